@@ -1,0 +1,7 @@
+"""What a student is asked. It holds the bundled course."""
+
+from pathlib import Path
+
+BUNDLED_COURSE = Path(__file__).parent / "courses" / "elementary_mathematics.toml"
+
+__all__ = ["BUNDLED_COURSE"]

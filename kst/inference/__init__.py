@@ -1,0 +1,1 @@
+"""The tree of projections and exact inference on it. Notions are numbers here, not names."""

@@ -1,0 +1,142 @@
+"""A distribution over classes and states that can be reweighed and queried exactly."""
+
+import copy
+from typing import Self
+
+import numpy as np
+
+from kst.bits import Bools, Floats
+from kst.inference import passes
+from kst.inference.circuit import Circuit
+from kst.inference.lanes import WIDTH, aligned
+
+# Stands for log 0. Being finite, it lets impossible answers outvote each other instead of
+# giving NaN, and no run of possible ones comes near it.
+LOG_ZERO = -1e5
+
+
+def log(probabilities: Floats) -> Floats:
+    with np.errstate(divide="ignore"):
+        return np.maximum(np.log(probabilities), LOG_ZERO)
+
+
+def in_blocks(by_class: Floats) -> Floats:
+    """From [class, column] to the [block, column, lane] of the passes, padded with zeros."""
+    classes, columns = by_class.shape
+    blocks = aligned(-(-classes // WIDTH), columns)
+    padded = np.zeros((len(blocks) * WIDTH, columns))
+    padded[:classes] = by_class
+    blocks[:] = padded.reshape(-1, WIDTH, columns).transpose(0, 2, 1)
+    return blocks
+
+
+class Belief:
+    """Within a class, a state's probability is proportional to the product of its leaves.
+
+    `log_leaves` is [class, leaf], without the leaf ONE. Passes run when a result is asked for,
+    and then only above the leaves that changed.
+    """
+
+    def __init__(self, circuit: Circuit, log_leaves: Floats, class_weights: Floats) -> None:
+        self.circuit = circuit
+        self._shape = circuit.operands, circuit.is_sum, circuit.leaves
+        exponents = in_blocks(np.pad(log_leaves / np.log(2), ((0, 0), (1, 0))))
+        blocks, nodes = len(exponents), len(circuit.operands)
+        self._value, self._share = aligned(blocks, nodes, 2), aligned(blocks, nodes)
+        self._value[:, : circuit.leaves, 0] = np.exp2(exponents % 1)
+        self._value[:, : circuit.leaves, 1] = np.floor(exponents)
+        self._stale = np.ones(nodes, np.bool_)
+        self._log_weights: Floats = np.zeros(len(class_weights))
+        self._totals: Floats | None = None
+        self._allocate_results()
+        self._log_weights = log(class_weights) - self._class_totals()  # divides by each Z
+        self._totals = log(class_weights)
+
+    def _allocate_results(self) -> None:
+        blocks, nodes, _ = self._share.shape
+        self._probabilities: Floats | None = None
+        self._flow, self._scratch = aligned(blocks, nodes), aligned(2, nodes)
+        self._moments = aligned(blocks, 1 + self.circuit.notions)
+
+    @classmethod
+    def uniform(cls, circuit: Circuit) -> Self:
+        return cls(circuit, np.zeros((1, circuit.leaves - 1)), np.ones(1))
+
+    def copy(self) -> Self:
+        twin = copy.copy(self)
+        twin._value = aligned(*self._value.shape[:-1])
+        twin._share = aligned(*self._share.shape[:-1])
+        twin._value[:], twin._share[:] = self._value, self._share
+        twin._stale, twin._log_weights = self._stale.copy(), self._log_weights.copy()
+        twin._allocate_results()
+        return twin
+
+    def weigh(self, notion: int, log_ratio: Floats, log_without: Floats) -> None:
+        """Multiply, by class, all states by `without`, and those with the notion by `ratio`."""
+        passes.scale_leaf(self._value, 1 + notion, log_ratio)
+        self._log_weights += log_without
+        self._stale[1 + notion] = True
+        self._totals = self._probabilities = None
+
+    def _class_totals(self) -> Floats:
+        if self._totals is None:
+            passes.ascend(*self._shape, self._stale, self._value, self._share)
+            self._totals = passes.class_totals(self._value, self.circuit.root, self._log_weights)
+        return self._totals
+
+    def log_total(self) -> float:
+        """The log of the probability of all the evidence."""
+        return float(np.logaddexp.reduce(self._class_totals()))
+
+    def class_probabilities(self) -> Floats:
+        return np.exp(self._class_totals() - self.log_total())
+
+    def log_probability(self, leaves: list[int]) -> float:
+        """The log of the probability of the state whose term has these leaves."""
+        value = self._value[:, leaves]
+        logs = (np.log(value[:, :, 0]) + value[:, :, 1] * np.log(2)).sum(axis=1).ravel()
+        joint = logs[: len(self._log_weights)] + self._log_weights
+        return float(np.logaddexp.reduce(joint)) - self.log_total()
+
+    def probabilities(self) -> Floats:
+        """Each notion's probability of being mastered."""
+        if self._probabilities is None:
+            totals, circuit = self._class_totals(), self.circuit
+            self._probabilities = passes.descend(
+                *self._shape, circuit.root, totals, self._share, self._flow, circuit.notions
+            )
+        return self._probabilities
+
+    def flow(self) -> Floats:
+        """See `passes`. It is overwritten after the next change."""
+        self.probabilities()
+        return self._flow
+
+    def by_class(self) -> Floats:
+        """[class, leaf]: the joint probability of the class and of each leaf but ONE."""
+        leaves = self.flow()[:, 1 : self.circuit.leaves].transpose(0, 2, 1)
+        return leaves.reshape(-1, self.circuit.leaves - 1)[: len(self._log_weights)].copy()
+
+    def covariances(self, points: Floats) -> Floats:
+        """See `passes.covary`. It is overwritten by the next call."""
+        root, flow = self.circuit.root, self.flow()
+        passes.covary(*self._shape, root, self._share, flow, points, self._scratch, self._moments)
+        return self._moments
+
+    def best_state(self, points: Floats) -> Bools:
+        """The state whose notions have the most points in all."""
+        choices = passes.best_choices(*self._shape, points)
+        states = passes.trace(*self._shape, self.circuit.root, choices, np.zeros((1, 2 * len(points))))
+        return states.ravel()
+
+    def sample(self, count: int, rng: np.random.Generator) -> Bools:
+        """States, as [draw, notion]."""
+        weights = self.class_probabilities()
+        classes = rng.choice(len(weights), count, p=weights / weights.sum())
+        states = np.empty((count, self.circuit.notions), np.bool_)
+        for drawn in np.unique(classes):
+            rows = np.flatnonzero(classes == drawn)
+            shares = self._share[drawn // WIDTH, :, drawn % WIDTH]
+            uniforms = rng.random((len(rows), 2 * self.circuit.notions))
+            states[rows] = passes.trace(*self._shape, self.circuit.root, shares, uniforms)
+        return states

@@ -1,0 +1,74 @@
+"""A structure as sums and products: the flat form of the tree that every pass runs over.
+
+Written out as a polynomial, a circuit has one term for each state: the product of
+`mastered(q)` over the state's notions and of `ready(q)` over its outer fringe.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kst.bits import Bools
+
+ZERO = -1  # no state; never an operand of a gate
+ONE = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Circuit:
+    """Nodes are numbered: ONE, the mastered leaves, the ready leaves, other leaves, the gates.
+
+    A gate's operands come before it. `operands` and `is_sum` have a row for every node.
+    """
+
+    notions: int
+    leaves: int
+    operands: NDArray[np.uint32]
+    is_sum: Bools
+    root: int
+
+    @property
+    def gates(self) -> int:
+        return len(self.operands) - self.leaves
+
+    def count(self) -> int:
+        """The exact number of terms, and so of states."""
+        counts = [1] * self.leaves
+        left, right = self.operands[self.leaves :].T.tolist()
+        for a, b, is_sum in zip(left, right, self.is_sum[self.leaves :].tolist(), strict=True):
+            counts.append(counts[a] + counts[b] if is_sum else counts[a] * counts[b])
+        return counts[self.root]
+
+
+class CircuitBuilder:
+    """Makes gates. Asked twice for the same one, it gives the same node."""
+
+    def __init__(self, notions: int, other_leaves: int = 0) -> None:
+        self.notions = notions
+        self.first_other_leaf = 1 + 2 * notions
+        self._leaves = self.first_other_leaf + other_leaves
+        self._gates: dict[int, int] = {}  # keyed by kind and operands, packed to save memory
+
+    def mastered(self, notion: int) -> int:
+        return 1 + notion
+
+    def ready(self, notion: int) -> int:
+        return 1 + self.notions + notion
+
+    def add(self, a: int, b: int) -> int:
+        if a == ZERO or b == ZERO:
+            return max(a, b)
+        return self._gates.setdefault(1 << 62 | a << 31 | b, self._leaves + len(self._gates))
+
+    def multiply(self, a: int, b: int) -> int:
+        if a > b:
+            a, b = b, a
+        if a <= ONE:
+            return b if a == ONE else ZERO
+        return self._gates.setdefault(a << 31 | b, self._leaves + len(self._gates))
+
+    def finish(self, root: int) -> Circuit:
+        keys = np.concatenate([np.zeros(self._leaves, np.int64), np.fromiter(self._gates, np.int64)])
+        operands = np.column_stack([keys >> 31, keys]) & (1 << 31) - 1
+        return Circuit(self.notions, self._leaves, operands.astype(np.uint32), keys >> 62 == 1, root)

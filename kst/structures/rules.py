@@ -1,0 +1,142 @@
+"""A union-closed family of any size, held as each notion's alternative prerequisites."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial
+
+from kst.bits import mask_of, members, minimal, select, transpose, union
+from kst.inference.circuit import Circuit
+from kst.inference.tree import circuit_of_rules
+from kst.structures.clauses import (
+    Clauses,
+    check_size,
+    closure,
+    components_in_order,
+    find_necessary,
+    merge_equivalent,
+    without,
+)
+from kst.structures.family import Family
+
+
+class Rules(Family):
+    """A set is a state when it holds a whole clause of each of its notions.
+
+    `clauses` keeps direct prerequisites only, and `necessary[q]` is the intersection of the
+    states that hold q. A notion that is in no state has no clause.
+    """
+
+    def __init__(self, clauses: Clauses) -> None:
+        self.size = len(clauses)
+        self.necessary = find_necessary(clauses)
+        absent = mask_of(q for q, own in enumerate(clauses) if not own)
+        components = components_in_order(clauses)
+        self._cycles = [mask_of(component) for component in components if len(component) > 1]
+        in_cycle = union(self._cycles)
+        self.clauses: Clauses = []
+        for q, own in enumerate(clauses):
+            closed = minimal(closure(c | 1 << q, self.necessary) ^ 1 << q for c in own)
+            # In a cycle, two notions could each leave a common prerequisite to the other.
+            kept = self._highest(self.necessary[q] ^ 1 << q) if in_cycle >> q & 1 else 0
+            self.clauses.append([self._highest(c) | kept for c in closed if not c & absent])
+        self._users = transpose([union(own) for own in self.clauses], self.size)
+
+    def _highest(self, notions: int) -> int:
+        """Those that no other of them needs."""
+        unseen = notions
+        while unseen:
+            top = unseen.bit_length() - 1
+            unseen &= ~self.necessary[top]
+            notions &= ~self.necessary[top] | 1 << top
+        return notions
+
+    def _has_clause(self, notion: int, within: int) -> bool:
+        return any(not clause & ~within for clause in self.clauses[notion])
+
+    def __contains__(self, state: int) -> bool:
+        return all(self._has_clause(q, state) for q in members(state))
+
+    def outer_fringe(self, state: int) -> int:
+        return mask_of(q for q in members(self.everything & ~state) if self._has_clause(q, state))
+
+    def inner_fringe(self, state: int) -> int:
+        return mask_of(
+            q
+            for q in members(state)
+            if all(self._has_clause(r, state ^ 1 << q) for r in members(self._users[q] & state))
+        )
+
+    @cached_property
+    def circuit(self) -> Circuit:
+        return circuit_of_rules(self.clauses, self.necessary)
+
+    def count(self) -> int:
+        return self.circuit.count()
+
+    @property
+    def covered(self) -> int:
+        return mask_of(q for q, own in enumerate(self.clauses) if own)
+
+    @property
+    def span(self) -> "Rules":
+        return self
+
+    @property
+    def missing_union(self) -> None:
+        return None
+
+    @cached_property
+    def missing_path(self) -> tuple[int, int] | None:
+        # Only notions that support each other in a cycle can block the way from the empty state.
+        for cycle in self._cycles:
+            for notion in members(cycle):
+                reaches = partial(self._reaches, notion, cycle)
+                for state in self._completions(self.necessary[notion], abandon=reaches):
+                    return 0, state
+        return None
+
+    def _reaches(self, notion: int, cycle: int, within: int) -> bool:
+        """Whether, given what lies outside the cycle, single steps lead to the notion."""
+        known = within & ~cycle
+        while step := mask_of(q for q in members(within & ~known) if self._has_clause(q, known)):
+            known |= step
+        return bool(known >> notion & 1)
+
+    def _completions(
+        self, start: int, abandon: Callable[[int], bool] | None = None
+    ) -> Iterator[int]:
+        """States that hold `start`, with all of the minimal ones among them."""
+        pending, seen = [start], {start}
+        while pending:
+            grown = pending.pop()
+            if abandon and abandon(grown):
+                continue
+            lacking = next((q for q in members(grown) if not self._has_clause(q, grown)), None)
+            if lacking is None:
+                yield grown
+                continue
+            options = {grown | closure(c, self.necessary) for c in self.clauses[lacking]} - seen
+            seen |= options
+            pending += sorted(options)
+            check_size(len(seen) // 10)
+
+    def atoms(self, notion: int) -> list[int]:
+        """The minimal states that hold a notion."""
+        return minimal(self._completions(self.necessary[notion]))
+
+    @cached_property
+    def base(self) -> list[int]:
+        atoms = {atom for notion in range(self.size) for atom in self.atoms(notion)}
+        return sorted(atoms, key=lambda atom: (atom.bit_count(), atom))
+
+    def generators(self) -> Sequence[int]:
+        return self.base
+
+    def project(self, notions: list[int]) -> tuple[list[list[int]], "Rules"]:
+        clauses = without(self.clauses, self.everything & ~mask_of(notions))
+        groups, merged = merge_equivalent([select(clauses[q], self.size, notions) for q in notions])
+        return groups, Rules(merged)
+
+
+def rules_from_base(base: Sequence[int], size: int) -> Rules:
+    """The unions of the given sets, in which no two notions always come together."""
+    return Rules([minimal(s ^ 1 << q for s in base if s >> q & 1) for q in range(size)])

@@ -1,0 +1,237 @@
+"""A knowledge structure, in item names."""
+
+from collections.abc import Iterable, Mapping, Sequence, Set
+from itertools import compress
+from typing import Any, Self
+
+import numpy as np
+
+from kst.bits import Bools, Ints, mask_of, members, to_matrix, union
+from kst.errors import KstError, quoted, warn
+from kst.structures.clauses import Clauses, merge_equivalent, reachable_only
+from kst.structures.family import Family
+from kst.structures.listing import Listing, merge_columns
+from kst.structures.names import Domain, name_list
+from kst.structures.rules import Rules, rules_from_base
+
+State = frozenset[str]
+
+
+class Structure:
+    """A set of items and the family of its subsets that are possible knowledge states.
+
+    Items that are in exactly the same states form a *notion* and always move together.
+    See Falmagne and Doignon, *Learning Spaces* (2011), for the terms used here.
+
+    >>> s = Structure.from_prerequisites([("add", "multiply")], items=["add", "multiply", "shapes"])
+    >>> s.count_states(), {"multiply"} in s, sorted(s.outer_fringe({"add"}))
+    (6, False, ['multiply', 'shapes'])
+    """
+
+    def __init__(self, domain: Domain, groups: Sequence[Sequence[int]], family: Family) -> None:
+        """Use one of the `from_` methods instead."""
+        self.domain = domain
+        self.family = family
+        self.items = domain.items
+        self.notions = tuple(tuple(self.items[i] for i in sorted(group)) for group in groups)
+        self.notion_of: Ints = np.empty(len(self.items), np.int64)
+        for notion, group in enumerate(groups):
+            self.notion_of[list(group)] = notion
+        self.notes: tuple[str, ...] = ()
+
+    @classmethod
+    def from_prerequisites(
+        cls, pairs: Iterable[Sequence[str]], items: Iterable[str] | None = None
+    ) -> Self:
+        """The sets that hold all prerequisites of their items, from (prerequisite, item) pairs.
+
+        `items` is the whole domain; without it, that is the items in the pairs.
+        """
+        edges = [name_list(pair) for pair in (sorted(pairs) if isinstance(pairs, Set) else pairs)]  # type: ignore[type-var]
+        if odd := [edge for edge in edges if len(edge) != 2]:
+            raise KstError(f"Expected (prerequisite, item) pairs, not {odd[0]!r}.")
+        domain = Domain(list(dict.fromkeys(q for e in edges for q in e)) if items is None else items)
+        clauses = [[0] for _ in domain.items]
+        for prerequisite, item in edges:
+            clauses[domain.position(item)][0] |= 1 << domain.position(prerequisite)
+        return cls._from_direct(domain, clauses)
+
+    @classmethod
+    def from_clauses(cls, clauses: Mapping[str, Iterable[Iterable[str]]]) -> Self:
+        """The sets that can be learned a notion at a time, given each item's alternatives.
+
+        >>> s = Structure.from_clauses({"a": [[]], "b": [[]], "c": [["a"], ["b"]]})
+        >>> {"b", "c"} in s, {"c"} in s
+        (True, False)
+        """
+        domain = Domain(list(clauses))
+        masks = [[domain.mask(clause) for clause in own] or [0] for own in clauses.values()]
+        return cls._from_direct(domain, masks)
+
+    @classmethod
+    def _from_direct(cls, domain: Domain, declared: Clauses) -> Self:
+        clauses = [[c & ~(1 << q) for c in own] for q, own in enumerate(declared)]
+        cycles, merged = merge_equivalent(clauses)
+        groups, reachable = merge_equivalent(reachable_only(merged))
+        structure = cls(domain, _compose(groups, cycles), Rules(reachable))
+        notes = []
+        if loops := [domain.items[q] for q, own in enumerate(declared) if union(own) >> q & 1]:
+            notes.append(f"An item cannot be its own prerequisite; dropped for {quoted(loops)}.")
+        for notion in structure.equivalent_items:
+            notes.append(f"These items need each other and count as equivalent: {quoted(notion)}.")
+        if unreachable := structure.unreachable_items:
+            notes.append(f"No order of learning ever reaches {quoted(sorted(unreachable))}.")
+        structure.notes = tuple(notes)
+        for note in notes:
+            warn(note)
+        return structure
+
+    @classmethod
+    def from_base(cls, base: Iterable[Iterable[str]], items: Iterable[str] | None = None) -> Self:
+        """All unions of the given sets, the empty set included."""
+        return cls.from_masks(*_as_masks(base, items), as_base=True)
+
+    @classmethod
+    def from_states(
+        cls, states: Iterable[Iterable[str]], items: Iterable[str] | None = None
+    ) -> Self:
+        """Exactly the given states: nothing is added, not even the empty one."""
+        return cls.from_masks(*_as_masks(states, items), as_base=False)
+
+    @classmethod
+    def from_masks(cls, domain: Domain, sets: Sequence[int], as_base: bool) -> Self:
+        """`from_base` or `from_states`, for sets given as bits of item positions."""
+        if not sets:
+            raise KstError("A structure needs at least one state.")
+        groups, merged = merge_columns(sets, len(domain.items))
+        return cls(domain, groups, (rules_from_base if as_base else Listing)(merged, len(groups)))
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain data for JSON, which `from_dict` reads back."""
+        if isinstance(self.family, Listing):
+            rows = to_matrix(self.family.states, self.family.size)[:, self.notion_of]
+            digits = rows.astype(np.uint8, order="C") + np.uint8(ord("0"))
+            return {"items": list(self.items), "states": [r.tobytes().decode() for r in digits]}
+        needs = {}
+        for notion, own in zip(self.notions, self.family.span.clauses, strict=True):
+            first, *rest = notion
+            needs[first] = [[self.notions[q][0] for q in members(c)] + rest for c in own]
+            needs.update({item: [[first]] for item in rest})
+        return {"items": list(self.items), "needs": needs}
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> Self:
+        domain = Domain(data["items"])
+        if "states" in data:
+            return cls.from_masks(domain, [int(r[::-1], 2) for r in data["states"]], as_base=False)
+        clauses = [[domain.mask(c) & ~domain.mask([q]) for c in data["needs"][q]] for q in domain.items]
+        groups, merged = merge_equivalent(clauses)
+        return cls(domain, groups, Rules(merged))
+
+    def __repr__(self) -> str:
+        return f"<Structure of {len(self.items)} items>"
+
+    def __contains__(self, state: Iterable[str]) -> bool:
+        names = set(name_list(state))
+        if not names <= self.domain.positions.keys():
+            return False
+        notions = self._notions_of(names)
+        return len(self.named(notions)) == len(names) and notions in self.family
+
+    def _notions_of(self, items: Iterable[str]) -> int:
+        return mask_of(self.notion_of[[self.domain.position(item) for item in items]].tolist())
+
+    def state_mask(self, state: Iterable[str]) -> int:
+        """A state as bits of notions. Any other set is refused."""
+        names = name_list(state)
+        notions = self._notions_of(names)
+        if names not in self:
+            raise KstError(f"{{{quoted(names)}}} is not a state of this structure.")
+        return notions
+
+    def named(self, notions: int) -> State:
+        """The items of some notions."""
+        return frozenset(item for notion in members(notions) for item in self.notions[notion])
+
+    def named_rows(self, rows: Bools) -> list[State]:
+        """The items of each row of a [state, notion] matrix."""
+        return [frozenset(compress(self.items, row.tolist())) for row in rows[:, self.notion_of]]
+
+    def count_states(self) -> int:
+        """The exact number of states, found without listing them."""
+        return self.family.count()
+
+    def outer_fringe(self, state: Iterable[str]) -> State:
+        """What a student in this state is ready to learn: the notions that extend it to a state."""
+        return self.named(self.family.outer_fringe(self.state_mask(state)))
+
+    def inner_fringe(self, state: Iterable[str]) -> State:
+        """The high points of a state: the notions whose removal leaves a state."""
+        return self.named(self.family.inner_fringe(self.state_mask(state)))
+
+    def next_steps(self, state: Iterable[str]) -> list[State]:
+        """The outer fringe's notions or, if it is empty, the smallest sets that lead to a state."""
+        return [self.named(step) for step in self.family.next_steps(self.state_mask(state))]
+
+    def project(self, items: Iterable[str]) -> Self:
+        """The structure on some of the items whose states are the traces of this one's."""
+        domain = Domain(items)
+        chosen: dict[int, list[int]] = {}
+        for position, item in enumerate(domain.items):
+            chosen.setdefault(int(self.notion_of[self.domain.position(item)]), []).append(position)
+        groups, family = self.family.project(list(chosen))
+        return type(self)(domain, _compose(groups, list(chosen.values())), family)
+
+    def sample(self, count: int, seed: int | None = None) -> list[State]:
+        """States drawn uniformly, with replacement."""
+        from kst.inference.belief import Belief  # Numba is slow to import
+
+        belief = Belief.uniform(self.family.circuit)
+        return self.named_rows(belief.sample(count, np.random.default_rng(seed)))
+
+    @property
+    def equivalent_items(self) -> list[tuple[str, ...]]:
+        """The notions of more than one item."""
+        return [self.notions[q] for q in members(self.family.covered) if len(self.notions[q]) > 1]
+
+    @property
+    def unreachable_items(self) -> State:
+        """The items that are in no state."""
+        return self.named(self.family.everything & ~self.family.covered)
+
+    @property
+    def is_knowledge_space(self) -> bool:
+        """Whether the empty set, the whole domain and every union of states are states."""
+        family = self.family
+        return 0 in family and family.everything in family and not family.missing_union
+
+    @property
+    def is_well_graded(self) -> bool:
+        """Whether any two states are joined by as many single-item steps as they differ in."""
+        varying = self.family.covered & ~self.family.common
+        return (
+            all(len(self.notions[q]) == 1 for q in members(varying))
+            and not self.family.missing_path
+        )
+
+    @property
+    def is_learning_space(self) -> bool:
+        """Whether it is a well-graded knowledge space. Equivalent items rule that out."""
+        return not self.equivalent_items and self.is_learning_space_of_notions
+
+    @property
+    def is_learning_space_of_notions(self) -> bool:
+        """Whether it is a learning space once equivalent items count as one."""
+        return self.is_knowledge_space and not self.family.missing_path
+
+
+def _compose(outer: list[list[int]], inner: list[list[int]]) -> list[list[int]]:
+    return [[element for index in group for element in inner[index]] for group in outer]
+
+
+def _as_masks(
+    sets: Iterable[Iterable[str]], items: Iterable[str] | None
+) -> tuple[Domain, list[int]]:
+    listed = [s if isinstance(s, Set | list | tuple) else name_list(s) for s in sets]
+    domain = Domain(set().union(*listed) if items is None else items)
+    return domain, [mask_of(map(domain.position, s)) for s in listed]
