@@ -2,78 +2,151 @@
 
 import heapq
 import random
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from functools import cache
 
-from kst.bits import members
+from kst.bits import members, transpose, union
 
+_STARTS = 16
 _NOISE = 0.3
 _RELATED_COST = 0.1  # of joining two notions of which one needs the other; unrelated ones cost 1
 _WIDEST_SCORED = 100  # counting the fill of a wider bag takes longer than it helps
+_ANNEALED_ROWS = 1e5, 1e9  # below, it does not pay; above, nothing will help
+_ROTATIONS = 150_000
+_TEMPERATURE = 0.3
 
 
-class Elimination(NamedTuple):
-    estimated_rows: float  # good for ranking orders only
-    order: list[int]  # each subtree is a run that ends with its root
+def promising_orders(
+    clauses: Sequence[Sequence[int]], necessary: Sequence[int]
+) -> Iterator[list[int]]:
+    """Elimination orders, the best guess first. In each, a subtree ends with its root."""
+    graph = _Graph(clauses, necessary)
+    count = len(clauses)
+    starts = range(max(1, min(_STARTS, count // 4, 6_000 // count)))
+    trees = [_Tree(graph, graph.min_fill(random.Random(seed))) for seed in starts]
+    for tree in sorted(trees, key=_Tree.rows):
+        if _ANNEALED_ROWS[0] < tree.rows() < _ANNEALED_ROWS[1]:
+            tree.anneal(random.Random(0))
+        yield _Tree(graph, tree.most_used_first()).by_subtree()
 
 
-def eliminate(scopes: Sequence[int], related: Sequence[int], seed: int) -> Elimination:
-    """Join the notions of each scope, then eliminate by min-fill with seeded noise.
+class _Graph:
+    """Joins each notion to its direct prerequisites, and those to each other."""
 
-    `related[q]` holds q and the notions above or below it in the prerequisite order. Deciding one
-    of those often decides q too, so they add few rows to a bag.
-    """
-    neighbours = [0] * len(scopes)
-    for scope in scopes:
-        for notion in members(scope):
-            neighbours[notion] |= scope ^ 1 << notion
-    rng = random.Random(seed)
-    noise = [1 + _NOISE * rng.random() for _ in scopes]
+    def __init__(self, clauses: Sequence[Sequence[int]], necessary: Sequence[int]) -> None:
+        count = len(clauses)
+        needs = [union(own) for own in clauses]
+        self.uses = [users.bit_count() for users in transpose(needs, count)]
+        self.related = [a | b for a, b in zip(necessary, transpose(necessary, count), strict=True)]
+        self.neighbours = [0] * count
+        for scope in (own | 1 << q for q, own in enumerate(needs)):
+            for notion in members(scope):
+                self.neighbours[notion] |= scope ^ 1 << notion
+        self.rows = cache(self._rows)
 
-    def cost(notion: int) -> float:
-        bag = neighbours[notion]
-        if (width := bag.bit_count()) > _WIDEST_SCORED:
-            return width * width
-        fill = _RELATED_COST * width
-        for other in members(bag):
-            missing = bag & ~neighbours[other] ^ 1 << other
-            fill += _RELATED_COST * missing.bit_count()
-            fill += (1 - _RELATED_COST) * (missing & ~related[other]).bit_count()
-        return fill * noise[notion]
+    def _rows(self, bag: int) -> float:
+        """A rough size of a bag's table. Deciding a notion often decides those related to it."""
+        if bag.bit_count() > _WIDEST_SCORED:
+            return 2.0**_WIDEST_SCORED
+        width: float = sum((self.related[q] & bag).bit_count() ** -0.45 for q in members(bag))
+        return 2**width
 
-    costs = {notion: cost(notion) for notion in range(len(scopes))}
-    queue = sorted((value, notion) for notion, value in costs.items())
-    order = []
-    while queue:
-        value, notion = heapq.heappop(queue)
-        if costs.get(notion) != value:
-            continue
-        del costs[notion]
-        order.append(notion)
-        bag = neighbours[notion]
-        for other in members(bag):
-            neighbours[other] = (neighbours[other] | bag) ^ (1 << other | 1 << notion)
-        for other in members(bag):
-            if (value := cost(other)) != costs[other]:
-                costs[other] = value
-                heapq.heappush(queue, (value, other))
-    rows = sum(_estimate_rows(bag, related) for bag in neighbours)
-    return Elimination(rows, _by_subtree(order, neighbours))
+    def min_fill(self, rng: random.Random) -> list[int]:
+        neighbours = list(self.neighbours)
+        noise = [1 + _NOISE * rng.random() for _ in neighbours]
+
+        def cost(notion: int) -> float:
+            bag = neighbours[notion]
+            if (width := bag.bit_count()) > _WIDEST_SCORED:
+                return width * width
+            fill = _RELATED_COST * width
+            for other in members(bag):
+                missing = bag & ~neighbours[other] ^ 1 << other
+                fill += _RELATED_COST * missing.bit_count()
+                fill += (1 - _RELATED_COST) * (missing & ~self.related[other]).bit_count()
+            return fill * noise[notion]
+
+        costs = {notion: cost(notion) for notion in range(len(neighbours))}
+        queue = sorted((value, notion) for notion, value in costs.items())
+        order = []
+        while queue:
+            value, notion = heapq.heappop(queue)
+            if costs.get(notion) != value:
+                continue
+            del costs[notion]
+            order.append(notion)
+            bag = neighbours[notion]
+            if bag.bit_count() == len(costs):  # the rest is now one clique, in any order
+                return order + list(costs)
+            for other in members(bag):
+                neighbours[other] = (neighbours[other] | bag) ^ (1 << other | 1 << notion)
+            for other in members(bag):
+                if (value := cost(other)) != costs[other]:
+                    costs[other] = value
+                    heapq.heappush(queue, (value, other))
+        return order
 
 
-def _estimate_rows(bag: int, related: Sequence[int]) -> float:
-    width: float = sum((related[q] & bag).bit_count() ** -0.7 for q in members(bag))
-    return 2 ** min(width, 500)
+class _Tree:
+    """An elimination tree. A notion's bag holds the ancestors that its subtree is joined to."""
 
+    def __init__(self, graph: _Graph, order: list[int]) -> None:
+        self._graph = graph
+        self._bag = list(graph.neighbours)
+        self._subtree = [1 << notion for notion in range(len(order))]
+        self._parent: dict[int, int | None] = {}
+        self._children: dict[int | None, list[int]] = {notion: [] for notion in [None, *order]}
+        position = {notion: index for index, notion in enumerate(order)}
+        for notion in order:
+            self._bag[notion] &= ~self._subtree[notion]
+            parent = min(members(self._bag[notion]), key=position.__getitem__, default=None)
+            self._parent[notion] = parent
+            self._children[parent].append(notion)
+            if parent is not None:
+                self._bag[parent] |= self._bag[notion]
+                self._subtree[parent] |= self._subtree[notion]
 
-def _by_subtree(order: list[int], bags: list[int]) -> list[int]:
-    position = {notion: index for index, notion in enumerate(order)}
-    children: dict[int | None, list[int]] = {}
-    for notion in order:
-        parent = min(members(bags[notion]), key=position.__getitem__, default=None)
-        children.setdefault(parent, []).append(notion)
-    visited, stack = [], children[None]
-    while stack:
-        visited.append(stack.pop())
-        stack += children.get(visited[-1], [])
-    return visited[::-1]
+    def rows(self) -> float:
+        return sum(map(self._graph.rows, self._bag))
+
+    def by_subtree(self) -> list[int]:
+        visited, stack = [], list(self._children[None])
+        while stack:
+            visited.append(stack.pop())
+            stack += self._children[visited[-1]]
+        return visited[::-1]
+
+    def most_used_first(self) -> list[int]:
+        """An order with the same bags, in which each decides its most needed notions first."""
+        runs: list[list[int]] = []
+        for notion in self.by_subtree():
+            if not runs or self._bag[runs[-1][-1]] != self._bag[notion] | 1 << notion:
+                runs.append([])
+            runs[-1].append(notion)
+        return [q for run in runs for q in sorted(run, key=self._graph.uses.__getitem__)]
+
+    def anneal(self, rng: random.Random) -> None:
+        """Lift notions above their parents, mostly where that shrinks the one bag that changes."""
+        for done in range(0, _ROTATIONS, 200):
+            coldness = _ROTATIONS / (_TEMPERATURE * (_ROTATIONS - done))
+            widths = [bag.bit_count() ** 2 for bag in self._bag]
+            for notion in rng.choices(range(len(widths)), widths, k=200):
+                self._rotate(notion, tolerance=(1 - rng.random()) ** (-1 / coldness))
+
+    def _rotate(self, notion: int, tolerance: float) -> None:
+        if (parent := self._parent[notion]) is None:
+            return
+        children, bags, subtrees = self._children, self._bag, self._subtree
+        moved = [child for child in children[notion] if bags[child] >> parent & 1]
+        lowered = [child for child in children[parent] if child != notion] + moved
+        subtree = union(subtrees[child] for child in lowered) | 1 << parent
+        bag = (union(bags[child] for child in lowered) | self._graph.neighbours[parent]) & ~subtree
+        if self._graph.rows(bag) > tolerance * self._graph.rows(bags[notion]):
+            return
+        above = self._parent[parent]
+        children[above] = [notion if child == parent else child for child in children[above]]
+        children[notion] = [child for child in children[notion] if child not in moved] + [parent]
+        children[parent] = lowered
+        self._parent |= dict.fromkeys(moved, parent) | {notion: above, parent: notion}
+        bags[notion], bags[parent] = bags[parent], bag
+        subtrees[notion], subtrees[parent] = subtrees[parent], subtree

@@ -5,97 +5,93 @@ made so far. Taking a notion in takes in all that it needs, and leaving it out l
 that needs it. What remains falls into smaller parts that are independent of each other.
 """
 
-from collections.abc import Sequence
-from itertools import accumulate
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import reduce
+from operator import and_
 
-from kst.bits import mask_of, members, transpose, union
+from kst.bits import mask_of, members, minimal, transpose, union
 
-# The undecided notions; the decided ones that still wait on those; which of the waiting ones are
-# mastered (they owe a clause, while the others may turn out ready); the alternatives still open.
-Part = tuple[int, int, int, int]
+
+@dataclass(eq=False, slots=True)
+class _Choice:
+    """What is left of a notion's alternatives. Equal ones are the same object."""
+
+    owner: int  # as a bit
+    clauses: tuple[int, ...]
+    scope: int
+    common: int
+    successors: "dict[tuple[int, int], _Choice]" = field(default_factory=dict)
+
+
+# The undecided notions; the missing ones that may yet turn out to be ready; the open choices.
+# A choice whose owner is in neither set is that of a mastered notion, and has to be met.
+Part = tuple[int, int, tuple[_Choice, ...]]
 # The notions found to be mastered, those found to be in the outer fringe, and the parts left.
 Outcome = tuple[int, int, list[Part]]
 
 
 class Splitter:
     def __init__(self, clauses: Sequence[Sequence[int]], necessary: Sequence[int]) -> None:
-        count = len(clauses)
+        self._clauses = clauses
         self._necessary = necessary
-        self._dependants = transpose(necessary, count)
-        self._needs = [union(own) for own in clauses]
-        self._users = transpose(self._needs, count)
-        self._possible = mask_of(q for q, own in enumerate(clauses) if own)
-
-        # Only notions with a choice of clauses need them tracked, one bit for each clause.
-        choices = [own if len(own) > 1 else [] for own in clauses]
-        start = [0, *accumulate(map(len, choices))]
-        self._with_choice = mask_of(q for q, own in enumerate(choices) if own)
-        self._own = [(1 << start[q + 1]) - (1 << start[q]) for q in range(count)]
-        self._owner = [q for q, own in enumerate(choices) for _ in own]
-        self._holding = transpose([clause for own in choices for clause in own], count)
-        self._broken_by = [self._holding_any(above) for above in self._dependants]
+        self._dependants = transpose(necessary, len(clauses))
+        self._needs = [own[0] if len(own) == 1 else 0 for own in clauses]
+        self._users = transpose(self._needs, len(clauses))
+        self._choices: dict[tuple[int, tuple[int, ...]], _Choice] = {}
 
     def whole(self) -> list[Part]:
         """The independent parts of the structure, before any decision."""
-        return self._split(self._possible, 0, 0, union(self._own))[1]
+        choices = [self._choice(1 << q, own) for q, own in enumerate(self._clauses) if len(own) > 1]
+        return self._split(mask_of(q for q, own in enumerate(self._clauses) if own), 0, choices)[1]
 
-    def take_in(self, part: Part, notion: int) -> Outcome:
-        undecided, waiting, owing, live = part
-        mastered = self._necessary[notion] & undecided
-        undecided ^= mastered
-        ready = 0
-        if live:
-            owing |= mask_of(q for q in members(mastered & self._with_choice) if live & self._own[q])
-            waiting |= owing
-            complete = live & ~self._holding_any(undecided)
-            satisfied = self._owners(complete)
-            live &= ~union(self._own[q] for q in members(satisfied))
-            ready = satisfied & waiting & ~owing
-            waiting &= ~satisfied
-            owing &= ~satisfied
-        found, parts = self._split(undecided, waiting, owing, live)
-        return mastered, ready | found, parts
+    def decide(self, part: Part, notion: int, is_mastered: bool) -> Outcome | None:
+        """None when the decision leaves a mastered notion without a clause."""
+        before, waiting, choices = part
+        if is_mastered:
+            mastered, blocked = self._necessary[notion] & before, 0
+        else:
+            mastered, blocked = 0, self._dependants[notion] ^ 1 << notion
+            waiting |= 1 << notion
+        missing = blocked | waiting
+        unsettled = bool(choices)
+        while unsettled:
+            known, narrowed = (mastered, blocked), []
+            for choice in choices:
+                if choice.scope & (mastered | missing):
+                    choice = self._narrow(choice, mastered & choice.scope, missing & choice.scope)
+                is_owed = choice.owner & mastered or not choice.owner & (before | waiting)
+                if not choice.clauses:
+                    if is_owed:
+                        return None
+                    blocked |= self._dependants[choice.owner.bit_length() - 1]
+                    missing |= blocked
+                elif choice.scope:
+                    narrowed.append(choice)
+                    if is_owed and choice.common:
+                        mastered |= before & union(self._necessary[q] for q in members(choice.common))
+            choices, unsettled = tuple(narrowed), known != (mastered, blocked)
+        return mastered, *self._split(before & ~(mastered | missing), waiting & ~blocked, choices)
 
-    def leave_out(self, part: Part, notion: int) -> Outcome | None:
-        """None when a mastered notion loses its last clause."""
-        undecided, waiting, owing, live = part
-        bit = 1 << notion
-        satisfied = bit & self._with_choice if not live & self._own[notion] else 0
-        missing = bit
-        blocked = 0
-        while missing:
-            broken = 0
-            for q in members(missing):
-                blocked |= self._dependants[q] ^ (bit if q == notion else 0)
-                broken |= self._broken_by[q] & live
-            live ^= broken
-            stranded = mask_of(q for q in members(self._owners(broken)) if not live & self._own[q])
-            missing = stranded & undecided & ~blocked & ~bit
-            blocked |= stranded
-        if blocked & owing:
-            return None
-        waiting = (waiting | bit ^ satisfied) & ~blocked
-        found, parts = self._split(undecided & ~(blocked | bit), waiting, owing, live)
-        return 0, satisfied | found, parts
+    def _choice(self, owner: int, clauses: Iterable[int]) -> _Choice:
+        kept = tuple(minimal(clauses))
+        if (owner, kept) not in self._choices:
+            self._choices[owner, kept] = _Choice(owner, kept, union(kept), reduce(and_, kept, -1))
+        return self._choices[owner, kept]
 
-    def _holding_any(self, notions: int) -> int:
-        return union(self._holding[q] for q in members(notions)) if self._owner else 0
+    def _narrow(self, choice: _Choice, mastered: int, missing: int) -> _Choice:
+        if (mastered, missing) not in choice.successors:
+            left = (clause & ~mastered for clause in choice.clauses if not clause & missing)
+            choice.successors[mastered, missing] = self._choice(choice.owner, left)
+        return choice.successors[mastered, missing]
 
-    def _owners(self, clauses: int) -> int:
-        owners = 0
-        while clauses:
-            owner = self._owner[clauses.bit_length() - 1]
-            owners |= 1 << owner
-            clauses &= ~self._own[owner]
-        return owners
-
-    def _split(self, undecided: int, waiting: int, owing: int, live: int) -> tuple[int, list[Part]]:
+    def _split(
+        self, undecided: int, waiting: int, choices: Sequence[_Choice]
+    ) -> tuple[int, list[Part]]:
         """The waiting notions that have nothing left to wait for, and the connected parts."""
-        needs, users, own = self._needs, self._users, self._own
-        # A notion with a complete clause no longer depends on the members of its other clauses.
-        satisfied = undecided & self._with_choice & ~self._owners(live)
-        listening = (undecided | waiting) & ~satisfied
-        unseen = undecided | waiting
+        needs, users = self._needs, self._users
+        unseen = active = undecided | waiting
+        links = [choice.scope | choice.owner & active for choice in choices]
         parts = []
         while start := unseen & undecided:
             before = unseen
@@ -103,17 +99,19 @@ class Splitter:
             unseen ^= frontier
             while frontier and unseen:
                 below = above = 0
+                for link in links:
+                    if link & frontier:
+                        above |= link
                 while frontier:
                     q = frontier.bit_length() - 1
                     bit = 1 << q
                     frontier ^= bit
-                    if listening & bit:
-                        below |= needs[q]
+                    below |= needs[q]
                     if undecided & bit:
                         above |= users[q]
-                frontier = (below & undecided | above & listening) & unseen
+                frontier = (below & undecided | above) & unseen
                 unseen ^= frontier
             part = before ^ unseen
-            clauses = live and live & union(own[q] for q in members(part & self._with_choice))
-            parts.append((part & undecided, part & waiting, part & owing, clauses))
+            own = tuple([choice for choice in choices if choice.scope & part]) if choices else ()
+            parts.append((part & undecided, part & waiting, own))
         return unseen, parts

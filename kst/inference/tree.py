@@ -6,16 +6,17 @@ Different decisions higher up often leave the same part, which is why the tables
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
-from kst.bits import members, select, transpose, union
+from kst.bits import members, select
 from kst.errors import TooLargeError
 from kst.inference.circuit import ONE, ZERO, Circuit, CircuitBuilder
-from kst.inference.elimination import eliminate
+from kst.inference.elimination import promising_orders
 from kst.inference.parts import Part, Splitter
 
 MAX_ROWS = 400_000
 _MAX_WORK = 40_000_000  # notions summed over rows: what the time to list the tables follows
-_ORDERS = 16
+_ORDERS = 4
 _SEARCH_ROWS = 10_000  # no further order is tried once this many rows have been listed
 
 _Row = tuple[int, int]  # a table and a row in it
@@ -34,12 +35,8 @@ def circuit_of_rules(
     clauses: Sequence[Sequence[int]], necessary: Sequence[int], max_rows: int = MAX_ROWS
 ) -> Circuit:
     """List the tables for the most promising orders, and flatten the smallest."""
-    count = len(clauses)
-    scopes = [union(own) | 1 << q for q, own in enumerate(clauses)]
-    related = [a | b for a, b in zip(necessary, transpose(necessary, count), strict=True)]
-    seeds = range(max(1, min(_ORDERS, count // 4, 6_000 // count)))
     best, spent = None, 0
-    for _, order in sorted(eliminate(scopes, related, seed) for seed in seeds)[:4]:
+    for order in islice(promising_orders(clauses, necessary), _ORDERS):
         limit = best.rows - 1 if best else max_rows
         tree = _list_tables(clauses, necessary, order, limit)
         best = tree or best
@@ -78,7 +75,7 @@ def _list_tables(
     tables: list[list[list[_Branch]]] = [[] for _ in order]
     for notion in reversed(range(len(order))):
         for part in found.pop():
-            outcomes = splitter.leave_out(part, notion), splitter.take_in(part, notion)
+            outcomes = splitter.decide(part, notion, False), splitter.decide(part, notion, True)
             tables[notion].append(
                 [(o[0], o[1], [row_of(rest) for rest in o[2]]) for o in outcomes if o]
             )
