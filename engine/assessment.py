@@ -4,13 +4,14 @@ import random
 import secrets
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Real
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from kst.answers import DONT_KNOW, Answer, as_answer
 from kst.bits import Bools, Floats, Ints, from_matrix
+from kst.checks import whole_number
 from kst.errors import KstError
 from kst.models.model import Model
 from kst.models.posterior import Posterior
@@ -29,12 +30,6 @@ RULES: dict[str, Callable[[Posterior, Ints], Floats]] = {
 }
 
 Stop = Literal["settled", "cap", "no items left"]
-
-
-def whole_number(value: object, name: str, least: int = 0, most: int = 2**63 - 1) -> int:
-    if not isinstance(value, Integral) or isinstance(value, bool) or not least <= int(value) <= most:
-        raise KstError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}.")
-    return int(value)
 
 
 @dataclass(frozen=True)
@@ -155,7 +150,9 @@ class Assessment:
         """The item to ask, which stays the same until it is answered; None at the end."""
         if self._asking is None:
             stop = self._reason_to_stop()
-            self._asking_extra = self._extra_due and bool(stop or self.questions == self._extra_turn)
+            self._asking_extra = self._extra_due and bool(
+                stop or self.questions == self._extra_turn
+            )
             if self._asking_extra:
                 self._asking = int(self._extra[0])
             elif stop:
@@ -212,7 +209,7 @@ class Assessment:
         return self._posterior.best_notions()
 
     def result(self) -> Result:
-        """The state with the fewest misclassified items to be expected, given the answers so far."""
+        """The state with the fewest misclassified items to be expected, as things stand."""
         structure, probabilities = self.model.structure, self.probabilities
         (state,) = from_matrix(self.best_notions()[None])
         sure = self.settings.settled if (self.settings.settled or 1) < 1 else _UNCERTAIN_BELOW
@@ -220,7 +217,9 @@ class Assessment:
             structure.named(state),
             structure.named(structure.family.inner_fringe(state)),
             structure.named(structure.family.outer_fringe(state)),
-            frozenset(item for item, p in probabilities.items() if abs(p - 0.5) <= (sure or 0) - 0.5),
+            frozenset(
+                item for item, p in probabilities.items() if abs(p - 0.5) <= (sure or 0) - 0.5
+            ),
             probabilities,
             self.questions,
             None if self._extra_due else self._reason_to_stop(),

@@ -25,6 +25,12 @@ DONT_KNOW: Final = _DontKnow.DONT_KNOW
 Answer = bool | Literal[_DontKnow.DONT_KNOW]
 Answers = Iterable[tuple[str, Answer]] | Mapping[str, Answer]
 
+WRONG, RIGHT, UNKNOWN = range(3)  # the answers as they stand in arrays
+
+
+def answer_code(answer: Answer) -> int:
+    return UNKNOWN if answer is DONT_KNOW else int(answer)
+
 
 def as_answer(value: object) -> Answer:
     """Take 1 and 0 for True and False, and refuse everything that merely has a truth value."""

@@ -24,6 +24,7 @@ _TOPIC_KEYS = {
     "area": str,
     "needs": list,
     "needs_one_of": list,
+    "question": list,  # read by the item bank
     **_RATES,
 }
 _TYPE_NAMES = {int: "a whole number", str: "text in quotes", list: "a list in [ ]"}

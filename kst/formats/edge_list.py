@@ -20,8 +20,9 @@ def find_edge_list(sheet: Sheet) -> Table | None:
 
 def from_edge_list(table: Table) -> Structure:
     """Rows of one item with the same `alternative` form a clause; rows without one join all."""
-    before, after, alternative = map(table.find, (_PREREQUISITE, _ITEM, _ALTERNATIVE))
-    if before is None or after is None or not table.rows:
+    before, after = table.require(_PREREQUISITE), table.require(_ITEM)
+    alternative = table.find(_ALTERNATIVE)
+    if not table.rows:
         raise KstError("There are no rows under the header.")
     needs: dict[str, dict[str, list[str]]] = {}
     for index, row in enumerate(table.rows):

@@ -1,10 +1,12 @@
-"""From a path to text, with errors and warnings that name the file."""
+"""From a path to text and back, with errors that name the file."""
 
 import os
+import shutil
 import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from charset_normalizer import from_bytes
 
@@ -48,3 +50,31 @@ def read_text(path: PathLike) -> str:
 def clean(text: str) -> str:
     """One spelling for text that looks the same: no outer spaces, and composed accents."""
     return unicodedata.normalize("NFC", text.strip())
+
+
+def is_database(path: PathLike) -> bool:
+    if not Path(path).is_file():
+        return False
+    with naming(path), Path(path).open("rb") as file:
+        return file.read(16) == b"SQLite format 3\0"
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[Path]:
+    """A draft to write to, which takes the place of `path` only once it is whole."""
+    if is_database(path):
+        raise KstError(f"{path} is a database, and is never overwritten. Choose another name.")
+    if Path(path).is_char_device() or Path(path).is_fifo():
+        yield Path(path)
+        return
+    target = Path(path).resolve()
+    with naming(path), TemporaryDirectory(dir=target.parent, prefix=".kst-") as folder:
+        yield (draft := Path(folder, target.name))
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
+
+
+def write_text(path: PathLike, text: str) -> None:
+    with replacing(path) as draft:
+        draft.write_text(text, encoding="utf-8")

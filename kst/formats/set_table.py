@@ -1,7 +1,7 @@
 """Tables of 0 and 1 with a column for each item: states, a base or a relation."""
 
 import re
-from typing import Literal, cast, get_args
+from typing import Literal, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -75,15 +75,17 @@ def _cells(table: Table, skip: int) -> Cells:
     for index, row in enumerate(table.rows):
         for cell in set(row[skip:]) - values.keys():
             if (value := as_number(cell)) not in (0, 1, 2):
-                column = next(c for c in range(skip, len(row)) if as_number(row[c]) not in (0, 1, 2))
+                column = next(
+                    c for c in range(skip, len(row)) if as_number(row[c]) not in (0, 1, 2)
+                )
                 raise table.error(
                     index,
                     column,
-                    f"Expected 0 or 1, not {repr(row[column]) if row[column] else 'an empty cell'}. "
+                    f"Expected 0 or 1, not {row[column] or 'an empty cell'}. "
                     "A structure is a table of 0 and 1 under the items' names, or has the two "
                     "columns 'prerequisite' and 'item'.",
                 )
-            values[cell] = int(cast(float, value))
+            values[cell] = int(value)
         cells[index] = list(map(values.__getitem__, row[skip:]))
     return cells
 

@@ -3,12 +3,13 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 from kst.errors import KstError, warn
+from kst.formats.csv_output import unguarded
 from kst.formats.files import PathLike, check_size, clean, read_text
 
 _SPREADSHEETS = {".xlsx", ".xlsm", ".xls", ".ods"}
@@ -49,6 +50,11 @@ class Table:
                 return keywords.index(name)
         return None
 
+    def require(self, names: Sequence[str]) -> int:
+        if (column := self.find(names)) is None:
+            raise KstError(f"No column is named {names[0]!r}.")
+        return column
+
     def column(self, index: int) -> list[str]:
         return [row[index] for row in self.rows]
 
@@ -62,7 +68,7 @@ class Sheet:
 
     def __init__(self, path: PathLike) -> None:
         is_spreadsheet = Path(path).suffix.lower() in _SPREADSHEETS
-        cleaned = cache(clean)  # equal cells then also share their memory
+        cleaned = cache(lambda cell: unguarded(clean(cell)))  # equal cells then share their memory
         self._rows: list[tuple[str, ...]] = []
         self._numbers: list[int] = []
         for number, cells in enumerate((_spreadsheet if is_spreadsheet else _delimited)(path), 1):
@@ -148,4 +154,6 @@ def _spreadsheet(path: PathLike) -> Iterator[list[str]]:
     if len(sheets) > 1:
         warn(f"{path}: only the first of {len(sheets)} sheets was read, {next(iter(sheets))!r}.")
     for row in next(iter(sheets.values()), []):
-        yield [str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell) for cell in row]
+        yield [
+            str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell) for cell in row
+        ]

@@ -126,7 +126,9 @@ class Belief:
     def best_state(self, points: Floats) -> Bools:
         """The state whose notions have the most points in all."""
         choices = passes.best_choices(*self._shape, points)
-        states = passes.trace(*self._shape, self.circuit.root, choices, np.zeros((1, 2 * len(points))))
+        states = passes.trace(
+            *self._shape, self.circuit.root, choices, np.zeros((1, 2 * len(points)))
+        )
         return states.ravel()
 
     def sample(self, count: int, rng: np.random.Generator) -> Bools:

@@ -69,6 +69,10 @@ class CircuitBuilder:
         return self._gates.setdefault(a << 31 | b, self._leaves + len(self._gates))
 
     def finish(self, root: int) -> Circuit:
-        keys = np.concatenate([np.zeros(self._leaves, np.int64), np.fromiter(self._gates, np.int64)])
+        keys = np.concatenate(
+            [np.zeros(self._leaves, np.int64), np.fromiter(self._gates, np.int64)]
+        )
         operands = np.column_stack([keys >> 31, keys]) & (1 << 31) - 1
-        return Circuit(self.notions, self._leaves, operands.astype(np.uint32), keys >> 62 == 1, root)
+        return Circuit(
+            self.notions, self._leaves, operands.astype(np.uint32), keys >> 62 == 1, root
+        )

@@ -87,7 +87,9 @@ def _unary(result: Any, argument: Any, emit: Callable[[Any, Any], Any]) -> Any:
 
 def _binary(emit: Callable[[Any, Any, Any], Any]) -> Any:
     def typed(_: Any, a: Any, b: Any) -> Any:
-        return _LANES(_LANES, _LANES), lambda context, builder, signature, args: emit(builder, *args)
+        return _LANES(_LANES, _LANES), lambda context, builder, signature, args: emit(
+            builder, *args
+        )
 
     typed.__name__ = emit.__name__
     return intrinsic(typed)

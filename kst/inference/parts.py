@@ -69,7 +69,9 @@ class Splitter:
                 elif choice.scope:
                     narrowed.append(choice)
                     if is_owed and choice.common:
-                        mastered |= before & union(self._necessary[q] for q in members(choice.common))
+                        mastered |= before & union(
+                            self._necessary[q] for q in members(choice.common)
+                        )
             choices, unsettled = tuple(narrowed), known != (mastered, blocked)
         return mastered, *self._split(before & ~(mastered | missing), waiting & ~blocked, choices)
 

@@ -86,7 +86,9 @@ def class_totals(value: Floats, root: int, log_weights: Floats) -> Floats:
     totals = log_weights.copy()
     for index in range(len(totals)):
         block, lane = divmod(index, WIDTH)
-        totals[index] += math.log(value[block, root, 0, lane]) + value[block, root, 1, lane] * _LOG_2
+        totals[index] += (
+            math.log(value[block, root, 0, lane]) + value[block, root, 1, lane] * _LOG_2
+        )
     return totals
 
 
@@ -157,7 +159,8 @@ def covary(
         flows, shares = flow[block], share[block]
         for node in range(leaves):
             store(moment, node, spread(0.0))
-        for gate in range(np.uint32(leaves), np.uint32(len(operands))):
+        for signed in range(leaves, len(operands)):
+            gate = np.uint32(signed)
             left, right = load(expected, operands[gate, 0]), load(expected, operands[gate, 1])
             if is_sum[gate]:
                 left = load(shares, gate) * (left - right)

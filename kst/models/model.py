@@ -13,6 +13,7 @@ from kst.inference.belief import Belief
 from kst.models.posterior import Posterior
 from kst.models.priors import PriorLike, as_prior, prior_from_dict
 from kst.models.rates import CARELESS, DONT_KNOW_STRENGTH, GUESS, ByItem, Rates, by_item, require
+from kst.responses import Responses, ResponsesLike, as_responses
 from kst.structures.structure import State, Structure
 
 if TYPE_CHECKING:
@@ -138,15 +139,15 @@ class Model:
         return posterior
 
     @overload
-    def posterior(self, answers: "pd.DataFrame") -> "pd.DataFrame": ...
+    def posterior(self, answers: ResponsesLike) -> "pd.DataFrame": ...
     @overload
     def posterior(self, answers: Answers = ()) -> dict[str, float]: ...
     def posterior(self, answers: Any = ()) -> Any:
-        """P(mastered) by item, given (item, answer) pairs or, row by row, a wide DataFrame."""
+        """P(mastered) by item, given (item, answer) pairs or, person by person, responses."""
         return self._for_each_person(answers, Posterior.mastery)
 
     @overload
-    def predict(self, answers: "pd.DataFrame") -> "pd.DataFrame": ...
+    def predict(self, answers: ResponsesLike) -> "pd.DataFrame": ...
     @overload
     def predict(self, answers: Answers = ()) -> dict[str, float]: ...
     def predict(self, answers: Any = ()) -> Any:
@@ -155,22 +156,22 @@ class Model:
         return self._for_each_person(answers, lambda posterior: posterior.success(items))
 
     def _for_each_person(self, answers: Any, result: Callable[[Posterior], Floats]) -> Any:
-        if not hasattr(answers, "columns"):
+        if not _is_many(answers):
             return self.by_name(result(self.given(answers)))
         import pandas as pd
 
-        rows = [result(posterior) for posterior in self._given_rows(answers)]
-        return pd.DataFrame(rows, answers.index, list(self.structure.items), dtype=float)
+        rows = [result(posterior) for posterior in self._given_each(answers)]
+        index = list(answers.people) if isinstance(answers, Responses) else answers.index
+        return pd.DataFrame(rows, index, list(self.structure.items), dtype=float)
 
-    def _given_rows(self, table: "pd.DataFrame") -> Iterable[Posterior]:
-        items = np.array([self.structure.items[self.structure.domain.position(c)] for c in table])  # type: ignore[arg-type]
-        for row, asked in zip(table.to_numpy(object), table.notna().to_numpy(), strict=True):
-            yield self.given(zip(items[asked].tolist(), row[asked], strict=True))
+    def _given_each(self, many: ResponsesLike) -> Iterable[Posterior]:
+        responses = as_responses(many).on(self.structure.items)
+        return (self.given(responses.pairs(person)) for person in range(len(responses)))
 
-    def log_likelihood(self, answers: "Answers | pd.DataFrame") -> float:
-        """The log of the probability of one person's answers, or of all rows of a DataFrame."""
-        wide: Any = answers
-        people = self._given_rows(wide) if hasattr(wide, "columns") else [self.given(wide)]
+    def log_likelihood(self, answers: "Answers | ResponsesLike") -> float:
+        """The log of the probability of one person's answers, or of many people's."""
+        given: Any = answers
+        people = self._given_each(given) if _is_many(given) else [self.given(given)]
         return sum(posterior.belief.log_total() for posterior in people)
 
     def state_probability(self, state: Iterable[str], answers: Answers = ()) -> float:
@@ -183,3 +184,7 @@ class Model:
         """States drawn from the prior."""
         states = self.prior_belief.sample(count, np.random.default_rng(seed))
         return self.structure.named_rows(states)
+
+
+def _is_many(answers: object) -> bool:
+    return isinstance(answers, Responses) or hasattr(answers, "columns")

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from kst.answers import DONT_KNOW, Answer
+from kst.answers import Answer, answer_code
 from kst.bits import Bools, Floats, Ints
 from kst.compiled import compiled
 from kst.inference.belief import Belief
 from kst.inference.lanes import load, spread, total
-from kst.models.rates import UNKNOWN, Rates
+from kst.models.rates import Rates
 from kst.structures.structure import Structure
 
 _HALF = 0.5 + 1e-12  # an item at one half is not mastered, whichever way it was rounded
@@ -24,7 +24,7 @@ class Posterior:
 
     def observe(self, item: int, answer: Answer) -> None:
         """Bayes' rule: multiply each state by the answer's likelihood in it."""
-        at = UNKNOWN if answer is DONT_KNOW else int(answer), item
+        at = answer_code(answer), item
         rates = self._rates
         self.belief.weigh(self._notion_of[item], rates.log_ratio[at], rates.log_without[at])
 

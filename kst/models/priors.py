@@ -138,4 +138,4 @@ def _listing(family: Family) -> Listing:
 def _checked(probabilities: Floats) -> Floats:
     if not (np.all(probabilities >= 0) and abs(probabilities.sum() - 1) < 1e-6):
         raise KstError("A prior's probabilities must not be negative, and must add up to 1.")
-    return probabilities / probabilities.sum()
+    return probabilities / float(probabilities.sum())

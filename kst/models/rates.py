@@ -17,8 +17,6 @@ DONT_KNOW_STRENGTH = 10.0
 
 ByItem = float | Mapping[str, float] | ArrayLike
 
-WRONG, RIGHT, UNKNOWN = range(3)
-
 
 def by_item(domain: Domain, given: ByItem, default: float, name: str) -> Floats:
     """One row with a value for each item, or one such row for each class."""

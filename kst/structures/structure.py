@@ -47,10 +47,12 @@ class Structure:
 
         `items` is the whole domain; without it, that is the items in the pairs.
         """
-        edges = [name_list(pair) for pair in (sorted(pairs) if isinstance(pairs, Set) else pairs)]  # type: ignore[type-var]
+        edges = [name_list(pair) for pair in (sorted(pairs) if isinstance(pairs, Set) else pairs)]
         if odd := [edge for edge in edges if len(edge) != 2]:
             raise KstError(f"Expected (prerequisite, item) pairs, not {odd[0]!r}.")
-        domain = Domain(list(dict.fromkeys(q for e in edges for q in e)) if items is None else items)
+        domain = Domain(
+            list(dict.fromkeys(q for e in edges for q in e)) if items is None else items
+        )
         clauses = [[0] for _ in domain.items]
         for prerequisite, item in edges:
             clauses[domain.position(item)][0] |= 1 << domain.position(prerequisite)
@@ -124,7 +126,9 @@ class Structure:
         domain = Domain(data["items"])
         if "states" in data:
             return cls.from_masks(domain, [int(r[::-1], 2) for r in data["states"]], as_base=False)
-        clauses = [[domain.mask(c) & ~domain.mask([q]) for c in data["needs"][q]] for q in domain.items]
+        clauses = [
+            [domain.mask(c) & ~domain.mask([q]) for c in data["needs"][q]] for q in domain.items
+        ]
         groups, merged = merge_equivalent(clauses)
         return cls(domain, groups, Rules(merged))
 

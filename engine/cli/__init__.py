@@ -1,0 +1,1 @@
+"""The command line. It only translates: each command calls the library."""

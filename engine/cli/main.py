@@ -1,0 +1,51 @@
+"""The `kst` command: finds the subcommands, and turns errors and warnings into messages."""
+
+import pkgutil
+import sys
+import warnings
+from importlib import import_module
+from typing import Any
+
+import click
+
+from engine.cli import commands
+from engine.cli.output import note
+from kst.errors import KstError, KstWarning
+
+
+class _Mistake(click.ClickException):
+    exit_code = 2
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(module.name.rstrip("_") for module in pkgutil.iter_modules(commands.__path__))
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        for module in pkgutil.iter_modules(commands.__path__):
+            if module.name.rstrip("_") == cmd_name:
+                found: click.Command = import_module(f"{commands.__name__}.{module.name}").command
+                return found
+        return None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        with warnings.catch_warnings():
+            warnings.simplefilter("default", KstWarning)
+            warnings.showwarning = lambda message, *_, **__: note(f"Note: {message}")
+            try:
+                return super().invoke(ctx)
+            except BrokenPipeError:
+                raise
+            except (KstError, OSError) as error:
+                raise _Mistake(str(error)) from None
+            except MemoryError:
+                raise _Mistake("There is not enough memory for this input.") from None
+            except KeyboardInterrupt:
+                note("Interrupted. What was saved so far is whole.")
+                sys.exit(130)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="kst-engine")
+def main() -> None:
+    """Adaptive assessment in knowledge spaces. Start with `kst demo`."""

@@ -1,0 +1,102 @@
+"""Arguments and options that several commands share."""
+
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+from items import BUNDLED_COURSE, BUNDLED_NAME
+
+Command = Callable[..., Any]
+
+INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
+OUTPUT = click.Path(dir_okay=False, readable=False, path_type=Path)
+
+
+class _StructureFile(click.Path):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        is_bundled = value == BUNDLED_NAME and not Path(value).is_file()
+        return BUNDLED_COURSE if is_bundled else super().convert(value, param, ctx)
+
+
+STRUCTURE = _StructureFile(exists=True, dir_okay=False, path_type=Path)
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+kind_option = click.option(
+    "--kind",
+    type=click.Choice(["states", "base", "relation"]),
+    help="What a table of 0 and 1 holds, where the file does not show it.",
+)
+seed_option = click.option(
+    "--seed",
+    type=click.IntRange(0, 2**63 - 1),
+    metavar="N",
+    default=0,
+    show_default=True,
+    help="The same seed gives the same result.",
+)
+
+
+def bundled(
+    name: str, make: Callable[..., Any], **options: dict[str, Any]
+) -> Callable[[Command], Command]:
+    """Several options that reach the command as one argument, `name`, which is make(**options)."""
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def gathered(**given: Any) -> Any:
+            own = {key: given.pop(f"{name}_{key}") for key in options}
+            return command(**given, **{name: make(**own)})
+
+        for key, details in reversed(options.items()):
+            flag = "--" + key.replace("_", "-")
+            flag += f"/--no-{flag[2:]}" if isinstance(details.get("default"), bool) else ""
+            gathered = click.option(flag, f"{name}_{key}", show_default=True, **details)(gathered)
+        return gathered
+
+    return decorate
+
+
+def _workers(workers: int | None, scheduler: str | None) -> int | str | None:
+    if workers and scheduler:
+        raise click.UsageError("Give --workers or --scheduler, not both.")
+    return scheduler or workers
+
+
+# Gives `workers`, for `engine.workers.spread`.
+workers_options = bundled(
+    "workers",
+    _workers,
+    workers={"type": click.IntRange(1), "help": "Processes to use.  [default: all cores]"},
+    scheduler={"metavar": "ADDRESS", "help": "Run on the Dask cluster with this scheduler."},
+)
+
+# Gives `columns`, for `kst.read_responses(path, **columns)`.
+response_options = bundled(
+    "columns",
+    dict,
+    student={"metavar": "COLUMN", "help": "The column of student ids."},
+    item={"metavar": "COLUMN", "help": "In a long table, the column of items."},
+    correct={"metavar": "COLUMN", "help": "In a long table, the column of 1 and 0."},
+    order={"metavar": "COLUMN", "help": "In a long table, the column that orders the answers."},
+    dont_know={"metavar": "CODE", "help": 'The code that stands for "I don\'t know".'},
+)
+
+
+def _settings(**given: Any) -> dict[str, Any]:
+    return {name: value for name, value in given.items() if value is not None}
+
+
+# Gives `settings`, for `engine.Assessment(model, **settings)`.
+assessment_options = bundled(
+    "settings",
+    _settings,
+    min_questions={"type": int, "help": "Ask at least this many.  [default: 0]"},
+    max_questions={"type": int, "help": "Ask at most this many.  [default: 29]"},
+    settled={"type": float, "help": "Stop when every item is this sure.  [default: 0.8]"},
+    select={"metavar": "RULE", "help": "information or half-split.  [default: information]"},
+    extra_problem={"default": True, "help": "Ask one more question, to check the result."},
+    repeats={"default": True, "help": "Allow an item to be asked again."},
+)

@@ -1,0 +1,1 @@
+"""Making a structure: from skills, from an expert, or from data."""

@@ -1,0 +1,1 @@
+"""Fitting a model to responses, and judging how well it fits."""

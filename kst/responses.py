@@ -1,0 +1,133 @@
+"""Many people's answers: sparse or complete, repeated or not."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kst.answers import DONT_KNOW, RIGHT, UNKNOWN, Answer, answer_code, as_answer
+from kst.bits import Bools, Floats, Ints
+from kst.errors import KstError, TooLargeError, UnknownItemError, quoted, suggestion
+from kst.structures.names import Domain
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MAX_CELLS = 250_000_000
+
+Codes = NDArray[np.int8]
+ResponsesLike: TypeAlias = "Responses | pd.DataFrame"
+
+
+@dataclass(frozen=True, eq=False)
+class Responses:
+    """One entry of `person`, `item` and `answer` for each answer, sorted by person.
+
+    `person` and `item` are positions in `people` and `items`, and `answer` is WRONG, RIGHT or
+    UNKNOWN. A person's answers keep their order, which is the order in time if `ordered`.
+    """
+
+    people: tuple[str, ...]
+    items: tuple[str, ...]
+    person: Ints
+    item: Ints
+    answer: Codes
+    ordered: bool = False
+
+    @classmethod
+    def from_codes(cls, people: Sequence[str], items: Sequence[str], codes: Codes) -> Self:
+        """From a [person, item] matrix of answer codes, in which -1 means not asked."""
+        person, item = np.nonzero(codes >= 0)
+        return cls(tuple(people), Domain(items).items, person, item, codes[person, item])
+
+    def __len__(self) -> int:
+        return len(self.people)
+
+    def __repr__(self) -> str:
+        return f"<{len(self.answer):,} answers of {len(self):,} people to {len(self.items)} items>"
+
+    @property
+    def correct(self) -> Bools:
+        right: Bools = self.answer == RIGHT
+        return right
+
+    @property
+    def starts(self) -> Ints:
+        """Person p's answers are the entries from starts[p] up to starts[p + 1]."""
+        return np.searchsorted(self.person, np.arange(len(self) + 1))
+
+    def pairs(self, person: int) -> list[tuple[str, Answer]]:
+        """One person's answers, as `Model.posterior` takes them."""
+        own = slice(*np.searchsorted(self.person, [person, person + 1]))
+        return [
+            (self.items[item], DONT_KNOW if code == UNKNOWN else code == RIGHT)
+            for item, code in zip(self.item[own].tolist(), self.answer[own].tolist(), strict=True)
+        ]
+
+    def where(self, kept: Bools | Ints) -> Self:
+        """Some of the answers, with the same people and items."""
+        return replace(
+            self, person=self.person[kept], item=self.item[kept], answer=self.answer[kept]
+        )
+
+    def of_people(self, kept: Bools) -> Self:
+        """Some of the people, with all of their answers."""
+        some = self.where(kept[self.person])
+        people = tuple(self.people[p] for p in np.flatnonzero(kept))
+        return replace(some, people=people, person=(np.cumsum(kept) - 1)[some.person])
+
+    def first_attempts(self) -> Self:
+        """Each person's first answer to each item."""
+        _, first = np.unique(self.person * len(self.items) + self.item, return_index=True)
+        return self.where(np.sort(first))
+
+    def on(self, items: Sequence[str]) -> Self:
+        """The same answers by position in `items`. An answer to any other item is refused."""
+        positions = {name: position for position, name in enumerate(items)}
+        item = np.array([positions.get(name, -1) for name in self.items], np.int64)[self.item]
+        if unknown := [self.items[q] for q in np.unique(self.item[item < 0])]:
+            raise UnknownItemError(
+                f"The responses have items that the structure lacks: {quoted(unknown)}."
+                + suggestion(unknown[0], items)
+            )
+        return replace(self, items=tuple(items), item=item)
+
+    def matrix(self) -> Floats:
+        """[person, item]: the first answer as 1 or 0, and NaN where there is none."""
+        if len(self) * len(self.items) > MAX_CELLS:
+            raise TooLargeError(f"People times items is above the limit of {MAX_CELLS:,}.")
+        cells, first = np.full((len(self), len(self.items)), np.nan), self.first_attempts()
+        cells[first.person, first.item] = first.correct
+        return cells
+
+    def wide(self) -> "pd.DataFrame":
+        """`matrix` with the people's and the items' names."""
+        import pandas as pd
+
+        return pd.DataFrame(self.matrix(), list(self.people), list(self.items))
+
+
+def as_responses(given: ResponsesLike) -> Responses:
+    """Take a wide DataFrame of 1, 0 and NaN wherever responses are taken."""
+    if isinstance(given, Responses):
+        return given
+    if not hasattr(given, "columns"):
+        raise KstError(
+            f"Expected a wide DataFrame or kst.read_responses(...), not a {type(given).__name__}."
+        )
+    import pandas as pd
+
+    codes = np.empty(given.shape, np.int8)
+    for position, (item, column) in enumerate(given.items()):
+        index, values = pd.factorize(column)
+        codes[:, position] = np.array([*(_code(item, v) for v in values), -1], np.int8)[index]
+    return Responses.from_codes(list(map(str, given.index)), list(map(str, given.columns)), codes)
+
+
+def _code(item: Any, value: object) -> int:
+    try:
+        return answer_code(as_answer(value.item() if isinstance(value, np.generic) else value))
+    except KstError as error:
+        raise KstError(f"Column {item!r}: {error} Ids belong in the index.") from None
