@@ -1,7 +1,7 @@
 """The course file: topics, their prerequisites and their rates, in TOML."""
 
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -27,6 +27,7 @@ _TOPIC_KEYS = {
     "question": list,  # read by the item bank
     **_RATES,
 }
+_ABOUT = "grade", "area", "question"
 _TYPE_NAMES = {int: "a whole number", str: "text in quotes", list: "a list in [ ]"}
 
 
@@ -40,9 +41,16 @@ class Course:
     careless: dict[str, float] = field(default_factory=dict)
     guess: dict[str, float] = field(default_factory=dict)
     topics: dict[str, dict[str, Any]] = field(default_factory=dict)
+    saved_model: "Callable[[], Model] | None" = None
+
+    def about(self, item: str) -> dict[str, Any]:
+        """What a topic says beside its name, its prerequisites and its rates."""
+        return {key: value for key, value in self.topics.get(item, {}).items() if key in _ABOUT}
 
     def model(self) -> "Model":
-        """The default model, with the course's own rates."""
+        """The model that the file holds, or else the default one with the course's own rates."""
+        if self.saved_model:
+            return self.saved_model()
         from kst.models.model import Model  # Numba is slow to import
 
         return Model(self.structure, self.careless, self.guess)
@@ -68,7 +76,7 @@ def _as_course(data: dict[str, Any], default_title: str) -> Course:
     for number, topic in enumerate(listed, 1):
         if not isinstance(topic, dict) or "name" not in topic:
             raise KstError(f'Topic {number} needs a line name = "..." under its [[topic]].')
-        _check_keys(topic, _TOPIC_KEYS, f"Topic {topic['name']!r}")
+        check_topic(topic)
     domain = Domain([clean(topic["name"]) for topic in listed])
     topics = dict(zip(domain.items, listed, strict=True))
     rates = {
@@ -96,6 +104,10 @@ def _clauses(topic: dict[str, Any], domain: Domain) -> list[list[str]]:
 
     routes = [r if isinstance(r, list) else [r] for r in topic.get("needs_one_of") or [[]]]
     return [[known(name) for name in topic.get("needs", []) + route] for route in routes]
+
+
+def check_topic(topic: dict[str, Any]) -> None:
+    _check_keys(topic, _TOPIC_KEYS, f"Topic {topic['name']!r}")
 
 
 def _check_keys(table: dict[str, Any], types: Mapping[str, Any], owner: str) -> None:

@@ -5,7 +5,8 @@ from pathlib import Path
 from kst.errors import KstError
 from kst.formats.course import Course, read_course
 from kst.formats.edge_list import find_edge_list, from_edge_list
-from kst.formats.files import PathLike, naming
+from kst.formats.files import PathLike, is_database, naming
+from kst.formats.model_file import read_model_as_course
 from kst.formats.set_table import KINDS, Kind, from_set_table
 from kst.formats.table import Sheet
 from kst.structures.structure import Structure
@@ -24,6 +25,13 @@ def read_as_course(path: PathLike, kind: Kind | None = None) -> Course:
     """Like `read_structure`, but keeping the title and the rates that the file may have."""
     if kind is not None and kind not in KINDS:
         raise KstError(f"The kind is one of {', '.join(KINDS)}, not {kind!r}.")
+    if is_database(path):
+        raise KstError(
+            f"{path} is a database, such as a log of assessments, and not a structure. Give a "
+            "course, table or model file here; `kst analyze` reads a log."
+        )
+    if Path(path).suffix.lower() == ".json":
+        return read_model_as_course(path)
     if Path(path).suffix.lower() == ".toml":
         return read_course(path)
     stem = Path(path).stem

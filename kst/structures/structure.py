@@ -125,6 +125,8 @@ class Structure:
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
         domain = Domain(data["items"])
         if "states" in data:
+            if any(len(row) != len(domain.items) or row.strip("01") for row in data["states"]):
+                raise KstError("Each state must be a 0 or a 1 for each item.")
             return cls.from_masks(domain, [int(r[::-1], 2) for r in data["states"]], as_base=False)
         clauses = [
             [domain.mask(c) & ~domain.mask([q]) for c in data["needs"][q]] for q in domain.items

@@ -1,0 +1,83 @@
+"""The model file: a structure, its prior and its rates, as versioned JSON."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from kst.errors import KstError
+from kst.formats.course import Course, check_topic
+from kst.formats.files import PathLike, is_database, naming, read_text, write_text
+from kst.structures.structure import Structure
+
+if TYPE_CHECKING:
+    from kst.models.model import Model
+
+KIND = "kst-engine model"
+FORMAT = 1
+
+
+def write_model(model: "Model", path: PathLike, course: Course | None = None) -> None:
+    """Save a model exactly. With `course`, its title and its topics' questions go along."""
+    data: dict[str, Any] = {"kind": KIND, "format": FORMAT}
+    if course:
+        topics = {q: about for q in model.structure.items if (about := course.about(q))}
+        data |= {"title": course.title, "description": course.description, "topics": topics}
+    data["model"] = model.to_dict()
+    lines = [f"{json.dumps(key)}: {json.dumps(value, default=str)}" for key, value in data.items()]
+    write_text(path, "{\n" + ",\n".join(lines) + "\n}\n")
+
+
+def read_model(path: PathLike) -> "Model":
+    """Read a model that `write_model` or `kst fit` saved."""
+    return read_model_as_course(path).model()
+
+
+def read_model_as_course(path: PathLike) -> Course:
+    """The model itself is built only when asked for, since that takes Numba."""
+    is_log = is_database(path)
+    with _reading(path):
+        data = None if is_log else _parsed(read_text(path))
+        if not isinstance(data, dict) or data.get("kind") != KIND:
+            raise KstError("This is not a model file of kst-engine. `kst fit` writes one.")
+        if data["format"] != FORMAT:
+            raise KstError(f"The file has format {data['format']}. Upgrade kst-engine to read it.")
+        structure = Structure.from_dict(data["model"]["structure"])
+        topics = {q: {"name": q, **data.get("topics", {}).get(q, {})} for q in structure.items}
+        for topic in topics.values():
+            check_topic(topic)
+        title, description = data.get("title", Path(path).stem), data.get("description", "")
+        course = Course(str(title), structure, str(description), topics=topics)
+        return replace(course, saved_model=partial(_model, data["model"], path))
+
+
+def _parsed(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        if KIND in text[:200]:
+            raise KstError(f"The model file is damaged or cut short: {error}.") from None
+        return None
+
+
+def _model(data: dict[str, Any], path: PathLike) -> "Model":
+    from kst.models.model import Model
+
+    with _reading(path):
+        return Model.from_dict(data)
+
+
+@contextmanager
+def _reading(path: PathLike) -> Iterator[None]:
+    with naming(path):
+        try:
+            yield
+        except KstError:
+            raise
+        except KeyError as error:
+            raise KstError(f"The model file is damaged: it lacks {error}.") from None
+        except (TypeError, ValueError, AttributeError, OverflowError, RecursionError) as error:
+            raise KstError(f"The model file is damaged: {error}.") from None
