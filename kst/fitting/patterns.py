@@ -1,0 +1,86 @@
+"""Responses as the classical methods see them: distinct patterns of first answers, with counts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from kst.answers import RIGHT, WRONG
+from kst.bits import Ints
+from kst.errors import KstError, TooLargeError, warn
+from kst.responses import MAX_CELLS, Codes, ResponsesLike, as_responses
+
+NOT_ASKED = -1
+
+_CELLS_AT_ONCE = 4_000_000
+
+
+class Pairs(NamedTuple):
+    """[i, j]: the people who answered both items, who solved both, and who solved only j."""
+
+    together: Ints
+    both: Ints
+    only_second: Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Patterns:
+    """`codes` is [pattern, item], of RIGHT, WRONG and NOT_ASKED. No pattern is empty."""
+
+    codes: Codes
+    counts: Ints
+
+    @classmethod
+    def of(cls, responses: ResponsesLike, items: Sequence[str]) -> Self:
+        """Each person's first answers to `items`. "I don't know" is a wrong answer here."""
+        given = as_responses(responses).on(items)
+        if len(given) * len(items) > MAX_CELLS:
+            raise TooLargeError(f"People times items is above the limit of {MAX_CELLS:,}.")
+        if not len(given.answer):
+            raise KstError("There are no answers.")
+        first = given.first_attempts()
+        if repeats := len(given.answer) - len(first.answer):
+            warn(f"Only first answers count here: {repeats:,} repeated answer(s) are left out.")
+        codes = np.full((len(given), len(items)), NOT_ASKED, np.int8)
+        codes[first.person, first.item] = first.correct
+        codes = codes[(codes != NOT_ASKED).any(axis=1)]
+        if silent := len(given) - len(codes):
+            warn(f"People without any answer are left out: {silent:,} of {len(given):,}.")
+        return cls.count(codes)
+
+    @classmethod
+    def count(cls, codes: Codes) -> Self:
+        """From a row for each person."""
+        rows = np.ascontiguousarray(codes).view(f"V{codes.shape[1]}").ravel()
+        _, first, counts = np.unique(rows, return_index=True, return_counts=True)
+        return cls(codes[first], counts)
+
+    @cached_property
+    def people(self) -> int:
+        return int(self.counts.sum())
+
+    @cached_property
+    def is_complete(self) -> bool:
+        """Whether everybody answered the same items."""
+        asked = self.codes != NOT_ASKED
+        return bool((asked == asked[0]).all())
+
+    def by_item(self, code: int) -> Ints:
+        """For each item, the people with this code."""
+        totals: Ints = np.einsum("p,pq->q", self.counts, self.codes == code)
+        return totals
+
+    def pairs(self) -> Pairs:
+        size = self.codes.shape[1]
+        both, neither, only_second = np.zeros((3, size, size))
+        step = max(1, _CELLS_AT_ONCE // size)
+        for start in range(0, len(self.codes), step):
+            codes, counts = self.codes[start : start + step], self.counts[start : start + step]
+            right, wrong = ((codes == code) * np.sqrt(counts)[:, None] for code in (RIGHT, WRONG))
+            both += right.T @ right
+            neither += wrong.T @ wrong
+            only_second += wrong.T @ right
+        tables = both + neither + only_second + only_second.T, both, only_second
+        return Pairs(*(np.rint(table).astype(np.int64) for table in tables))
