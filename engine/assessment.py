@@ -2,8 +2,9 @@
 
 import random
 import secrets
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from itertools import compress
 from numbers import Real
 from typing import Literal, NamedTuple
 
@@ -14,20 +15,24 @@ from kst.bits import Bools, Floats, Ints, from_matrix
 from kst.checks import whole_number
 from kst.errors import KstError
 from kst.models.model import Model
-from kst.models.posterior import Posterior
+from kst.models.posterior import Estimate, Posterior
+from kst.models.progress import progress_model
+from kst.models.rates import by_item
 from kst.structures.names import name_list
 from kst.structures.structure import State
 
 __all__ = ["DONT_KNOW", "Assessment", "Result", "Settings", "Trial"]
 
 MAX_QUESTIONS = 100_000
-_UNCERTAIN_BELOW = 0.8
+_SURE = 0.8
+_PROGRESS_QUESTIONS = 5, 18
 _TIE = 1e-9  # relative; scores this close differ only by rounding
 
-RULES: dict[str, Callable[[Posterior, Ints], Floats]] = {
-    "information": Posterior.information,
-    "half-split": lambda posterior, items: 1 - abs(posterior.mastery()[items] - 0.5),
+RULES: dict[str, Callable[[Estimate, Ints], Floats]] = {
+    "information": lambda estimate, items: estimate.information(items),
+    "half-split": Estimate.evenness,
 }
+METHODS = "exact", "published"
 
 Stop = Literal["settled", "cap", "no items left"]
 
@@ -38,11 +43,12 @@ class Settings:
 
     min_questions: int = 0
     max_questions: int = 29
-    settled: float | None = 0.8
+    settled: float | None = _SURE
     extra_problem: bool = True
     select: str = "information"
     items: tuple[str, ...] | None = None
     repeats: bool = True
+    method: str = "exact"
 
     def __post_init__(self) -> None:
         most = whole_number(self.max_questions, "max_questions", most=MAX_QUESTIONS)
@@ -55,6 +61,19 @@ class Settings:
             raise KstError(f"settled must be from 0.5 to 1, not {settled!r}.")
         if self.select not in RULES:
             raise KstError(f"select is one of {', '.join(RULES)}, not {self.select!r}.")
+        if self.method not in METHODS:
+            raise KstError(f"method is one of {', '.join(METHODS)}, not {self.method!r}.")
+
+    def for_progress(self) -> "Settings":
+        """Fewer questions, but always some: what was settled may since have been forgotten."""
+        least, most = _PROGRESS_QUESTIONS
+        most = min(self.max_questions, max(most, self.min_questions))
+        return replace(
+            self,
+            min_questions=min(max(least, self.min_questions), most),
+            max_questions=most,
+            method="exact",
+        )
 
 
 class Trial(NamedTuple):
@@ -86,6 +105,9 @@ class Assessment:
     and neither counted nor used: it is there to check the result against. `select` is
     "information" or "half-split". Without `repeats`, no item is shown twice.
 
+    `method="published"` swaps the tree for the paper's approximation by disjoint parts.
+    `start` makes it a progress assessment: it holds an earlier result's `probabilities`.
+
     >>> import kst
     >>> model = kst.Model(kst.Structure.from_prerequisites([("add", "multiply")]))
     >>> assessment = Assessment(model, seed=1)
@@ -107,6 +129,8 @@ class Assessment:
         select: str = Settings.select,
         items: Iterable[str] | None = Settings.items,
         repeats: bool = Settings.repeats,
+        method: str = Settings.method,
+        start: Mapping[str, float] | None = None,
     ) -> None:
         if not isinstance(model, Model):
             raise KstError("An assessment needs a model: give it kst.Model(structure).")
@@ -120,11 +144,12 @@ class Assessment:
             select,
             None if items is None else tuple(name_list(items)),
             bool(repeats),
+            method,
         )
         self.trials: list[Trial] = []
         self.questions = 0
-        self.stopped: Stop | None = None
-        self._posterior = model.given()
+        self.start = None if start is None else _starting_probabilities(model, start)
+        self.estimate = _starting_estimate(model, method, self.start)
         self._asking: int | None = None
         self._asking_extra = False
 
@@ -138,6 +163,7 @@ class Assessment:
         extra, self._extra_turn = self._below(len(self._askable)), self._below(max_questions + 1)
         self._extra = self._askable[extra : extra + 1] if extra_problem else self._askable[:0]
         self._extra_due = len(self._extra) > 0
+        self._tie_break = self._random()
         if self._extra_due and not repeats:
             self._askable = np.delete(self._askable, extra)
         self.extra_item = structure.items[self._extra[0]] if self._extra_due else None
@@ -156,7 +182,6 @@ class Assessment:
             if self._asking_extra:
                 self._asking = int(self._extra[0])
             elif stop:
-                self.stopped = stop
                 return None
             else:
                 self._asking = self._choose()
@@ -165,7 +190,7 @@ class Assessment:
     def _reason_to_stop(self) -> Stop | None:
         settings = self.settings
         if settings.settled is not None and self.questions >= settings.min_questions:
-            nearest = abs(self._posterior.belief.probabilities() - 0.5).min()
+            nearest = abs(self.estimate.by_notion() - 0.5).min()
             if nearest > settings.settled - 0.5:
                 return "settled"
         if self.questions >= settings.max_questions:
@@ -173,54 +198,103 @@ class Assessment:
         return None if len(self._askable) else "no items left"
 
     def _choose(self) -> int:
-        scores = RULES[self.settings.select](self._posterior, self._askable)
+        scores = RULES[self.settings.select](self.estimate, self._askable)
         (best,) = (scores >= scores.max() * (1 - _TIE)).nonzero()
-        return int(self._askable[best[self._below(len(best))]])
+        return int(self._askable[best[int(self._tie_break * len(best))]])
 
     def answer(self, answer: Answer) -> None:
         """Answer the item that `next_item` gave: True, False or DONT_KNOW."""
         answer = as_answer(answer)
         if self._asking is None:
             raise KstError("No question is waiting for an answer. Call next_item() first.")
-        item, self._asking = self._asking, None
-        if self._asking_extra:
+        self._take(self._asking, answer, self._asking_extra)
+
+    def tell(self, item: str, answer: Answer, extra: bool = False) -> None:
+        """Take an answer to a question that was chosen elsewhere, or earlier.
+
+        Told its own logged answers, an assessment goes on as if it had never stopped.
+        """
+        position, answer = self.model.structure.domain.position(item), as_answer(answer)
+        if extra and not (self._extra_due and item == self.extra_item):
+            raise KstError(f"{item!r} is not due as the extra problem.")
+        self._take(position, answer, extra)
+
+    def _take(self, item: int, answer: Answer, extra: bool) -> None:
+        self._asking = None
+        if extra:
             self._extra_due = False
         else:
-            self._posterior.observe(item, answer)
+            self.estimate.observe(item, answer)
             self.questions += 1
+            self._tie_break = self._random()
             if not self.settings.repeats:
                 self._askable = self._askable[self._askable != item]
         name = self.model.structure.items[item]
-        self.trials.append(Trial(name, answer, self._asking_extra, *self._extra_prediction()))
+        self.trials.append(Trial(name, answer, extra, *self._extra_prediction()))
 
     def _extra_prediction(self) -> tuple[float, float] | tuple[None, None]:
         if not len(self._extra):
             return None, None
-        mastery = self._posterior.mastery().item(self._extra[0])
-        return mastery, self._posterior.success(self._extra).item()
+        mastery = self.estimate.mastery().item(self._extra[0])
+        return mastery, self.estimate.success(self._extra).item()
 
     @property
     def probabilities(self) -> dict[str, float]:
         """Each item's probability of being mastered, given the answers so far."""
-        return self.model.by_name(self._posterior.mastery())
+        return self.model.by_name(self.estimate.mastery())
 
-    def best_notions(self) -> Bools:
-        """The result's state by notion, for callers that need no names."""
-        return self._posterior.best_notions()
+    @property
+    def predictions(self) -> dict[str, float]:
+        """Each item's probability of being answered rightly, given the answers so far."""
+        return self.model.by_name(self.estimate.success(np.arange(len(self.model.structure.items))))
+
+    @property
+    def stopped(self) -> Stop | None:
+        """Why the assessment is over, or None while it goes on."""
+        return None if self._extra_due else self._reason_to_stop()
+
+    def best_notions(self) -> int:
+        """The result's state as bits of notions, for callers that need no names."""
+        return from_matrix(self.estimate.best_notions()[None])[0]
+
+    def uncertain(self) -> Bools:
+        """By item: whether it is not settled."""
+        settled = self.settings.settled
+        sure = _SURE if settled is None or settled == 1 else settled
+        return abs(self.estimate.mastery() - 0.5) <= sure - 0.5
 
     def result(self) -> Result:
         """The state with the fewest misclassified items to be expected, as things stand."""
-        structure, probabilities = self.model.structure, self.probabilities
-        (state,) = from_matrix(self.best_notions()[None])
-        sure = self.settings.settled if (self.settings.settled or 1) < 1 else _UNCERTAIN_BELOW
+        structure, state = self.model.structure, self.best_notions()
         return Result(
             structure.named(state),
             structure.named(structure.family.inner_fringe(state)),
             structure.named(structure.family.outer_fringe(state)),
-            frozenset(
-                item for item, p in probabilities.items() if abs(p - 0.5) <= (sure or 0) - 0.5
-            ),
-            probabilities,
+            frozenset(compress(structure.items, self.uncertain())),
+            self.probabilities,
             self.questions,
-            None if self._extra_due else self._reason_to_stop(),
+            self.stopped,
         )
+
+
+def _starting_probabilities(model: Model, start: Mapping[str, float]) -> Floats:
+    """An item that is new since the earlier result starts as it does for everybody."""
+    given = by_item(model.structure.domain, start, np.nan, "start")[0]
+    if np.any((given < 0) | (given > 1)):
+        raise KstError("start must hold probabilities.")
+    if np.isnan(given).any():
+        given = np.where(np.isnan(given), model.given().mastery(), given)
+    return given.round(4)  # as they are logged
+
+
+def _starting_estimate(model: Model, method: str, start: Floats | None) -> Estimate:
+    if method == "published":
+        if start is not None:
+            raise KstError("The published method has no progress assessments.")
+        from kst.models.published import PartsEstimate  # SciPy is slow to import
+
+        return PartsEstimate(model)
+    if start is not None:
+        notion_of = model.structure.notion_of
+        model = progress_model(model, np.bincount(notion_of, start) / np.bincount(notion_of))
+    return Posterior(model)

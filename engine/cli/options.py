@@ -97,6 +97,47 @@ assessment_options = bundled(
     max_questions={"type": int, "help": "Ask at most this many.  [default: 29]"},
     settled={"type": float, "help": "Stop when every item is this sure.  [default: 0.8]"},
     select={"metavar": "RULE", "help": "information or half-split.  [default: information]"},
+    method={"metavar": "NAME", "help": "exact or published.  [default: exact]"},
     extra_problem={"default": True, "help": "Ask one more question, to check the result."},
     repeats={"default": True, "help": "Allow an item to be asked again."},
+)
+
+# Gives `chosen`, for `engine.log.selection.select(log, **chosen)`.
+selection_options = bundled(
+    "chosen",
+    lambda run, assessments: {"runs": run, "assessments": assessments},
+    run={
+        "type": click.IntRange(1, 2**63 - 1),
+        "metavar": "N",
+        "multiple": True,
+        "help": "Use this run of the log; may be repeated.",
+    },
+    assessments={
+        "type": click.Choice(["initial", "progress", "all"]),
+        "help": "Which of the log's assessments to use.  [default: initial]",
+    },
+)
+
+
+def _walk_rule(walk_rule: str, barriers: tuple[int, int]) -> Any:
+    from engine.mastery.walk import WalkRule
+
+    return WalkRule(walk_rule, *barriers)
+
+
+# Gives `walk_rule`, a `WalkRule`.
+walk_options = bundled(
+    "walk_rule",
+    _walk_rule,
+    walk_rule={
+        "type": click.Choice(["paper", "aleks"]),
+        "default": "paper",
+        "help": "How a run of answers decides mastery.",
+    },
+    barriers={
+        "type": (int, int),
+        "default": (-3, 3),
+        "metavar": "LOW HIGH",
+        "help": "Where the paper's walk fails and masters.",
+    },
 )

@@ -72,7 +72,10 @@ class Belief:
         return twin
 
     def weigh(self, notion: int, log_ratio: Floats, log_without: Floats) -> None:
-        """Multiply, by class, all states by `without`, and those with the notion by `ratio`."""
+        """Multiply, by class, all states by `without`, and those with the notion by `ratio`.
+
+        Numbers past the last notion stand for the ready leaves.
+        """
         passes.scale_leaf(self._value, 1 + notion, log_ratio)
         self._log_weights += log_without
         self._stale[1 + notion] = True
@@ -131,10 +134,12 @@ class Belief:
         )
         return states.ravel()
 
-    def sample(self, count: int, rng: np.random.Generator) -> Bools:
+    def sample(self, count: int, rng: np.random.Generator, of_class: int | None = None) -> Bools:
         """States, as [draw, notion]."""
         weights = self.class_probabilities()
-        classes = rng.choice(len(weights), count, p=weights / weights.sum())
+        classes = np.full(count, of_class)
+        if of_class is None:
+            classes = rng.choice(len(weights), count, p=weights / weights.sum())
         states = np.empty((count, self.circuit.notions), np.bool_)
         for drawn in np.unique(classes):
             rows = np.flatnonzero(classes == drawn)

@@ -17,7 +17,7 @@ _TEMPERATURE = 0.3
 
 
 def promising_orders(
-    clauses: Sequence[Sequence[int]], necessary: Sequence[int]
+    clauses: Sequence[Sequence[int]], necessary: Sequence[int], thorough: bool
 ) -> Iterator[list[int]]:
     """Elimination orders, the best guess first. In each, a subtree ends with its root."""
     graph = _Graph(clauses, necessary)
@@ -25,7 +25,7 @@ def promising_orders(
     starts = range(max(1, min(_STARTS, count // 4, 6_000 // count)))
     trees = [_Tree(graph, graph.min_fill(random.Random(seed))) for seed in starts]
     for tree in sorted(trees, key=_Tree.rows):
-        if _ANNEALED_ROWS[0] < tree.rows() < _ANNEALED_ROWS[1]:
+        if thorough and _ANNEALED_ROWS[0] < tree.rows() < _ANNEALED_ROWS[1]:
             tree.anneal(random.Random(0))
         yield _Tree(graph, tree.most_used_first()).by_subtree()
 

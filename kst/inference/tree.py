@@ -32,11 +32,17 @@ class _Tree:
 
 
 def circuit_of_rules(
-    clauses: Sequence[Sequence[int]], necessary: Sequence[int], max_rows: int = MAX_ROWS
+    clauses: Sequence[Sequence[int]],
+    necessary: Sequence[int],
+    max_rows: int = MAX_ROWS,
+    thorough: bool = True,
 ) -> Circuit:
-    """List the tables for the most promising orders, and flatten the smallest."""
+    """List the tables for the most promising orders, and flatten the smallest.
+
+    A `thorough` search for orders takes seconds more on a dense graph, and halves its tables.
+    """
     best, spent = None, 0
-    for order in islice(promising_orders(clauses, necessary), _ORDERS):
+    for order in islice(promising_orders(clauses, necessary, thorough), _ORDERS):
         limit = best.rows - 1 if best else max_rows
         tree = _list_tables(clauses, necessary, order, limit)
         best = tree or best

@@ -7,19 +7,26 @@ from typing import TYPE_CHECKING, Any, Self, overload
 import numpy as np
 
 from kst.answers import Answers, answer_pairs
-from kst.bits import Floats
-from kst.errors import KstError
+from kst.bits import Bools, Floats, mask_of, members
+from kst.errors import KstError, warn
 from kst.inference.belief import Belief
 from kst.models.posterior import Posterior
 from kst.models.priors import PriorLike, as_prior, prior_from_dict
 from kst.models.rates import CARELESS, DONT_KNOW_STRENGTH, GUESS, ByItem, Rates, by_item, require
+from kst.models.thinning import largest_states, tractable
 from kst.responses import Responses, ResponsesLike, as_responses
+from kst.structures.family import Family
+from kst.structures.rules import Rules
 from kst.structures.structure import State, Structure
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from kst.models.published import Parts
+
 FORMAT = 1
+
+_REBUILT = "prior_belief", "parts"
 
 
 class Model:
@@ -29,6 +36,9 @@ class Model:
     many times stronger than a wrong answer "I don't know" counts against mastery. Each is one
     number, a mapping by item (other items keep the default), or an array by class and item.
     `prior` is "depth", "uniform" or, on a list of states, a mapping from state to probability.
+
+    Where the prerequisites are too dense for a quick exact tree, the least informative ones are
+    left out of it, with a warning, and `is_exact` is False. `tree="exact"` forbids that.
 
     >>> model = Model(Structure.from_prerequisites([("a", "b")]), 0.1, 0.1, prior="uniform")
     >>> round(model.posterior([("b", True)])["a"], 3)
@@ -44,12 +54,15 @@ class Model:
         prior: PriorLike = "depth",
         dont_know: ByItem = DONT_KNOW_STRENGTH,
         fitted: bool = False,
+        tree: "str | Family" = "auto",
     ) -> None:
         if not isinstance(structure, Structure):
             raise KstError(f"A model needs a Structure, not a {type(structure).__name__}.")
         self.structure = structure
-        self.prior = as_prior(structure, prior)
-        self.rates = Rates(structure.domain, len(self.prior.weights), careless, guess, dont_know)
+        self.family = _tree_family(structure.family, tree)  # the one that inference runs on
+        self.is_exact = self.family is structure.family
+        self.prior = as_prior(structure, self.family, prior)
+        self.rates = Rates(structure.domain, self.prior.weights, careless, guess, dont_know)
         self.fitted = fitted
         self.prior_belief  # noqa: B018 - a bad prior is refused now, not at the first question
 
@@ -86,6 +99,18 @@ class Model:
         careless, guess = (up - 1) / (up * down - 1), (down - 1) / (up * down - 1)
         return cls(structure, careless, guess, prior=prior, dont_know=strength)
 
+    def with_rates(self, careless: ByItem | None = None, guess: ByItem | None = None) -> Self:
+        """The same model with other rates."""
+        return type(self)(
+            self.structure,
+            self.rates.careless if careless is None else careless,
+            self.rates.guess if guess is None else guess,
+            prior=self.prior,
+            dont_know=self.rates.dont_know,
+            fitted=self.fitted,
+            tree=self.family,
+        )
+
     def to_dict(self) -> dict[str, Any]:
         """Plain data for JSON, which `from_dict` reads back."""
         return {
@@ -94,6 +119,7 @@ class Model:
             "prior": self.prior.to_dict(),
             "rates": self.rates.to_dict(),
             "fitted": self.fitted,
+            "thinned": None if self.is_exact else _clauses_by_name(self.structure, self.family),
         }
 
     @classmethod
@@ -101,11 +127,12 @@ class Model:
         if data["format"] != FORMAT:
             raise KstError(f"The model has format {data['format']}. Upgrade kst-engine to read it.")
         structure, prior = Structure.from_dict(data["structure"]), prior_from_dict(data["prior"])
-        return cls(structure, prior=prior, fitted=data["fitted"], **data["rates"])
+        tree = _family_by_name(structure, data["thinned"]) if data["thinned"] else "exact"
+        return cls(structure, prior=prior, fitted=data["fitted"], tree=tree, **data["rates"])
 
     def __getstate__(self) -> dict[str, Any]:
-        # Workers rebuild the belief in less time than it takes to send it.
-        return {name: value for name, value in vars(self).items() if name != "prior_belief"}
+        # Workers rebuild these in less time than it takes to send them.
+        return {name: value for name, value in vars(self).items() if name not in _REBUILT}
 
     def __repr__(self) -> str:
         return f"<Model of {len(self.structure.items)} items>"
@@ -113,15 +140,12 @@ class Model:
     @property
     def careless(self) -> dict[str, float]:
         """Each item's careless rate, averaged over the classes."""
-        return self._class_average(self.rates.careless)
+        return self.by_name(self.rates.mean_careless)
 
     @property
     def guess(self) -> dict[str, float]:
         """Each item's guess rate, averaged over the classes."""
-        return self._class_average(self.rates.guess)
-
-    def _class_average(self, rates: Floats) -> dict[str, float]:
-        return self.by_name(rates[0] if len(rates) == 1 else self.prior.weights @ rates)
+        return self.by_name(self.rates.mean_guess)
 
     def by_name(self, values: Floats) -> dict[str, float]:
         return dict(zip(self.structure.items, values.tolist(), strict=True))
@@ -129,11 +153,23 @@ class Model:
     @cached_property
     def prior_belief(self) -> Belief:
         """Shared by all students: copy it before weighing it."""
-        return self.prior.belief(self.structure.family)
+        return self.prior.belief(self.family)
+
+    @cached_property
+    def parts(self) -> "Parts":
+        """For the published method, counted from the prior. Assign others to count your own."""
+        from kst.models.published import COUNTED_STATES, Parts
+
+        return Parts(self.draw(COUNTED_STATES, np.random.default_rng(0)))
+
+    def draw(self, count: int, rng: np.random.Generator, of_class: int | None = None) -> Bools:
+        """States of the whole structure from the prior, as [draw, notion]."""
+        states = self.prior_belief.sample(count, rng, of_class)
+        return states if self.is_exact else largest_states(self.structure.family.span, states)
 
     def given(self, answers: "Answers | pd.Series[Any]" = ()) -> Posterior:
         """A posterior that takes further answers one at a time."""
-        posterior = Posterior(self.structure, self.rates, self.prior_belief.copy())
+        posterior = Posterior(self)
         for item, answer in answer_pairs(answers):
             posterior.observe(self.structure.domain.position(item), answer)
         return posterior
@@ -176,15 +212,42 @@ class Model:
 
     def state_probability(self, state: Iterable[str], answers: Answers = ()) -> float:
         """The probability of exactly this state: its prior, or its posterior after some answers."""
-        family, notions = self.structure.family, self.structure.state_mask(state)
+        family, notions = self.family, self.structure.state_mask(state)
         belief = self.given(answers).belief
         return float(np.exp(belief.log_probability(self.prior.leaves(family, notions))))
 
     def sample(self, count: int, seed: int | None = None) -> list[State]:
         """States drawn from the prior."""
-        states = self.prior_belief.sample(count, np.random.default_rng(seed))
-        return self.structure.named_rows(states)
+        return self.structure.named_rows(self.draw(count, np.random.default_rng(seed)))
 
 
 def _is_many(answers: object) -> bool:
     return isinstance(answers, Responses) or hasattr(answers, "columns")
+
+
+def _tree_family(family: Family, tree: "str | Family") -> Family:
+    if isinstance(tree, Family):
+        return tree
+    if tree not in ("auto", "exact"):
+        raise KstError(f"tree is 'auto' or 'exact', not {tree!r}.")
+    chosen = tractable(family) if tree == "auto" else family
+    if chosen is not family:
+        warn(
+            "The prerequisites are too dense for quick exact inference, so the least informative "
+            "ones were left out of it. Probabilities are approximate; every result is still a "
+            "state of the whole structure."
+        )
+    return chosen
+
+
+def _clauses_by_name(structure: Structure, family: Family) -> dict[str, list[list[str]]]:
+    names = [notion[0] for notion in structure.notions]
+    return {
+        name: [[names[q] for q in members(clause)] for clause in own]
+        for name, own in zip(names, family.span.clauses, strict=True)
+    }
+
+
+def _family_by_name(structure: Structure, clauses: Mapping[str, list[list[str]]]) -> Family:
+    notions = {notion[0]: q for q, notion in enumerate(structure.notions)}
+    return Rules([[mask_of(notions[r] for r in c) for c in clauses[name]] for name in notions])

@@ -1,46 +1,96 @@
 """What a model believes about one student, answer by answer."""
 
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from kst.answers import Answer, answer_code
 from kst.bits import Bools, Floats, Ints
 from kst.compiled import compiled
-from kst.inference.belief import Belief
 from kst.inference.lanes import load, spread, total
-from kst.models.rates import Rates
-from kst.structures.structure import Structure
+from kst.models.thinning import into_state
+
+if TYPE_CHECKING:
+    from kst.models.model import Model
 
 _HALF = 0.5 + 1e-12  # an item at one half is not mastered, whichever way it was rounded
 
 
-class Posterior:
+class Estimate(ABC):
     """Items go by their position here, and results are arrays in the order of the items."""
 
-    def __init__(self, structure: Structure, rates: Rates, belief: Belief) -> None:
-        self.belief = belief
-        self._rates = rates
-        self._notion_of = structure.notion_of
-        self._sizes = np.bincount(structure.notion_of).astype(float)
+    def __init__(self, model: "Model") -> None:
+        self.model = model
+        self._rates = model.rates
+        self._notion_of = model.structure.notion_of
+        self._sizes = np.bincount(self._notion_of).astype(float)
 
+    @abstractmethod
     def observe(self, item: int, answer: Answer) -> None:
         """Bayes' rule: multiply each state by the answer's likelihood in it."""
-        at = answer_code(answer), item
-        rates = self._rates
-        self.belief.weigh(self._notion_of[item], rates.log_ratio[at], rates.log_without[at])
+
+    @abstractmethod
+    def by_notion(self) -> Floats:
+        """P(mastered) by notion."""
+
+    @abstractmethod
+    def success(self, items: Ints) -> Floats:
+        """P(a right answer) for some items."""
+
+    @abstractmethod
+    def information(self, items: Ints) -> Floats:
+        """How much an answer to each of some items is expected to say about the whole state."""
 
     def mastery(self) -> Floats:
         """P(mastered)."""
-        return self.belief.probabilities()[self._notion_of]
+        return self.by_notion()[self._notion_of]
+
+    def evenness(self, items: Ints) -> Floats:
+        """Largest for the item whose probability is nearest one half."""
+        return 1 - abs(self.mastery()[items] - 0.5)
+
+    def best_notions(self, bonus: Floats | float = 0.0) -> Bools:
+        """The state with the fewest misclassified items to be expected, by notion."""
+        model, points = self.model, self._sizes * (self.by_notion() - _HALF) + bonus
+        best = model.prior_belief.best_state(points)
+        return best if model.is_exact else into_state(model.structure.family.span, best, points)
+
+
+class Posterior(Estimate):
+    """The posterior on the tree of projections."""
+
+    def __init__(self, model: "Model") -> None:
+        super().__init__(model)
+        self.belief = model.prior_belief.copy()
+
+    def observe(self, item: int, answer: Answer) -> None:
+        at, rates = (answer_code(answer), item), self._rates
+        self.belief.weigh(self._notion_of[item], rates.log_ratio[at], rates.log_without[at])
+
+    def weigh(self, item: int, log_ratio: float) -> None:
+        """Take other evidence, given as the log of its likelihood ratio in favour of mastery."""
+        self._weigh_leaf(self._notion_of[item], log_ratio)
+
+    def weigh_readiness(self, item: int, log_ratio: float) -> None:
+        """Like `weigh`, for evidence that the item is in the outer fringe."""
+        self._weigh_leaf(len(self._sizes) + self._notion_of[item], log_ratio)
+
+    def _weigh_leaf(self, leaf: int, log_ratio: float) -> None:
+        classes = len(self.model.prior.weights)
+        self.belief.weigh(leaf, np.full(classes, log_ratio), np.zeros(classes))
+
+    def by_notion(self) -> Floats:
+        return self.belief.probabilities()
 
     def success(self, items: Ints) -> Floats:
-        """P(a right answer) for some items."""
         return self._over_answers(self.belief.flow(), self.belief.circuit.root, items)
 
     def information(self, items: Ints) -> Floats:
-        """How much an answer to each of some items is expected to say about the whole state.
+        """Score a state by its items, each weighted by its present variance.
 
-        Score a state by its items, each weighted by its present variance. This is the variance
-        of the score that the answer would explain: their covariance squared, over its variance.
+        This is the variance of the score that the answer would explain: their covariance
+        squared, over the answer's variance.
         """
         mastered = self.belief.probabilities()
         moments = self.belief.covariances(self._sizes * mastered * (1 - mastered))
@@ -50,10 +100,6 @@ class Posterior:
     def _over_answers(self, by_node: Floats, whole: int, items: Ints) -> Floats:
         rates = self._rates
         return _over_answers(by_node, whole, items, self._notion_of, rates.floor, rates.slope)
-
-    def best_notions(self) -> Bools:
-        """The state with the fewest misclassified items to be expected, by notion."""
-        return self.belief.best_state(self._sizes * (self.belief.probabilities() - _HALF))
 
 
 @compiled

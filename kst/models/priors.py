@@ -80,13 +80,13 @@ Prior = UniformPrior | ClassPrior | StatePrior
 PriorLike = Prior | str | Mapping[Any, float]
 
 
-def as_prior(structure: Structure, prior: PriorLike) -> Prior:
+def as_prior(structure: Structure, family: Family, prior: PriorLike) -> Prior:
     if isinstance(prior, Prior):
         return prior
     if isinstance(prior, Mapping):
         return _state_prior(structure, prior.items())
     if prior == "depth":
-        return depth_prior(structure.family)
+        return depth_prior(family)
     if prior == "uniform":
         return UniformPrior()
     raise KstError(f"A prior is 'depth', 'uniform' or a probability for each state, not {prior!r}.")

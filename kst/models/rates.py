@@ -45,8 +45,9 @@ class Rates:
     """The rates by class and item, and the likelihood of each answer that follows from them."""
 
     def __init__(
-        self, domain: Domain, classes: int, careless: ByItem, guess: ByItem, dont_know: ByItem
+        self, domain: Domain, weights: Floats, careless: ByItem, guess: ByItem, dont_know: ByItem
     ) -> None:
+        classes = len(weights)
         self.careless = by_item(domain, careless, CARELESS, "careless")
         self.guess = by_item(domain, guess, GUESS, "guess")
         self.dont_know = by_item(domain, dont_know, DONT_KNOW_STRENGTH, "dont_know")
@@ -66,8 +67,12 @@ class Rates:
             (strength >= 1) & np.isfinite(strength),
             '"I don\'t know" must be at least as strong as a wrong answer',
         )
-        mastered = np.stack([log(slip), log(1 - slip), log(slip) - np.log(strength)])
-        without = np.stack([log(1 - luck), log(luck), log(1 - luck)])
+        self.mean_careless, self.mean_guess, mean_strength = (
+            rows[0] if len(rows) == 1 else weights @ rows for rows in given
+        )
+        # [answer, item]: the log likelihood ratio in favour of mastery, whatever the class.
+        self.evidence = np.subtract(*_logs(self.mean_careless, self.mean_guess, mean_strength))
+        mastered, without = _logs(slip, luck, strength)
         # Both are [answer, item, class].
         self.log_ratio = np.ascontiguousarray((mastered - without).transpose(0, 2, 1))
         self.log_without = np.ascontiguousarray(without.transpose(0, 2, 1))
@@ -77,3 +82,9 @@ class Rates:
     def to_dict(self) -> dict[str, Any]:
         rates = {"careless": self.careless, "guess": self.guess, "dont_know": self.dont_know}
         return {name: values.tolist() for name, values in rates.items()}
+
+
+def _logs(slip: Floats, luck: Floats, strength: Floats) -> tuple[Floats, Floats]:
+    """Each answer's log likelihood, with the item mastered and without."""
+    mastered = np.stack([log(slip), log(1 - slip), log(slip) - np.log(strength)])
+    return mastered, np.stack([log(1 - luck), log(luck), log(1 - luck)])

@@ -1,0 +1,88 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from engine.cli import options
+from engine.cli.output import note, print_json, progress_bar
+
+if TYPE_CHECKING:
+    from kst.formats.set_table import Kind
+
+_RATE = click.FloatRange(0, 1)
+
+
+@click.command()
+@click.argument("structure", type=options.STRUCTURE)
+@click.option("--students", type=int, default=1_000, show_default=True)
+@click.option("--db", type=options.OUTPUT, help="The log to add to.  [default: keep none]")
+@options.seed_option
+@click.option(
+    "--population",
+    type=click.Choice(["independent", "model"]),
+    help="Where students come from.  [default: independent on a learning space, unless fitted]",
+)
+@click.option("--careless", type=_RATE, help="One careless rate for the model and the students.")
+@click.option("--guess", type=_RATE, help="One guess rate for the model and the students.")
+@click.option(
+    "--true-structure",
+    type=options.STRUCTURE,
+    help="Students follow this structure and its rates, unknown to the engine.",
+)
+@click.option("--learn", type=int, default=0, help="Mastery walks for each student.")
+@options.walk_options
+@click.option(
+    "--follow-up",
+    type=click.Choice(["progress", "initial"]),
+    help="Assess each student again, after the learning.",
+)
+@click.option("--forget", type=_RATE, default=0.0, help="Chance to lose each high point before it.")
+@options.assessment_options
+@options.kind_option
+@options.workers_options
+@options.json_option
+def command(
+    structure: Path,
+    true_structure: Path | None,
+    careless: float | None,
+    guess: float | None,
+    kind: "Kind | None",
+    settings: dict[str, Any],
+    as_json: bool,
+    **study: Any,
+) -> None:
+    """Assess simulated students, and report how many items were misclassified.
+
+    STRUCTURE is a structure, course or model file, or elementary-math for the bundled course.
+    The same command again completes an interrupted run.
+
+    \b
+    Example:
+      kst simulate course.csv --students 5000 --db study.db --seed 1
+    """
+    from engine.cli.simulation import print_simulation, simulation_as_dict
+    from engine.simulation.study import simulate
+    from kst.formats.structure_files import read_as_course
+
+    course = read_as_course(structure, kind)
+    truth = read_as_course(true_structure, kind) if true_structure else course
+    model = course.model()
+    if careless is not None or guess is not None:
+        model = model.with_rates(careless, guess)
+    with progress_bar("Simulating") as progress:
+        result = simulate(
+            model,
+            true_structure=truth.structure if true_structure else None,
+            true_careless=truth.careless or None if careless is None else careless,
+            true_guess=truth.guess or None if guess is None else guess,
+            title=course.title,
+            progress=progress,
+            **study,
+            **settings,
+        )
+    if result.added < result.students:
+        note(f"The log already had {result.students - result.added:,} students of this run.")
+    if as_json:
+        print_json(simulation_as_dict(result))
+    else:
+        print_simulation(result)

@@ -1,0 +1,25 @@
+"""Inputs that may be of several kinds of file."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from kst.formats.files import is_database
+
+if TYPE_CHECKING:
+    from kst.responses import Responses
+
+
+def load_responses(
+    path: Path, columns: Mapping[str, Any], chosen: Mapping[str, Any] | None = None
+) -> "Responses":
+    """From a table, given `response_options`, or from a log, given `selection_options`."""
+    if not is_database(path):
+        from kst.formats.response_files import read_responses
+
+        return read_responses(path, **columns)
+    from engine.log.selection import logged_responses, select
+    from engine.log.store import Log
+
+    with Log(path) as log:
+        return logged_responses(log, select(log, **(chosen or {})))

@@ -1,0 +1,1 @@
+"""The SQLite log of assessments and learning."""

@@ -1,0 +1,91 @@
+"""Opening the SQLite file: never a foreign one, always at this version's schema."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from sqlite_utils import Database
+
+from kst.errors import KstError
+from kst.formats.files import is_database
+
+APPLICATION_ID = 0x4B53544C  # "KSTL"
+VERSION = 1
+
+_SCHEMA = Path(__file__).parent / "schema"  # N_*.sql takes a log from version N - 1 to N
+_WAIT_SECONDS = 20
+
+_CAUSES = {
+    "SQLITE_BUSY": "Another program has locked the log. Close it and try again.",
+    "SQLITE_FULL": "The disk is full. What was logged before is whole; free some space and repeat.",
+    "SQLITE_IOERR": "The disk refused to read or write; it may be full. What was logged is whole.",
+    "SQLITE_READONLY": "The log, or its folder, may not be written to. Work on a copy.",
+    "SQLITE_CANTOPEN": "The log cannot be opened. Does its folder exist, and may you write to it?",
+    "SQLITE_CORRUPT": "The log is damaged. Restore it from a backup.",
+    "SQLITE_NOTADB": "The log is damaged. Restore it from a backup.",
+}
+
+
+def explained(error: BaseException | None, path: Path) -> KstError | None:
+    """A message for those of SQLite's errors that a user can mend."""
+    name = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
+    return KstError(f"{path}: {_CAUSES[name]}") if name in _CAUSES else None
+
+
+@contextmanager
+def explaining(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.Error as error:
+        raise explained(error, path) or error from None
+
+
+@contextmanager
+def transaction(db: Database) -> Iterator[None]:
+    """All or nothing. The lock is taken at once, so that what is read inside stays true."""
+    if db.conn.in_transaction:
+        yield
+        return
+    db.execute("BEGIN IMMEDIATE")
+    with db.conn:
+        yield
+
+
+def connect(path: Path, create: bool) -> Database:
+    if not path.exists() and not create:
+        raise KstError(f"{path}: There is no such log.")
+    if path.exists() and (path.stat().st_size or not create) and not is_database(path):
+        raise KstError(f"{path}: This is not a kst log, and it was left as it is.")
+    connection = sqlite3.connect(path.resolve(), _WAIT_SECONDS, check_same_thread=False)
+    db = Database(connection, execute_plugins=False)
+    try:
+        if _version(db, path, create) < VERSION:
+            db.enable_wal()
+            with transaction(db):
+                _migrate(db, _version(db, path, create))  # another process may have been first
+        db.execute("PRAGMA foreign_keys = ON")
+    except BaseException:
+        db.close()
+        raise
+    return db
+
+
+def _version(db: Database, path: Path, create: bool) -> int:
+    application, version, tables = db.execute(
+        "SELECT *, (SELECT count(*) FROM sqlite_schema) "
+        "FROM pragma_application_id, pragma_user_version"
+    ).fetchone()
+    if application != APPLICATION_ID and (application or version or tables or not create):
+        raise KstError(f"{path}: This database is not a kst log, and it was left as it is.")
+    if version > VERSION:
+        raise KstError(f"{path}: The log has version {version}. Upgrade kst-engine to open it.")
+    return int(version)
+
+
+def _migrate(db: Database, found: int) -> None:
+    for version in range(found + 1, VERSION + 1):
+        for script in sorted(_SCHEMA.glob(f"{version}_*.sql")):
+            db.executescript(script.read_text(encoding="utf-8"))
+    db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+    db.execute(f"PRAGMA user_version = {VERSION}")

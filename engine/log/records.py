@@ -1,0 +1,128 @@
+"""Assessments and walks as rows. Simulated, imported and live ones are written the same way."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from engine.assessment import Assessment, Trial
+from engine.log.states import encode_state
+from engine.log.store import Log, Run, as_json, now
+from engine.mastery.walk import Walk
+from kst.answers import DONT_KNOW, Answer
+
+Row = tuple[Any, ...]
+
+_COLUMNS = {
+    "answers": "trial item correct dont_know extra extra_mastery extra_success given answered",
+    "walks": "walk item outcome",
+    "steps": "walk step correct dont_know given answered",
+    "truths": "state misclassified",
+}
+
+
+@dataclass
+class Record:
+    """One assessment with the learning after it, as plain rows that a worker can send back."""
+
+    student: str
+    head: dict[str, Any]  # columns of `assessments`
+    rows: dict[str, list[Row]] = field(default_factory=dict)  # by table, without the assessment
+
+
+def record_of(run: Run, student: str, assessment: Assessment, walks: Sequence[Walk] = ()) -> Record:
+    """An assessment that is over. One that was cut short, as imported ones are, is "ended"."""
+    rows = {
+        "answers": [_answer(run, n, trial) for n, trial in enumerate(assessment.trials, 1)],
+        "walks": [(n, run.item_ids[w.item], w.outcome) for n, w in enumerate(walks, 1)],
+        "steps": [
+            (n, step, *_flags(answer))
+            for n, walk in enumerate(walks, 1)
+            for step, answer in enumerate(walk.answers, 1)
+        ],
+    }
+    return Record(student, _start(run, assessment) | _end(assessment), rows)
+
+
+def _start(run: Run, assessment: Assessment) -> dict[str, Any]:
+    own = {
+        name: value
+        for name, value in vars(assessment.settings).items()
+        if (list(value) if isinstance(value, tuple) else value) != run.settings.get(name, ...)
+    }
+    start = assessment.start
+    return {
+        "run": run.id,
+        "kind": "initial" if start is None else "progress",
+        "seed": assessment.seed,
+        "settings": as_json(own) if own else None,
+        "start": None if start is None else as_json(start.tolist()),
+        "extra_mastery": assessment.extra_prior[0],
+        "extra_success": assessment.extra_prior[1],
+    }
+
+
+def _end(assessment: Assessment) -> dict[str, Any]:
+    mastered = assessment.estimate.best_notions()[assessment.model.structure.notion_of]
+    return {"stopped": assessment.stopped or "ended", "state": encode_state(mastered)}
+
+
+def _flags(answer: Answer) -> tuple[int, int]:
+    return 1 if answer else 0, 1 if answer is DONT_KNOW else 0  # SQLite binds ints quicker
+
+
+def _answer(run: Run, number: int, trial: Trial) -> Row:
+    item = run.item_ids[trial.item]
+    return number, item, *_flags(trial.answer), int(trial.extra), *trial[3:]
+
+
+def _append(log: Log, assessment_id: int, rows: Mapping[str, Sequence[Row]]) -> None:
+    for table, own in rows.items():
+        if own:
+            columns = _COLUMNS[table].split()[: len(own[0])]
+            values = f"{assessment_id:d}{', ?' * len(columns)}"
+            sql = f"INSERT INTO {table} (assessment, {', '.join(columns)}) VALUES ({values})"
+            log.db.conn.executemany(sql, own)
+
+
+def write_records(log: Log, records: Iterable[Record], cohort: str) -> None:
+    """Add whole assessments, all or none."""
+    with log.writing():
+        for record in records:
+            student = log.add_student(record.student, cohort)
+            _append(log, log.insert("assessments", student=student, **record.head), record.rows)
+
+
+def log_start(log: Log, run: Run, student_id: int, assessment: Assessment) -> int:
+    """Begin to log a live assessment that has no answers yet, and give its id."""
+    head = _start(run, assessment) | (_end(assessment) if assessment.stopped else {})
+    with log.writing():
+        return log.insert("assessments", student=student_id, started=now(), **head)
+
+
+def log_answer(
+    log: Log, run: Run, assessment_id: int, assessment: Assessment, given: str | None = None
+) -> None:
+    """Log the answer just taken and, if it was the last, the result."""
+    row = *_answer(run, len(assessment.trials), assessment.trials[-1]), given, now()
+    with log.writing():
+        _append(log, assessment_id, {"answers": [row]})
+        if assessment.stopped:
+            sql = "UPDATE assessments SET stopped = :stopped, state = :state WHERE id = :id"
+            log.db.execute(sql, _end(assessment) | {"id": assessment_id})
+
+
+def log_walk(log: Log, run: Run, assessment_id: int, walks: Sequence[Walk]) -> None:
+    """Log that the last of a learner's walks has begun."""
+    with log.writing():
+        _append(log, assessment_id, {"walks": [(len(walks), run.item_ids[walks[-1].item], None)]})
+
+
+def log_step(log: Log, assessment_id: int, walks: Sequence[Walk], given: str | None = None) -> None:
+    """Log the step just taken in the last of a learner's walks and, if any, its outcome."""
+    walk = walks[-1]
+    row = len(walks), len(walk.answers), *_flags(walk.answers[-1]), given, now()
+    with log.writing():
+        _append(log, assessment_id, {"steps": [row]})
+        if walk.outcome:
+            sql = "UPDATE walks SET outcome = ? WHERE assessment = ? AND walk = ?"
+            log.db.execute(sql, [walk.outcome, assessment_id, len(walks)])

@@ -1,0 +1,55 @@
+"""From the log's rows back to the objects that wrote them."""
+
+import json
+from itertools import groupby
+
+from engine.assessment import Assessment
+from engine.log.store import Log, Run
+from engine.mastery.learner import Learner
+from kst.answers import DONT_KNOW, Answer
+from kst.errors import KstError
+
+
+def run_of(log: Log, assessment_id: int) -> Run:
+    if (run_id := log.value("SELECT run FROM assessments WHERE id = ?", assessment_id)) is None:
+        raise KstError(f"There is no assessment {assessment_id}.")
+    return log.run(run_id)
+
+
+def replay(log: Log, assessment_id: int) -> Assessment:
+    """The assessment as it stood after its last logged answer, ready to go on."""
+    with log.reading():
+        run = run_of(log, assessment_id)
+        sql = "SELECT seed, settings, start FROM assessments WHERE id = ?"
+        seed, own, start = log.db.execute(sql, [assessment_id]).fetchone()
+        answers = log.db.execute(
+            "SELECT name, correct, dont_know, extra FROM answers JOIN items ON id = item "
+            "WHERE assessment = ? ORDER BY trial",
+            [assessment_id],
+        ).fetchall()
+    settings = run.settings | json.loads(own or "{}")
+    assessment = Assessment(log.model(run), seed, start=json.loads(start or "null"), **settings)
+    for item, correct, dont_know, extra in answers:
+        assessment.tell(item, _answer(correct, dont_know), bool(extra))
+    return assessment
+
+
+def replay_learning(log: Log, assessment_id: int) -> Learner:
+    """The student after an assessment and all of the walks that followed it."""
+    with log.reading():
+        learner = Learner(replay(log, assessment_id), run_of(log, assessment_id).walk_rule)
+        steps = log.db.execute(
+            "SELECT walk, name, correct, dont_know FROM walks JOIN items ON id = item "
+            "LEFT JOIN steps USING (assessment, walk) WHERE assessment = ? ORDER BY walk, step",
+            [assessment_id],
+        ).fetchall()
+    for (_, item), own in groupby(steps, key=lambda row: row[:2]):
+        learner.tell(item)
+        for _, _, correct, dont_know in own:
+            if correct is not None:
+                learner.answer(_answer(correct, dont_know))
+    return learner
+
+
+def _answer(correct: int, dont_know: int) -> Answer:
+    return DONT_KNOW if dont_know else bool(correct)

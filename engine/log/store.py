@@ -1,0 +1,165 @@
+"""The log, and what its assessments refer to: models, runs, items and students."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+from engine.log.database import connect, explained, explaining, transaction
+from engine.mastery.walk import WalkRule
+from kst.errors import KstError
+from kst.formats.files import PathLike
+
+if TYPE_CHECKING:
+    from kst.models.model import Model
+
+Source = Literal["simulated", "imported", "live"]
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+def as_json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+
+
+def digest_of(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """Assessments that share a model and settings."""
+
+    id: int
+    source: Source
+    title: str
+    model_id: int
+    settings: dict[str, Any]  # for `Assessment`
+    walk_rule: WalkRule
+    details: dict[str, Any]
+    item_ids: dict[str, int]  # in the order of the model's items
+
+
+class Log:
+    """An SQLite log, for use in a `with` block by one thread at a time.
+
+    `db` is a `sqlite_utils.Database`. An existing file is added to and never overwritten.
+    """
+
+    def __init__(self, path: PathLike, create: bool = False) -> None:
+        self.path = Path(path)
+        with explaining(self.path):
+            self.db = connect(self.path, create)
+        self.run = lru_cache(64)(self._run)
+        self._model = lru_cache(16)(self._load_model)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        self.close()
+        if message := explained(error, self.path):
+            raise message from None
+
+    def close(self) -> None:
+        self.db.close()
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """One transaction, on disk when the outermost block ends."""
+        with explaining(self.path), transaction(self.db):
+            yield
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Several queries see the log as it was at the first, whoever writes meanwhile."""
+        with explaining(self.path), self.db.atomic():
+            yield
+
+    def value(self, sql: str, *parameters: Any) -> Any:
+        """The first value that a query gives, or None."""
+        row = self.db.execute(sql, parameters).fetchone()
+        return row[0] if row else None
+
+    def insert(self, table: str, **row: Any) -> int:
+        """Add a row inside `writing`, and give its id."""
+        sql = f"INSERT INTO {table} ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"
+        return self.db.conn.execute(sql, tuple(row.values())).lastrowid or 0
+
+    def find_or_insert(self, table: str, key: Mapping[str, Any], **rest: Any) -> int:
+        where = " AND ".join(f"{column} = ?" for column in key)
+        with self.writing():
+            found = self.value(f"SELECT id FROM {table} WHERE {where}", *key.values())
+            return int(found or self.insert(table, **key, **rest))
+
+    def add_student(self, name: str, cohort: str = "") -> int:
+        """The id of the student of this name in this class, who is added if new."""
+        return self.find_or_insert("students", {"cohort": cohort, "name": name})
+
+    def add_run(
+        self,
+        source: Source,
+        title: str,
+        model: "Model",
+        settings: Mapping[str, Any],
+        walk_rule: WalkRule | None = None,
+        details: Mapping[str, Any] | None = None,
+    ) -> Run:
+        """The run with just these ingredients, whatever its title, which is added if new."""
+        with self.writing():
+            row = {
+                "source": source,
+                "model": self._add_model(model),
+                "settings": as_json(settings),
+                "walk_rule": as_json(asdict(walk_rule or WalkRule())),
+                "details": as_json(details or {}),
+            }
+            key = {"digest": digest_of(as_json(row))}
+            return self._run(self.find_or_insert("runs", key, title=title, created=now(), **row))
+
+    def _add_model(self, model: "Model") -> int:
+        text = as_json(model.to_dict())
+        model_id = self.find_or_insert("models", {"digest": digest_of(text)}, model=text)
+        self.db.conn.executemany(
+            "INSERT OR IGNORE INTO model_items VALUES (?, ?, ?)",
+            [
+                (model_id, position, self.find_or_insert("items", {"name": item}))
+                for position, item in enumerate(model.structure.items)
+            ],
+        )
+        return model_id
+
+    def runs(self) -> list[Run]:
+        return [self.run(id) for (id,) in self.db.execute("SELECT id FROM runs ORDER BY id")]
+
+    def _run(self, run_id: int) -> Run:
+        sql = "SELECT source, title, model, settings, walk_rule, details FROM runs WHERE id = ?"
+        if (row := self.db.execute(sql, [run_id]).fetchone()) is None:
+            raise KstError(f"{self.path}: There is no run {run_id}.")
+        settings, walk_rule, details = map(json.loads, row[3:])
+        sql = (
+            "SELECT name, id FROM model_items JOIN items ON id = item "
+            "WHERE model = ? ORDER BY position"
+        )
+        item_ids = dict(self.db.execute(sql, [row[2]]).fetchall())
+        return Run(
+            run_id, row[0], row[1], row[2], settings, WalkRule(**walk_rule), details, item_ids
+        )
+
+    def model(self, run: Run) -> "Model":
+        """The model that a run used."""
+        return self._model(run.model_id)
+
+    def _load_model(self, model_id: int) -> "Model":
+        from kst.models.model import Model  # Numba is slow to import
+
+        return Model.from_dict(
+            json.loads(self.value("SELECT model FROM models WHERE id = ?", model_id))
+        )

@@ -1,0 +1,1 @@
+"""Learning after an assessment: mastery walks, and the state that they move."""

@@ -1,0 +1,1 @@
+"""Simulated students, taking the same assessment as real ones."""

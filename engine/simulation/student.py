@@ -1,0 +1,72 @@
+"""One simulated student, who answers, learns and forgets according to a true state."""
+
+import random
+
+import numpy as np
+
+from engine.assessment import Assessment
+from engine.mastery.growth import Growth
+from engine.mastery.learner import Learner
+from engine.simulation.population import Population
+from kst.bits import Bools, from_matrix, members, to_matrix
+
+# The chance of a right answer while practising an item that is not mastered yet.
+READY, NOT_READY = 0.7, 0.3
+
+
+class Student:
+    def __init__(self, population: Population, of_class: int, state: Bools, seed: int) -> None:
+        self.state = state  # by the notions of the population's structure
+        self._notion_of = population.notion_of
+        self._family = population.structure.family
+        self._careless, self._guess = population.rates(of_class)
+        self._random = random.Random(seed)
+
+    @property
+    def mastered(self) -> Bools:
+        """By the model's items."""
+        return self.state[self._notion_of]
+
+    def take(self, assessment: Assessment) -> list[int]:
+        """Answer to the end. Gives the number of misclassified items after 0, 1, ... questions."""
+        structure, mastered = assessment.model.structure, self.mastered
+        chances = np.where(mastered, 1 - self._careless, self._guess)
+
+        def misclassified() -> int:
+            found = assessment.estimate.best_notions()[structure.notion_of]
+            return int(np.count_nonzero(found != mastered))
+
+        errors = [misclassified()]
+        while (item := assessment.next_item()) is not None:
+            chance = chances.item(structure.domain.positions[item])
+            assessment.answer(self._random.random() < chance)
+            if assessment.questions == len(errors):
+                errors.append(misclassified())
+        return errors
+
+    def learn(self, learner: Learner, walks: int) -> None:
+        """Pick from what is offered. A mastered item is truly learned only if truly ready."""
+        positions = learner.assessment.model.structure.domain.positions
+        truth = Growth(self._family, from_matrix(self.state[None])[0])
+        for _ in range(walks):
+            if not (choices := learner.choices()):
+                break
+            item = positions[learner.start(self._random.choice(choices)).item]
+            notion = int(self._notion_of[item])
+            is_ready = truth.open >> notion & 1
+            chance = READY if is_ready else NOT_READY
+            if (truth.state | truth.learned) >> notion & 1:
+                chance = 1 - self._careless.item(item)
+            while not (outcome := learner.answer(self._random.random() < chance)):
+                pass
+            if outcome == "mastered" and is_ready:
+                truth.learn(notion)
+        self.state = to_matrix([truth.state], self._family.size)[0]
+
+    def forget(self, chance: float) -> None:
+        """Lose each notion of the inner fringe with this chance."""
+        (state,) = from_matrix(self.state[None])
+        for notion in members(self._family.inner_fringe(state)):
+            if self._random.random() < chance and state ^ 1 << notion in self._family:
+                state ^= 1 << notion
+        self.state = to_matrix([state], self._family.size)[0]

@@ -1,0 +1,67 @@
+"""What a logged simulation shows."""
+
+import json
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.log.store import Log, Run
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    """How the results of some simulated assessments compare with the true states."""
+
+    assessments: int
+    mean_questions: float
+    stopped: dict[str, int]
+    misclassified: list[float]  # the mean after 0, 1, ... questions, or at the end if sooner
+
+
+@dataclass(frozen=True)
+class Simulation:
+    """All of a run that is in the log, including what an earlier call put there."""
+
+    run: int
+    population: str
+    students: int
+    added: int  # students
+    assessments: int
+    walks: int
+    exact: bool
+    first: Accuracy
+    follow_up: Accuracy | None
+
+
+def summarise(log: Log, run: Run, is_exact: bool, added: int) -> Simulation:
+    rows = log.db.execute(
+        "SELECT stopped, misclassified FROM assessments JOIN truths ON assessment = id "
+        "WHERE run = ? ORDER BY id",
+        [run.id],
+    ).fetchall()
+    each = 2 if run.details["follow_up"] else 1
+    walks = log.value(
+        "SELECT count(*) FROM assessments JOIN walks ON assessment = id WHERE run = ?", run.id
+    )
+    return Simulation(
+        run.id,
+        run.details["population"],
+        len(rows) // each,
+        added,
+        len(rows),
+        walks,
+        is_exact and run.settings["method"] == "exact",
+        _accuracy(rows[::each]),
+        _accuracy(rows[1::2]) if each == 2 else None,
+    )
+
+
+def _accuracy(rows: list[tuple[str, str]]) -> Accuracy:
+    lengths = [curve.count(",") + 1 for _, curve in rows]
+    totals = np.zeros(max(lengths))
+    for _, text in rows:
+        curve = json.loads(text)
+        totals += curve + curve[-1:] * (len(totals) - len(curve))
+    stops = dict(Counter(stop for stop, _ in rows).most_common())
+    return Accuracy(len(rows), float(np.mean(lengths)) - 1, stops, (totals / len(rows)).tolist())

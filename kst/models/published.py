@@ -1,0 +1,98 @@
+"""The published method for large structures, which keeps a distribution on each of some parts.
+
+See Cosyn, Doble, Falmagne, Lenoble, Thiéry and Uzun, "Assessing Mathematical Knowledge in a
+Learning Space" (2013). How an answer reaches the other parts is our reading of it.
+"""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from kst.answers import Answer, answer_code
+from kst.bits import Bools, Floats, Ints
+from kst.compiled import compiled
+from kst.models.posterior import Estimate
+
+if TYPE_CHECKING:
+    from kst.models.model import Model
+
+PART_SIZE = 20
+COUNTED_STATES = 100_000
+
+_FLOOR = 1e-200  # no state dies out, so that contradictory answers stay finite
+
+
+class Parts:
+    """Disjoint parts, each spread over all difficulties, with priors counted from some states."""
+
+    def __init__(self, states: Bools) -> None:
+        count = -(-states.shape[1] // PART_SIZE)
+        by_difficulty = np.argsort(-states.mean(axis=0), kind="stable")
+        self.notions = np.full((count, PART_SIZE), -1)
+        codes, priors, conditionals = [], [], []
+        numbers = states.astype(np.float32)
+        for part in range(count):
+            own = by_difficulty[part::count]
+            self.notions[part, : len(own)] = own
+            traces = states[:, own] @ (1 << np.arange(len(own)))
+            seen, index, times = np.unique(traces, return_inverse=True, return_counts=True)
+            averaging = csr_array((1 / times[index], (index, np.arange(len(index)))), dtype="f4")
+            codes.append(seen)
+            priors.append(times / len(states))
+            conditionals.append(np.clip(averaging @ numbers, 0, 1).T)
+        # The parts' states stand side by side: part p has those from starts[p] to starts[p + 1].
+        self.starts = np.cumsum([0, *map(len, codes)])
+        self.codes, self.prior = np.concatenate(codes), np.concatenate(priors)
+        self.mastered_given = np.ascontiguousarray(np.hstack(conditionals))  # [notion, state]
+
+
+class PartsEstimate(Estimate):
+    def __init__(self, model: "Model") -> None:
+        super().__init__(model)
+        self._parts = parts = model.parts
+        self._weights = parts.prior.copy()
+        self._probabilities = self._reweighed(0, 1.0)
+
+    def _reweighed(self, notion: int, ratio: float) -> Floats:
+        parts = self._parts
+        given = parts.mastered_given[notion]
+        self._weights = np.maximum(
+            self._weights * (1 - given + ratio * given.astype(float)), _FLOOR
+        )
+        probabilities = np.zeros(len(parts.mastered_given))
+        _normalise(self._weights, parts.starts, parts.codes, parts.notions, probabilities)
+        return probabilities
+
+    def observe(self, item: int, answer: Answer) -> None:
+        ratio = float(np.exp(self._rates.evidence[answer_code(answer), item].clip(-200, 200)))
+        self._probabilities = self._reweighed(self._notion_of[item], ratio)
+
+    def by_notion(self) -> Floats:
+        return self._probabilities
+
+    def success(self, items: Ints) -> Floats:
+        mastered, rates = self._probabilities[self._notion_of[items]], self._rates
+        return (
+            mastered * (1 - rates.mean_careless[items]) + (1 - mastered) * rates.mean_guess[items]
+        )
+
+    def information(self, items: Ints) -> Floats:
+        """The method knows no better rule than the item nearest one half."""
+        return self.evenness(items)
+
+
+@compiled
+def _normalise(weights: Floats, starts: Ints, codes: Ints, notions: Ints, into: Floats) -> None:
+    """Make each part's weights add up to 1, and sum them into the notions' probabilities."""
+    for part in range(len(notions)):
+        own = weights[starts[part] : starts[part + 1]]
+        scale = 1 / own.sum()
+        for state in range(len(own)):
+            own[state] *= scale
+        for bit, notion in enumerate(notions[part]):
+            if notion >= 0:
+                mass = 0.0
+                for state in range(len(own)):
+                    mass += own[state] * (codes[starts[part] + state] >> bit & 1)
+                into[notion] = min(mass, 1.0)

@@ -1,0 +1,102 @@
+"""Graphs too dense for the exact tree: leave out the prerequisites that say least."""
+
+from collections.abc import Iterator
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from kst.bits import Bools, Floats, from_matrix, members, to_matrix, union
+from kst.errors import TooLargeError
+from kst.inference.tree import circuit_of_rules
+from kst.models.learning_order import LearningOrder
+from kst.structures.clauses import closure, largest_state
+from kst.structures.family import Family
+from kst.structures.rules import Rules
+
+EXACT_ROWS = 40_000  # about 10 ms a question
+THINNED_ROWS = 12_000
+_SAMPLED_ORDERS = 200
+_BISECTIONS = 5
+
+_thinned: WeakKeyDictionary[Family, Family | None] = WeakKeyDictionary()
+
+
+def tractable(family: Family) -> Family:
+    """The family itself if its tree is within the budget, and otherwise one with more states."""
+    if family not in _thinned:
+        fits = not isinstance(family, Rules) or _compile(family, EXACT_ROWS)
+        _thinned[family] = None if fits else thinned(family.span)
+    return _thinned[family] or family
+
+
+def _compile(rules: Rules, rows: int) -> bool:
+    try:
+        rules.circuit = circuit_of_rules(rules.clauses, rules.necessary, rows, thorough=False)
+    except TooLargeError:
+        return False
+    return True
+
+
+def thinned(rules: Rules, rows: int = THINNED_ROWS) -> Rules:
+    """Keep as many of the most informative prerequisites as fit into a tree of so many rows."""
+    edges = sorted(_edge_values(rules), reverse=True)
+
+    def keeping(count: int) -> Rules:
+        kept = [0] * rules.size
+        for _, notion, prerequisite in edges[:count]:
+            kept[notion] |= 1 << prerequisite
+        return Rules([[clause & kept[q] for clause in own] for q, own in enumerate(rules.clauses)])
+
+    # One prerequisite for each notion gives a forest, which always fits.
+    low, high = sum(value == np.inf for value, _, _ in edges), len(edges)
+    best = keeping(low)
+    high = min(high, 4 * low)
+    for _ in range(_BISECTIONS):
+        middle = (low + high) // 2
+        if _compile(candidate := keeping(middle), rows):
+            best, low = candidate, middle
+        else:
+            high = middle
+    return best
+
+
+def _edge_values(rules: Rules) -> Iterator[tuple[float, int, int]]:
+    """How long, over random orders of learning, each prerequisite alone holds its notion back."""
+    needs = [union(own) for own in rules.clauses]
+    order = LearningOrder(
+        [[own & rules.necessary[q] & rules.covered] for q, own in enumerate(needs)]
+    )
+    times = order.times(np.random.default_rng(0).exponential(size=(rules.size, _SAMPLED_ORDERS)))
+    for notion, own in enumerate(needs):
+        left, waited = list(members(own)), np.zeros(_SAMPLED_ORDERS)
+        while left:
+            delays = np.maximum(times[left] - waited, 0).mean(axis=1)
+            prerequisite = left.pop(int(delays.argmax()))
+            yield float(delays.max()) if waited.any() else np.inf, notion, prerequisite
+            waited = np.maximum(waited, times[prerequisite])
+
+
+def largest_states(rules: Rules, sets: Bools) -> Bools:
+    """The largest state inside each row of a [set, notion] matrix."""
+    kept, size = np.ascontiguousarray(sets.T), -1
+    clauses = [[list(members(clause)) for clause in own] for own in rules.clauses]
+    order = np.argsort(rules.depths).tolist()
+    while size != (size := int(kept.sum())):
+        for q in order:
+            kept[q] &= np.any([kept[clause].all(axis=0) for clause in clauses[q]], axis=0)
+    return kept.T
+
+
+def into_state(rules: Rules, guess: Bools, points: Floats) -> Bools:
+    """A state near a set: the largest inside it, grown wherever that gains points."""
+    (wanted,) = from_matrix(guess[None])
+    state, score = largest_state(rules.clauses, wanted), points.tolist()
+    grown = True
+    while grown:
+        grown = False
+        for notion in members(wanted & ~state):
+            for clause in rules.clauses[notion]:
+                reach = closure(clause | 1 << notion, rules.necessary) | state
+                if sum(score[q] for q in members(reach & ~state)) > 0 and reach in rules:
+                    state, grown = reach, True
+    return to_matrix([state], rules.size).ravel()
