@@ -23,10 +23,10 @@ STUDENT = [
     *_with_ids("participant", "respondent", "examinee", "subject"),
     *["id", "uid", "name", "email"],
 ]
-_ITEM = _with_ids("item", "question", "problem", "exercise", "exer", "topic", "skill", "kc")
-_CORRECT = ["correct", "iscorrect", "right", "resp", "score", "outcome", "result"]
-_CORRECT += ["response", "answer"]
-_ORDER = ["order", "orderid", "trial", "position", "step", "timestamp", "datetime", "date", "time"]
+ITEM = _with_ids("item", "question", "problem", "exercise", "exer", "topic", "skill", "kc")
+CORRECT = ["correct", "iscorrect", "right", "resp", "score", "outcome", "result"]
+CORRECT += ["response", "answer"]
+ORDER = ["order", "orderid", "trial", "position", "step", "timestamp", "datetime", "date", "time"]
 
 _NOT_ASKED = -1
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "-", "."}
@@ -49,7 +49,7 @@ def read_responses(
     """
     wanted = [
         [keyword(given)] if given else usual
-        for given, usual in ((student, STUDENT), (item, _ITEM), (correct, _CORRECT))
+        for given, usual in ((student, STUDENT), (item, ITEM), (correct, CORRECT))
     ]
     with naming(path):
         sheet = Sheet(path)
@@ -60,7 +60,7 @@ def read_responses(
                 raise KstError(f"No column is named {name!r}.{suggestion(name, table.header)}")
         if not table.rows:
             raise KstError("There are no rows under the header.")
-        reader = _AnswerReader(table, None if dont_know is None else str(dont_know))
+        reader = AnswerReader(table, None if dont_know is None else str(dont_know))
         if long and (item or table.find(wanted[0]) is not None or reader.holds_names(0)):
             return _from_long(reader, wanted, order)
         if item or correct or order:
@@ -68,7 +68,7 @@ def read_responses(
         return _from_wide(reader, table.find(wanted[0]), bool(student))
 
 
-class _AnswerReader:
+class AnswerReader:
     def __init__(self, table: Table, dont_know: str | None) -> None:
         self.table = table
         self._dont_know = dont_know
@@ -103,9 +103,9 @@ class _AnswerReader:
         return np.fromiter(map(codes.__getitem__, cells), np.int8, len(cells))
 
 
-def _from_wide(reader: _AnswerReader, ids: int | None, is_stated: bool) -> Responses:
+def _from_wide(reader: AnswerReader, ids: int | None, is_stated: bool) -> Responses:
     table = reader.table
-    if ids is None and (keyword(table.header[0]) in ("", "unnamed0") or _all_differ(table)):
+    if ids is None and (keyword(table.header[0]) in ("", "unnamed0") or all_differ(table)):
         ids = 0
     if ids is not None and not is_stated and table.header[ids] and not reader.holds_names(ids):
         ids = None
@@ -124,7 +124,7 @@ def _from_wide(reader: _AnswerReader, ids: int | None, is_stated: bool) -> Respo
         if blank := table.numbers[-1] - table.numbers[0] + 1 - len(table.rows):
             warn(f"Rows without any answer were left out: {blank:,}.")
         return Responses.from_codes([str(row + 1) for row in range(len(codes))], items, codes)
-    people, positions = _names(table, ids)
+    people, positions = distinct_names(table, ids)
     if len(people) < len(positions):
         row = int(np.argmax(positions != np.arange(len(positions))))
         problem = f"{people[positions[row]]!r} has a second row. Give each student one row"
@@ -132,7 +132,7 @@ def _from_wide(reader: _AnswerReader, ids: int | None, is_stated: bool) -> Respo
     return Responses.from_codes(people, items, codes)
 
 
-def _all_differ(table: Table) -> bool:
+def all_differ(table: Table) -> bool:
     """Only ids do. With few rows, a mistyped answer could make an item's column look so."""
     cells = table.column(0)
     is_text = all(as_number(cell) is None and cell.casefold() not in _MISSING for cell in cells)
@@ -143,7 +143,7 @@ def _headers(table: Table, columns: Sequence[int]) -> list[str]:
     return [table.header[column] for column in columns]
 
 
-def _names(table: Table, column: int) -> tuple[tuple[str, ...], Ints]:
+def distinct_names(table: Table, column: int) -> tuple[tuple[str, ...], Ints]:
     """A column's names in order of appearance, and each row's position among them."""
     cells = table.column(column)
     positions = {name: position for position, name in enumerate(dict.fromkeys(cells))}
@@ -152,13 +152,16 @@ def _names(table: Table, column: int) -> tuple[tuple[str, ...], Ints]:
     return tuple(positions), np.fromiter(map(positions.__getitem__, cells), np.int64, len(cells))
 
 
-def _from_long(reader: _AnswerReader, wanted: list[list[str]], order: str | None) -> Responses:
+def _from_long(reader: AnswerReader, wanted: list[list[str]], order: str | None) -> Responses:
     table = reader.table
     if (ids := table.find(wanted[0])) is None:
         raise KstError(
             f"Which of the columns {quoted(table.header)} holds the students? Say with --student."
         )
-    (people, person), (items, item) = _names(table, ids), _names(table, table.require(wanted[1]))
+    (people, person), (items, item) = (
+        distinct_names(table, ids),
+        distinct_names(table, table.require(wanted[1])),
+    )
     answer = reader.codes(table.require(wanted[2]))
     if (flags := table.find(["dontknow"])) is not None:
         answer[(reader.codes(flags) == RIGHT) & (answer != RIGHT)] = UNKNOWN
@@ -166,17 +169,17 @@ def _from_long(reader: _AnswerReader, wanted: list[list[str]], order: str | None
         warn(f"Rows without an answer were left out: {missing:,}.")
     keys: list[Ints | Floats] = [person]
     if (sittings := table.find(["assessment"])) is not None:  # trials are counted within each
-        keys.insert(0, _names(table, sittings)[1])
-    if (when := table.find([keyword(order)] if order else _ORDER)) is not None:
-        keys.insert(0, _moments(table, when))
+        keys.insert(0, distinct_names(table, sittings)[1])
+    if (when := table.find([keyword(order)] if order else ORDER)) is not None:
+        keys.insert(0, moments(table, when))
     rows = np.lexsort(keys)
     responses = Responses(people, Domain(items).items, person, item, answer, when is not None)
     return responses.where(rows[answer[rows] != _NOT_ASKED])
 
 
-def _moments(table: Table, column: int) -> Floats:
+def moments(table: Table, column: int) -> Floats:
     """Numbers, or dates with the year first: in other dates, day and month could be swapped."""
-    cells, positions = _names(table, column)
+    cells, positions = distinct_names(table, column)
     values = np.array([as_number(cell) for cell in cells], float)
     if np.isnan(values).any():
         import pandas as pd

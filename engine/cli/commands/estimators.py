@@ -1,0 +1,64 @@
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from engine.cli.options import OUTPUT, Command, json_option, seed_option, workers_options
+from engine.cli.output import print_json, print_table, progress_bar, say
+
+_MOST_PRINTED = 40  # settings; a larger grid is summed up by its trees
+
+
+def _list_option(flag: str, kind: type, meaning: str) -> Callable[[Command], Command]:
+    def split(_: Any, __: Any, text: str | None) -> list[Any] | None:
+        try:
+            return None if text is None else [kind(part) for part in text.split(",")]
+        except ValueError:
+            raise click.BadParameter(f"{text!r} is not a list of numbers with commas.") from None
+
+    return click.option(flag, metavar="X,Y,...", callback=split, help=meaning)
+
+
+@click.command("estimators")
+@_list_option("--students", int, "Class sizes.  [default: 30,50,100]")
+@_list_option("--mu", float, "Shares known at the start.  [default: 0.1 to 0.5]")
+@_list_option("--gamma", float, "Shares learned.  [default: 0.1 to 0.5]")
+@_list_option("--alpha", float, "Shares forgotten.  [default: 0.01 to 0.05]")
+@_list_option("--p", float, "True guessing rates.  [default: 0.15 to 0.35]")
+@_list_option("--assumed", float, "Guessing rates assumed, 1/n.  [default: 0.25,0.2]")
+@click.option("--questions", default=30, show_default=True, help="Questions on the test.")
+@click.option("--classes", default=10_000, show_default=True, help="Classes for each setting.")
+@click.option("--ability", is_flag=True, help="Who knows more learns more and forgets less.")
+@click.option("--csv", type=OUTPUT, help="Write every setting's errors to this file.")
+@seed_option
+@workers_options
+@json_option
+def command(csv: Path | None, as_json: bool, **given: Any) -> None:
+    """Simulate which errs less: taking p = 1/n, or taking alpha = 0.
+
+    Runs Smith and White's grid of 15,120 settings, or your own, and fits decision trees to it.
+
+    \b
+    kst estimators --csv errors.csv
+    kst estimators --students 25 --mu 0.3 --gamma 0.2 --alpha 0.02 --p 0.2,0.35
+    """
+    from engine.gain.comparison import compare_estimators
+    from engine.gain.trees import decision_trees
+    from engine.plain import plain
+    from kst.formats.csv_output import write_table
+
+    stated = {name: value for name, value in given.items() if value is not None}
+    with progress_bar("Settings") as progress:
+        errors = compare_estimators(**stated, progress=progress)
+    trees, rows = decision_trees(errors), [list(row.values()) for row in plain(errors)]
+    if as_json:
+        print_json({"settings": len(errors), "trees": trees, "errors": errors})
+    else:
+        say(f"Simulated: {len(errors):,} settings of {given['classes']:,} classes.")
+        if len(errors) <= _MOST_PRINTED:
+            print_table(list(errors.columns), rows, "Mean absolute errors (- if ever undefined)")
+        for tree in trees:
+            say(f"\n{tree}")
+    if csv:
+        write_table(csv, list(errors.columns), rows)

@@ -1,0 +1,1 @@
+"""Learning between two tests, corrected for guessing (Smith and White 2021)."""

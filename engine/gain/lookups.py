@@ -1,0 +1,107 @@
+"""The small tables beside two tests: answer keys, options, question maps and groups."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+
+from kst.errors import KstError, quoted
+from kst.formats.files import PathLike, clean, naming
+from kst.formats.response_files import ITEM, STUDENT
+from kst.formats.table import Sheet, Table, keyword
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_Value = TypeVar("_Value")
+
+Lookup: TypeAlias = "PathLike | Mapping[Any, Any] | pd.Series[Any]"
+
+_QUESTION = [*ITEM, "q", "number", "no"]
+# For each kind of table, the usual headers of its names and of its values.
+_HEADERS = {
+    "key": (_QUESTION, ["key", "answerkey", "correctanswer", "answer", "correct", "solution"]),
+    "options": (_QUESTION, ["options", "choices", "optionsseen"]),
+    "guess": (_QUESTION, ["guess", "guessing", "guessingrate", "p"]),
+    "post": (["pre", "pretest", "before"], ["post", "posttest", "after"]),
+    "group": (STUDENT, ["group", "section", "class", "treatment", "condition", "track"]),
+}
+
+
+def as_lookup(given: Lookup, kind: str) -> dict[str, str]:
+    """Text by name, from a mapping or from a file's two columns. Empty values are dropped."""
+    if isinstance(given, str | os.PathLike):
+        with naming(given):
+            return _from_file(Sheet(given), kind)
+    if not hasattr(given, "items") or hasattr(given, "columns"):
+        raise KstError(f"Expected a file, a dict or a Series, not a {type(given).__name__}.")
+    return {as_text(name): text for name, value in given.items() if (text := as_text(value))}
+
+
+def as_text(value: object) -> str:
+    """A Python value as it would stand in a file."""
+    import pandas as pd
+
+    if pd.api.types.is_scalar(value) and pd.isna(value):  # type: ignore[call-overload]
+        return ""
+    return str(value).removesuffix(".0") if isinstance(value, float) else clean(str(value))
+
+
+def _from_file(sheet: Sheet, kind: str) -> dict[str, str]:
+    usual_names, usual_values = _HEADERS[kind]
+    table = sheet.with_columns(usual_names, usual_values) or sheet.with_any_header()
+    name, value = table.find(usual_names), table.find(usual_values)
+    if value is None and name is None and len(table.rows) == 1 and kind != "group":
+        return {n: cell for n, cell in zip(table.header, table.rows[0], strict=True) if cell}
+    if len(table.header) == 2 and (name is None) != (value is None):
+        known = name if value is None else 1 - value
+        name, value = known, 1 - (known or 0)
+    if name is None or value is None:
+        raise KstError(f"Expected a header with {usual_names[0]!r} and {usual_values[0]!r}.")
+    return _pairs(table, name, value)
+
+
+def _pairs(table: Table, name: int, value: int) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for row, cells in enumerate(table.rows):
+        if cells[value] and found.setdefault(cells[name], cells[value]) != cells[value]:
+            problem = f"{cells[name]!r} is listed before, with {found[cells[name]]!r}."
+            raise table.error(row, value, problem)
+    return found
+
+
+def matched(names: Sequence[str], others: Iterable[str], numbers: bool = False) -> dict[str, str]:
+    """For each name, the other that is spelled so, or but for case and spaces.
+
+    With `numbers`, a bare `7` stands for `Q7` or `Item 7` too. No doubtful match is made.
+    """
+    found: dict[str, str] = {}
+    free = list(others)
+    forms: list[Callable[[str], Hashable]] = [str, lambda name: "".join(name.casefold().split())]
+    if numbers and any(all(keyword(n).lstrip("q").isdigit() for n in ns) for ns in (names, free)):
+        forms.append(lambda name: tuple(map(int, re.findall(r"\d{1,9}", name))))
+    for form in forms:
+        left, right = (
+            _unique([name for name in names if name not in found], form),
+            _unique(free, form),
+        )
+        found |= {left[shape]: right[shape] for shape in left.keys() & right.keys()}
+        taken = set(found.values())
+        free = [name for name in free if name not in taken]
+    return {name: found[name] for name in names if name in found}
+
+
+def _unique(names: Sequence[str], form: Callable[[str], Hashable]) -> dict[Hashable, str]:
+    counts = Counter(map(form, names))
+    return {form(name): name for name in names if counts[form(name)] == 1}
+
+
+def for_questions(
+    values: Mapping[str, _Value], questions: Sequence[str], what: str
+) -> list[_Value]:
+    found = matched(questions, values, numbers=True)
+    if missing := [question for question in questions if question not in found]:
+        listed = f" It has {quoted(values, 5)}." if values else ""
+        raise KstError(f"{what} lacks {quoted(missing)}.{listed}")
+    return [values[found[question]] for question in questions]

@@ -1,0 +1,146 @@
+"""The whole study of two tests: estimates, intervals, verdicts and advice."""
+
+import os
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from engine.gain import tables
+from engine.gain.guessing import check_stated, guessing_rate, proportion
+from engine.gain.guide import Advice, advise
+from engine.gain.lookups import Lookup, as_lookup, for_questions
+from engine.gain.pairing import BY_POSITION, Pairs, pair
+from engine.gain.rows import Columns
+from engine.gain.scores import LeftOut, Rules
+from engine.gain.sources import Source, as_scores
+from engine.gain.wording import headline, notes_on
+from engine.workers import Workers
+from kst.bits import Floats
+from kst.checks import whole_number
+from kst.errors import KstError
+from kst.formats.table import as_number
+
+
+@dataclass(frozen=True, eq=False)
+class LearningGain:
+    """What `measure_gain` found. An undefined value is NaN, and `undefined` gives its cause."""
+
+    summary: str
+    overall: "pd.Series[Any]"
+    advice: Advice
+    notes: list[str]
+    questions: pd.DataFrame
+    students: pd.DataFrame
+    groups: pd.DataFrame
+    differences: pd.DataFrame  # between each two groups
+    sensitivity: pd.DataFrame  # gamma and the gain, were the guessing rate another
+    left_out: pd.DataFrame
+    level: float
+
+    def __repr__(self) -> str:
+        return f"<LearningGain: {self.summary}>"
+
+    def write_report(self, path: str | os.PathLike[str]) -> None:
+        from engine.report.gain import write_gain_report
+
+        write_gain_report(self, path)
+
+
+def measure_gain(
+    pre: Source,
+    post: Source,
+    options: "int | str | Lookup | None" = None,
+    *,
+    guess: "float | Lookup | None" = None,
+    key: "Lookup | None" = None,
+    post_key: "Lookup | None" = None,
+    question_map: "Lookup | None" = None,
+    by_position: bool = False,
+    groups: "Lookup | None" = None,
+    group_column: str | None = None,
+    credit: float = 1.0,
+    attempt: str = "first",
+    empty: str = "not-asked",
+    guess_error: float | None = None,
+    forgetting: float | None = None,
+    level: float = 0.05,
+    seed: int = 0,
+    workers: Workers = None,
+    **columns: Any,
+) -> LearningGain:
+    """How much was learned between two tests, corrected for guessing (Smith and White 2021).
+
+    A test is a file, a wide DataFrame with the students in its index, or `Responses`. State
+    either `options` (a number, or "open") or `guess`, for all questions or by question. Whatever
+    goes by question or by student is a dict, a Series or a file. `columns` are those of
+    `kst.read_responses`. `credit` is the share of full marks that counts as right.
+
+    >>> pre = pd.DataFrame({"a": [0, 0, 0, 1, 0, 0], "b": [0, 1, 0, 0, 0, 0]})
+    >>> post = pd.DataFrame({"a": [1, 1, 1, 1, 0, 1], "b": [1, 1, 0, 1, 1, 1]})
+    >>> found = measure_gain(pre, post, options=4)
+    >>> round(found.overall.gain, 3), found.overall.verdict
+    (0.733, 'learning')
+    """
+    check_stated(options, guess)
+    proportion(level, "The significance level", 0.001, 0.5)
+    whole_number(seed, "The seed")
+    for name, belief in (
+        ("The error in the guessing rate", guess_error),
+        ("Forgetting", forgetting),
+    ):
+        proportion(belief or 0, name, most=0.45)
+    if question_map is not None and by_position:
+        raise KstError("Give --map or --by-position, not both.")
+    if groups is not None and group_column:
+        raise KstError("Give --groups or --group-column, not both.")
+    rules, given = Rules(credit, attempt, empty), Columns(**columns, group=group_column)
+    first_key, second_key = (None if k is None else as_lookup(k, "key") for k in (key, post_key))
+    before = as_scores(pre, given, first_key, rules)
+    after = as_scores(post, given, first_key if post_key is None else second_key, rules)
+    names = None if question_map is None else as_lookup(question_map, "post")
+    pairs = pair(before, after, rules, BY_POSITION if by_position else names)
+    membership = after.groups | before.groups if groups is None else as_lookup(groups, "group")
+    members = tables.members(pairs.students, membership)
+    if not members and (groups is not None or group_column):
+        where = f"in a column named {group_column!r}" if group_column else "among those given"
+        raise KstError(f"No student who took both tests has a group {where}.")
+    ungrouped = [name for name in pairs.students if members and name not in membership]
+    left_out = pairs.left_out + [
+        LeftOut("group member", name, "no group is given, so only the whole class counts them")
+        for name in ungrouped
+    ]
+    study = tables.Study(pairs, _rates(pairs, options, guess), members, level, seed, workers)
+    overall = study.overall()
+    advice = advise(overall, guess_error, forgetting, seed)
+    return LearningGain(
+        headline(overall, advice, level),
+        pd.Series(overall, dtype=object),
+        advice,
+        notes_on(pairs, rules, overall, {before.layout, after.layout}),
+        study.by_question(),
+        study.by_student(),
+        study.by_group(),
+        study.differences(),
+        study.sensitivity(),
+        tables.listed(left_out),
+        level,
+    )
+
+
+def _rates(pairs: Pairs, options: Any, guess: Any) -> Floats:
+    kind, stated = ("options", options) if guess is None else ("guess", guess)
+    if isinstance(stated, Real) or (isinstance(stated, str) and stated.casefold() == "open"):
+        return np.full(len(pairs.questions), guessing_rate(options, guess))
+    what = "The table of " + ("options" if guess is None else "guessing rates")
+    cells = for_questions(as_lookup(stated, kind), pairs.questions, what)
+    rates = []
+    for question, cell in zip(pairs.questions, cells, strict=True):
+        try:
+            value = None if cell.isalpha() else as_number(cell)
+            rates.append(guessing_rate(**{kind: cell if value is None else value}))
+        except KstError as error:
+            raise KstError(f"Question {question!r}: {error}") from None
+    return np.array(rates)
