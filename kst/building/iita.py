@@ -174,7 +174,7 @@ def _generate(
 def _admit(
     i: int, j: int, level: int, bit: Words, above: Words, allowed: Words, unseen: Words, first: Ints
 ) -> None:
-    """Add a pair with all it implies, unless a chain through unseen pairs leads to a refused one."""
+    """Add a pair with all it implies, unless unseen pairs would lead on to a refused one."""
     size, words = above.shape
     for h in range(size):
         if above[h, i >> 6] & bit[i]:

@@ -6,9 +6,10 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kst.answers import RIGHT, WRONG
-from kst.bits import Ints
+from kst.bits import Bools, Floats, Ints
 from kst.errors import KstError, TooLargeError, warn
 from kst.responses import MAX_CELLS, Codes, ResponsesLike, as_responses
 
@@ -53,8 +54,7 @@ class Patterns:
     @classmethod
     def count(cls, codes: Codes) -> Self:
         """From a row for each person."""
-        rows = np.ascontiguousarray(codes).view(f"V{codes.shape[1]}").ravel()
-        _, first, counts = np.unique(rows, return_index=True, return_counts=True)
+        _, first, counts = np.unique(_as_keys(codes), return_index=True, return_counts=True)
         return cls(codes[first], counts)
 
     @cached_property
@@ -62,15 +62,24 @@ class Patterns:
         return int(self.counts.sum())
 
     @cached_property
+    def answered(self) -> Bools:
+        """The items that somebody answered."""
+        return np.asarray((self.codes != NOT_ASKED).any(axis=0))
+
+    @cached_property
     def is_complete(self) -> bool:
         """Whether everybody answered the same items."""
-        asked = self.codes != NOT_ASKED
-        return bool((asked == asked[0]).all())
+        return bool(((self.codes != NOT_ASKED) == self.answered).all())
 
-    def by_item(self, code: int) -> Ints:
-        """For each item, the people with this code."""
-        totals: Ints = np.einsum("p,pq->q", self.counts, self.codes == code)
-        return totals
+    @cached_property
+    def asked_alike(self) -> Floats:
+        """For each pattern, the people who answered exactly its items."""
+        _, group = np.unique(_as_keys(self.codes == NOT_ASKED), return_inverse=True)
+        return np.bincount(group, self.counts)[group].astype(float)
+
+    def names(self) -> list[str]:
+        """Such as `10.1`, in the items' order, with a dot for no answer."""
+        return [row.tobytes().decode() for row in np.frombuffer(b"01.", np.uint8)[self.codes]]
 
     def pairs(self) -> Pairs:
         size = self.codes.shape[1]
@@ -84,3 +93,8 @@ class Patterns:
             only_second += wrong.T @ right
         tables = both + neither + only_second + only_second.T, both, only_second
         return Pairs(*(np.rint(table).astype(np.int64) for table in tables))
+
+
+def _as_keys(rows: Codes | Bools) -> NDArray[np.void]:
+    """Each row as one value, which sorts many times faster than rows do."""
+    return np.ascontiguousarray(rows).view(f"V{rows.shape[1]}").ravel()

@@ -1,0 +1,209 @@
+import csv
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from engine.cli import options
+from engine.cli.agreement import BOOTSTRAP, print_model_fit
+from engine.cli.output import note, print_facts, print_json, print_table, say
+from kst.errors import quoted
+
+if TYPE_CHECKING:
+    from engine.workers import Workers
+    from kst.fitting.classical_fit import ClassicalFit
+    from kst.structures.structure import Structure
+
+_MODELS = ("classes", "blim", "slm")
+_TABLES = ("states", "base", "relation")
+_STATES_SHOWN = 20
+
+
+def _fixed(name: str) -> dict[str, Any]:
+    text = f"Fix every {name} rate, or one item's; may be repeated."
+    return {"metavar": "[ITEM=]RATE", "multiple": True, "help": text}
+
+
+def _equal(name: str) -> dict[str, Any]:
+    text = f"Items that share a {name} rate, as a row of CSV, or 'all'; may be repeated."
+    return {"metavar": "A,B,...", "multiple": True, "help": text}
+
+
+def _given(**values: Any) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value not in (None, ())}
+
+
+@click.command()
+@click.argument("structure", type=options.STRUCTURE)
+@click.argument("responses", type=options.INPUT)
+@click.option("-o", "--output", type=options.OUTPUT, help="Save the model, as JSON.")
+@click.option(
+    "--kind",
+    "kinds",
+    type=click.Choice([*_MODELS, *_TABLES], case_sensitive=False),
+    multiple=True,
+    help="The model. Given again, what a table of 0 and 1 holds.  [default: classes]",
+)
+@options.bundled(
+    "estimation",
+    _given,
+    classes={"type": int, "help": "The number of classes, for the default kind."},
+    max_iterations={"type": int, "help": "Stop here, converged or not."},
+    method={"metavar": "ML|MD|MDML", "help": "From here on: BLIM and SLM only.  [default: ML]"},
+    careless=_fixed("careless"),
+    guess=_fixed("guess"),
+    equal_careless=_equal("careless"),
+    equal_guess=_equal("guess"),
+    restarts={"type": int, "help": "Further runs from random starts.  [default: 0]"},
+    tolerance={"type": float, "help": "Stop when no parameter moves this much.  [default: 1e-7]"},
+)
+@click.option("--bootstrap", **BOOTSTRAP)
+@click.option(
+    "--standard-errors/--no-standard-errors", default=None, help="[default: if they are quick]"
+)
+@click.option("--residuals", type=options.OUTPUT, help="Save each pattern's residuals, as CSV.")
+@options.seed_option
+@options.response_options
+@options.selection_options
+@options.workers_options
+@options.json_option
+def command(
+    structure: Path,
+    responses: Path,
+    output: Path | None,
+    kinds: tuple[str, ...],
+    estimation: dict[str, Any],
+    residuals: Path | None,
+    seed: int,
+    columns: dict[str, Any],
+    chosen: dict[str, Any],
+    workers: "Workers",
+    as_json: bool,
+    **testing: Any,
+) -> None:
+    """Fit a model to responses, in a table or in a log.
+
+    The default kind is the one to assess with, at any size. The basic local independence model
+    (blim) and the simple learning model (slm) come with tests of fit and standard errors.
+    Every command that takes a structure takes the saved model.
+
+    \b
+    Examples:
+      kst fit course.csv answers.csv -o model.json
+      kst fit states.csv answers.csv --kind blim --guess 0.05 --restarts 10
+    """
+    from engine.cli.inputs import load_responses
+    from engine.workers import spread
+    from kst.fitting.classical_fit import ClassicalFit
+    from kst.fitting.fit import fit
+    from kst.formats.model_file import write_model
+    from kst.formats.structure_files import read_as_course
+
+    kind = _one_of(kinds, _MODELS) or "classes"
+    asked = estimation | _given(residuals=residuals, **testing)
+    odd = [name for name in asked if (name == "classes") != (kind == "classes")]
+    if odd := [name.replace("_", "-") for name in odd if name != "max_iterations"]:
+        needed = "blim or slm" if kind == "classes" else "classes"
+        raise click.UsageError(f"--{odd[0]} needs --kind {needed}.")
+    for target in filter(None, (output, residuals)):
+        if target.exists() and (target.samefile(responses) or target.samefile(structure)):
+            raise click.UsageError(f"{target} is an input, and would be lost. Choose another name.")
+    course = read_as_course(structure, _one_of(kinds, _TABLES))
+    answers = load_responses(responses, columns, chosen)
+    if kind == "classes":
+        estimation |= {"careless": course.careless, "guess": course.guess}
+    else:
+        estimation |= _constraints(estimation, course.structure)
+    result = fit(course.structure, answers, kind, seed=seed, **estimation)
+    if output:
+        write_model(result.model, output, course)
+        note(f"Saved the model to {output}.")
+    if isinstance(result, ClassicalFit):
+        if residuals:
+            _write_residuals(result, residuals)
+        summary = result.summary(seed=seed, map=partial(spread, workers=workers), **testing)
+    else:
+        summary = result.summary()
+    if as_json:
+        print_json(summary)
+    elif kind == "classes":
+        _print_classes(summary)
+    else:
+        _print_classical(summary)
+
+
+def _one_of(kinds: tuple[str, ...], choices: tuple[str, ...]) -> Any:
+    chosen = [choice for choice in choices if choice in kinds]
+    if len(chosen) > 1:
+        raise click.UsageError(f"--kind cannot be both {chosen[0]} and {chosen[1]}.")
+    return chosen[0] if chosen else None
+
+
+def _constraints(given: dict[str, Any], structure: "Structure") -> dict[str, Any]:
+    """The fixed and equal rates, as the library takes them."""
+    from kst.formats.files import clean
+
+    parsed: dict[str, Any] = {}
+    for name in ("careless", "guess"):
+        parsed[name] = {}
+        for text in sorted(given.get(name, ()), key=lambda text: "=" in text):
+            item, is_for_one, number = text.rpartition("=")
+            rate = click.FloatRange(0, 1).convert(number, None, None)
+            parsed[name] |= dict.fromkeys([clean(item)] if is_for_one else structure.items, rate)
+        groups = given.get(f"equal_{name}", ())
+        rows = csv.reader(groups, skipinitialspace=True)
+        parsed[f"equal_{name}"] = "all" in groups or [list(map(clean, row)) for row in rows]
+    return parsed
+
+
+def _write_residuals(result: "ClassicalFit", path: Path) -> None:
+    """With a column for each item, since a spreadsheet would take a pattern for a number."""
+    from kst.formats.csv_output import write_table
+
+    table, answers = result.residuals(), {"0": 0, "1": 1, ".": None}
+    rows = ([*map(answers.get, pattern), *figures] for pattern, *figures in table.itertuples())
+    write_table(path, [*result.structure.items, *table.columns], rows)
+
+
+def _label(key: str) -> str:
+    return key.replace("_", " ").capitalize()
+
+
+def _print_classes(summary: dict[str, Any]) -> None:
+    print_facts({_label(key): value for key, value in summary.items() if key != "notes"})
+
+
+def _print_classical(summary: dict[str, Any]) -> None:
+    shown = ("students", "items", "starts", "starts_at_maximum")
+    print_facts({_label(key): summary[key] for key in shown if key in summary})
+    print_model_fit(summary)
+    if "rank" not in summary:
+        say("Identifiability was not checked: there are too many parameters.")
+    elif summary["unidentified"]:
+        say(
+            f"Not identifiable: the Jacobian has rank {summary['rank']:,} of "
+            f"{summary['parameters']:,}. Other values of {quoted(summary['unidentified'])} "
+            "fit equally well."
+        )
+    else:
+        say("Every parameter is locally identifiable.")
+    rows = summary["rates"]
+    header = [
+        "SE" if key.endswith("_se") else key if key == "g" else _label(key) for key in rows[0]
+    ]
+    print_table(header, [list(row.values()) for row in rows], "Rates")
+    if states := summary.get("state_probabilities"):
+        likely = sorted(states, key=lambda row: -row["probability"])[:_STATES_SHOWN]
+        print_table(
+            ["State", "Probability", "SE"],
+            [
+                ("{" + ", ".join(row["state"]) + "}", row["probability"], row["se"])
+                for row in likely
+            ],
+            "States" if len(likely) == len(states) else f"The {len(likely)} most likely states",
+        )
+    if summary["has_standard_errors"]:
+        say("A parameter that is fixed, at 0 or 1, or not identified has no standard error.")
+    else:
+        say("For standard errors, give --standard-errors.")

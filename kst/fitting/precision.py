@@ -1,0 +1,121 @@
+"""What the data can say about each parameter: identifiability and standard errors."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kst.bits import Bools, Floats
+from kst.errors import TooLargeError
+from kst.fitting.estimation import Estimate, Estimator
+from kst.fitting.parameters import Parameters
+from kst.fitting.pattern_passes import posterior_leaves
+from kst.models.model import Model
+
+MAX_PARAMETERS = 3_000
+
+_NUDGE = 1e-4  # in logits
+_NO_INFORMATION = 1e-6  # as a share of what knowing the states would give
+
+
+@dataclass(frozen=True)
+class Identifiability:
+    """The Jacobian's rank, and the parameters that can move without changing any prediction."""
+
+    parameters: int
+    rank: int
+    unidentified: list[str]
+
+    @property
+    def is_identifiable(self) -> bool:
+        return self.rank == self.parameters
+
+
+def identifiability(parameters: Parameters, answered: Bools) -> Identifiability:
+    """Local identifiability at a random point, where the rank is as high as anywhere."""
+    _check_size(parameters.size, "Identifiability")
+    rng = np.random.default_rng(0)
+    jacobian = _jacobian(parameters, answered, rng)
+    lengths = np.linalg.norm(jacobian, axis=0)
+    _, values, directions = np.linalg.svd(
+        jacobian / np.where(lengths > 1e-9, lengths, np.inf), full_matrices=False
+    )
+    flat = directions[values < 1e-9]
+    affected = np.linalg.norm(flat, axis=0) > 1e-7
+    names = [name for name, is_hit in zip(parameters.names(), affected, strict=True) if is_hit]
+    return Identifiability(parameters.count, parameters.count - len(flat), names)
+
+
+def _jacobian(parameters: Parameters, answered: Bools, rng: np.random.Generator) -> Floats:
+    """Derivatives of log P(pattern), for a few more patterns than there are parameters.
+
+    The patterns are fractional: each is a random mixture of all 2^n real ones. So they have the
+    rank of the full Jacobian, at any number of items. Patterns near states keep it well-scaled.
+    """
+    structure, free = parameters.structure, parameters.free_rates
+    notion_of, notions = structure.notion_of, structure.family.size
+    point = rng.uniform(0.35, 0.65, parameters.size)
+    point[:free] = rng.uniform(0.05, 0.2, free)
+    point = parameters.feasible(point)
+    careless, guess = parameters.rates(point)
+    leaves, own = parameters.leaves(point), point[free:]
+    if parameters.is_blim:
+        states = structure.state_matrix()
+        near = np.concatenate([states, states[rng.integers(len(states), size=2 * free + 20)]])
+    else:
+        belief = Model(structure, tree="exact").prior_belief
+        near = belief.sample(2 * parameters.size + 20, rng)[:, notion_of]
+    right = np.where(answered, np.abs(near - rng.random(near.shape) ** 6), 0.5)
+    right = np.concatenate([np.full((1, len(notion_of)), 0.5), right])  # this row is the prior
+    mastered = right * (1 - careless) + (1 - right) * careless
+    without = right * guess + (1 - right) * (1 - guess)
+    posterior = posterior_leaves(parameters.circuit, notion_of, leaves, np.log(mastered / without))
+    mastery = posterior[:, notion_of]
+    by_rate = np.stack([-mastery / mastered, (1 - mastery) / without], 1) * (2 * right - 1)[:, None]
+    if parameters.is_blim:
+        by_prior = posterior[:, 2 * notions :]  # its first row holds the probabilities' sum at 1
+    else:
+        surplus = posterior - posterior[0]
+        by_prior = surplus[:, :notions] * (1 - own) - surplus[:, notions:] * own
+    return np.hstack([np.array([parameters.by_slot(row) for row in by_rate]), by_prior])
+
+
+def standard_errors(estimate: Estimate) -> Floats:
+    """From the observed information of an ML estimate, with the parameters at a bound held there.
+
+    NaN for those, and for the parameters in whose direction the likelihood is flat.
+    """
+    parameters, at = estimate.parameters, estimate.maximum.at
+    inside = np.flatnonzero(~estimate.at_bound)
+    _check_size(len(inside), "Standard errors")
+    estimator, slope = Estimator(parameters, estimate.patterns), at * (1 - at)
+
+    def gradient(position: int, nudge: float) -> Floats:
+        moved = at.copy()
+        moved[position] += nudge * slope[position]
+        step = estimator.step(parameters.feasible(moved))
+        return (step.weights * (step.to - step.at))[inside]
+
+    information = np.zeros((len(inside), len(inside)))
+    for row, position in enumerate(inside.tolist()):
+        information[row] = (gradient(position, -_NUDGE) - gradient(position, _NUDGE)) / (2 * _NUDGE)
+    scale = 1 / np.sqrt((estimator.step(at).weights * slope)[inside] + 1e-9)
+    values, directions = np.linalg.eigh((information + information.T) / 2 * np.outer(scale, scale))
+    # How each parameter moves along each direction. State probabilities keep their sum.
+    moves = (slope[inside] * scale)[:, None] * directions
+    if parameters.is_blim:
+        states = inside >= parameters.free_rates
+        moves[states] -= np.outer(at[inside[states]], moves[states].sum(axis=0))
+    squares, curved = moves**2, values > _NO_INFORMATION
+    is_determined = squares[:, ~curved].sum(axis=1) < 1e-5 * squares.sum(axis=1)
+    errors = np.full(parameters.size, np.nan)
+    errors[inside[is_determined]] = np.sqrt(squares[:, curved] @ (1 / values[curved]))[
+        is_determined
+    ]
+    return errors
+
+
+def _check_size(parameters: int, what: str) -> None:
+    if parameters > MAX_PARAMETERS:
+        raise TooLargeError(
+            f"{what} can be had for up to {MAX_PARAMETERS:,} parameters, not {parameters:,}."
+        )
