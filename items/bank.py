@@ -1,0 +1,64 @@
+"""The item bank: fresh instances of each topic's questions, from a seed."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from math import factorial
+from typing import Any
+
+from items.answers.key import Verdict
+from items.content import Content
+from items.language.expression import blaming
+from items.language.scope import Scope
+from items.question import Instance, Question
+from kst.errors import UnknownItemError, suggestion
+
+__all__ = ["Bank", "Content", "Instance", "Verdict"]
+
+
+class Bank:
+    """The questions of `course.topics`. Each is parsed when it is first asked.
+
+    >>> question = {"let": "a = between(2, 9)", "text": "Double {a}.", "answer": "{2 * a}"}
+    >>> instance = Bank({"Doubles": {"question": [question]}}).instance("Doubles", seed=1)
+    >>> instance.check(instance.answer.text).kind, instance.check("1/0").kind
+    ('right', 'retype')
+    """
+
+    def __init__(self, topics: Mapping[str, Mapping[str, Any]]) -> None:
+        self._pools = {name: t["question"] for name, t in topics.items() if t.get("question")}
+        self._parsed: dict[tuple[str, int], Question] = {}
+        self.items: tuple[str, ...] = tuple(self._pools)
+
+    @cached_property
+    def guess_rates(self) -> dict[str, float]:
+        """The chance of a blind guess, for topics with choices to pick or numbers to order."""
+        rates = {
+            topic: sum(self._guess_rate(topic, n) for n in range(len(pool))) / len(pool)
+            for topic, pool in self._pools.items()
+        }
+        return {topic: rate for topic, rate in rates.items() if rate}
+
+    def _guess_rate(self, topic: str, position: int) -> float:
+        match self._pools[topic][position]:
+            case {"choices": [_, _, *_] as choices}:
+                return 1 / len(choices)
+            case {"form": "order"}:
+                answer = self.instance(topic, 0, position).answer.text
+                return 1 / factorial(max(2, answer.count(", ") + 1))
+        return 0.0
+
+    def instance(self, topic: str, seed: int, question: int | None = None) -> Instance:
+        """The same topic and seed always give the same instance.
+
+        The seed picks from the topic's pool, unless `question` gives a position in it.
+        """
+        if topic not in self._pools:
+            raise UnknownItemError(f"{topic!r} has no questions.{suggestion(topic, self.items)}")
+        pool, scope = self._pools[topic], Scope(f"{topic}\n{seed}")
+        drawn = scope.below(len(pool))
+        position = drawn if question is None else question
+        table = pool[position]
+        with blaming(f"Topic {topic!r}, question {position + 1}"):
+            if (topic, position) not in self._parsed:
+                self._parsed[topic, position] = Question(table)
+            return self._parsed[topic, position].instance(scope)
