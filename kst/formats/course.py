@@ -2,12 +2,14 @@
 
 import tomllib
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from kst.errors import KstError, suggestion
-from kst.formats.files import PathLike, clean, naming, read_text
+import tomli_w
+
+from kst.errors import KstError, suggestion, warn
+from kst.formats.files import PathLike, clean, naming, read_text, write_text
 from kst.structures.names import Domain
 from kst.structures.structure import Structure
 
@@ -18,6 +20,7 @@ FORMAT = 1
 
 _RATES = {"careless": (int, float), "guess": (int, float)}
 _COURSE_KEYS = {"format": int, "title": str, "description": str, "topic": list, **_RATES}
+_COURSE_KEYS |= {"base": list, "states": list}  # for what prerequisites cannot express
 _TOPIC_KEYS = {
     "name": str,
     "grade": (int, str),
@@ -47,6 +50,49 @@ class Course:
         """What a topic says beside its name, its prerequisites and its rates."""
         return {key: value for key, value in self.topics.get(item, {}).items() if key in _ABOUT}
 
+    def rates(self, item: str) -> dict[str, float]:
+        stated = {"careless": self.careless, "guess": self.guess}
+        return {name: float(rates[item]) for name, rates in stated.items() if item in rates}
+
+    def heading(self) -> dict[str, str]:
+        return {"title": self.title} | (
+            {"description": self.description} if self.description else {}
+        )
+
+    def extras(self) -> list[str]:
+        """In words, what it has beside a structure."""
+        keys = {key for item in self.topics for key in self.about(item)}
+        has = {
+            "the title": self.topics,
+            "the description": self.description,
+            **{f"the {key}s": key in keys for key in _ABOUT},
+            "the careless and guess rates": self.careless or self.guess or self.saved_model,
+            "the prior": self.saved_model,
+        }
+        return [what for what in has if has[what]]
+
+    def unfitted(self) -> "Course":
+        """The course with one careless and one guess rate a topic in place of a saved model."""
+        if not self.saved_model:
+            return self
+        model = self.saved_model()
+        warn(
+            "Of the saved model, each topic's average careless and guess rates are kept. Its "
+            'prior, its rates by class and its weight of "I don\'t know" are not.'
+        )
+        return replace(self, careless=model.careless, guess=model.guess, saved_model=None)
+
+    def with_structure(self, structure: Structure) -> "Course":
+        """What the course says about its topics, on a changed structure."""
+        if structure.items == self.structure.items and structure == self.structure:
+            return replace(self, structure=structure)
+        course = self.unfitted()
+        careless, guess, topics = (
+            {item: own[item] for item in structure.items if item in own}
+            for own in list[dict[str, Any]]([course.careless, course.guess, course.topics])
+        )
+        return Course(self.title, structure, self.description, careless, guess, topics)
+
     def model(self) -> "Model":
         """The model that the file holds, or else the default one with the course's own rates."""
         if self.saved_model:
@@ -65,11 +111,37 @@ def read_course(path: PathLike) -> Course:
             raise KstError(f"This is not valid TOML: {error}.") from None
         if isinstance(data.get("format"), int) and data["format"] > FORMAT:
             raise KstError(f"The file has format {data['format']}. Upgrade kst-engine to read it.")
-        _check_keys(data, _COURSE_KEYS, "The course")
-        return _as_course(data, Path(path).stem)
+        return course_from_dict(data, Path(path).stem)
 
 
-def _as_course(data: dict[str, Any], default_title: str) -> Course:
+def write_course(course: Course, path: PathLike) -> None:
+    structure = course.structure
+    data: dict[str, Any] = {"format": FORMAT, **course.heading()}
+    needs = structure.prerequisites(as_declared=True) if structure.has_prerequisites else {}
+    parts = [tomli_w.dumps(data), "" if needs else _sets_text(structure)]
+    for item in structure.items:
+        clauses = needs.get(item, [[]])
+        always = [p for p in clauses[0] if all(p in clause for clause in clauses)]
+        routes = [[p for p in clause if p not in always] for clause in clauses if len(clauses) > 1]
+        topic = {"name": item, **course.about(item), **course.rates(item)}
+        topic |= {key: own for key, own in (("needs", always), ("needs_one_of", routes)) if own}
+        parts.append("\n" + tomli_w.dumps({"topic": topic}).replace("[topic]", "[[topic]]", 1))
+    write_text(path, "".join(parts))
+
+
+def _sets_text(structure: Structure) -> str:
+    """The base or else the states, one a line."""
+    is_span = structure.family.is_span
+    texts = {q: tomli_w.dumps({"q": q}).removeprefix("q = ")[:-1] for q in structure.items}
+    rows = [
+        "    [" + ", ".join(texts[q] for q in sorted(own, key=structure.domain.position)) + "],\n"
+        for own in (structure.base() or [frozenset()] if is_span else structure.states())
+    ]
+    return f"{'base' if is_span else 'states'} = [\n{''.join(rows)}]\n"
+
+
+def course_from_dict(data: dict[str, Any], default_title: str) -> Course:
+    _check_keys(data, _COURSE_KEYS, "The course")
     listed = data.get("topic", [])
     if not listed:
         raise KstError("There are no topics. Start each one with a line [[topic]].")
@@ -85,7 +157,7 @@ def _as_course(data: dict[str, Any], default_title: str) -> Course:
     }
     return Course(
         data.get("title", default_title),
-        Structure.from_clauses({name: _clauses(topic, domain) for name, topic in topics.items()}),
+        _structure(data, topics, domain),
         data.get("description", ""),
         rates["careless"],
         rates["guess"],
@@ -93,17 +165,32 @@ def _as_course(data: dict[str, Any], default_title: str) -> Course:
     )
 
 
+def _structure(data: dict[str, Any], topics: dict[str, Any], domain: Domain) -> Structure:
+    listed = [key for key in ("base", "states") if key in data]
+    if not listed:
+        return Structure.from_clauses({name: _clauses(t, domain) for name, t in topics.items()})
+    if len(listed) > 1 or any("needs" in t or "needs_one_of" in t for t in topics.values()):
+        raise KstError("Give only one of: a base, the states, or what the topics need.")
+    sets = _name_lists(data[listed[0]], domain, f"The list {listed[0]!r} has")
+    return Structure.from_masks(domain, list(map(domain.mask, sets)), as_base=listed == ["base"])
+
+
 def _clauses(topic: dict[str, Any], domain: Domain) -> list[list[str]]:
+    owner = f"Topic {topic['name']!r} needs"
+    (always,) = _name_lists([topic.get("needs", [])], domain, owner)
+    return [always + own for own in _name_lists(topic.get("needs_one_of") or [[]], domain, owner)]
+
+
+def _name_lists(lists: list[Any], domain: Domain, owner: str) -> list[list[str]]:
     def known(name: object) -> str:
         if not isinstance(name, str) or clean(name) not in domain.positions:
             raise KstError(
-                f"Topic {topic['name']!r} needs {name!r}, which is not the name of a topic."
+                f"{owner} {name!r}, which is not the name of a topic."
                 + suggestion(name, domain.items)
             )
         return clean(name)
 
-    routes = [r if isinstance(r, list) else [r] for r in topic.get("needs_one_of") or [[]]]
-    return [[known(name) for name in topic.get("needs", []) + route] for route in routes]
+    return [list(map(known, own if isinstance(own, list) else [own])) for own in lists]
 
 
 def check_topic(topic: dict[str, Any]) -> None:

@@ -2,9 +2,11 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 
 from kst.errors import KstError, quoted, warn
+from kst.formats.csv_output import write_table
+from kst.formats.files import PathLike
 from kst.formats.table import Sheet, Table, keyword
 from kst.structures.structure import Structure
 
@@ -12,10 +14,15 @@ _PLURAL = ["prerequisites", "prereqs", "requires", "needs"]
 _PREREQUISITE = ["prerequisite", "prereq", *_PLURAL, "from", "source"]
 _ITEM = ["item", "topic", "skill", "to", "target"]
 _ALTERNATIVE = ["alternative", "clause"]
+_HEADERS = {*_PREREQUISITE, *_ITEM, *_ALTERNATIVE}
 
 
 def find_edge_list(sheet: Sheet) -> Table | None:
-    return sheet.with_columns(_PREREQUISITE, _ITEM)
+    table = sheet.with_columns(_PREREQUISITE, _ITEM)
+    # A table of 0 and 1 may have items that happen to be called "from" and "to".
+    if table and len(table.rows) > 1 and all(set(row) <= {"0", "1", "2"} for row in table.rows):
+        return table if all(keyword(name) in _HEADERS for name in table.header) else None
+    return table
 
 
 def from_edge_list(table: Table) -> Structure:
@@ -40,11 +47,46 @@ def from_edge_list(table: Table) -> Structure:
         needs.setdefault(row[after], {}).setdefault(label, []).extend(prerequisites)
     _refuse_lists(table, before, set(table.column(after)))
     _note_near_twins(needs)
-    clauses = {}
-    for item, by_label in needs.items():
-        always = by_label.pop("", [])
-        clauses[item] = [always + clause for clause in by_label.values()] or [always]
-    return Structure.from_clauses(clauses)
+    return Structure.from_clauses({item: joined_clauses(own) for item, own in needs.items()})
+
+
+def joined_clauses(by_label: Mapping[str, list[str]]) -> list[list[str]]:
+    """One clause for each label. What has no label is in all of them."""
+    always = by_label.get("", [])
+    return [always + clause for label, clause in by_label.items() if label] or [always]
+
+
+def require_prerequisites(structure: Structure, holder: str) -> dict[str, list[list[str]]]:
+    """Each item's alternatives, where they give exactly the structure's states."""
+    if not structure.has_prerequisites:
+        raise KstError(
+            f"{holder} of prerequisites cannot hold this structure, which is not a learning "
+            "space. Write its states or a course file (.toml), or run `kst repair` first."
+        )
+    return structure.prerequisites(as_declared=True)
+
+
+def write_edge_list(structure: Structure, path: PathLike) -> None:
+    rows = list(_rows(structure))
+    width = 3 if any(row[2] for row in rows) else 2
+    write_table(path, ["prerequisite", "item", "alternative"][:width], (r[:width] for r in rows))
+
+
+def _rows(structure: Structure) -> Iterator[tuple[str | None, str, int | None]]:
+    """In an order that brings the items up one by one, so that they read back in their order."""
+    bringing_up = defaultdict(list)
+    needs = require_prerequisites(structure, "A list")
+    for item, clauses in needs.items():
+        always = [p for p in clauses[0] if all(p in clause for clause in clauses)]
+        pairs: list[tuple[str, int | None]] = [(p, None) for p in always]
+        pairs += [(p, n) for n, own in enumerate(clauses, 1) for p in own if p not in always]
+        for needed, label in pairs:
+            later = max(needed, item, key=structure.domain.position)
+            bringing_up[later].append((needed, item, label))
+    for item in structure.items:
+        if needs[item] == [[]] or not bringing_up[item]:
+            yield None, item, None
+        yield from bringing_up[item]
 
 
 def _refuse_lists(table: Table, column: int, items: set[str]) -> None:

@@ -1,15 +1,19 @@
 """Tables of 0 and 1 with a column for each item: states, a base or a relation."""
 
 import re
+from pathlib import Path
 from typing import Literal, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
-from kst.bits import from_matrix, union
+from kst.bits import from_matrix, to_matrix, transpose, union
 from kst.errors import KstError, warn
+from kst.formats.csv_output import write_table
+from kst.formats.files import PathLike
 from kst.formats.table import Table, as_number, keyword
 from kst.structures.names import Domain
+from kst.structures.rules import Rules
 from kst.structures.structure import Structure
 
 Kind = Literal["states", "base", "relation"]
@@ -18,9 +22,10 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 _LABEL_HEADERS = {"", "id", "state", "row", "name", "label", "item", "unnamed0"}
 _KIND_IN_NAME = {
     "states": r"\bstates\b|\bk?space\b|\bkstructure\b",
-    "base": r"\bk?bas(e|is)\b",
+    "base": r"\bk?bas(e|is)\b|surmise ?function",
     "relation": r"relation\b",
 }
+_RESPONSES_IN_NAME = r"\b(k?data|responses?|answers)\b"
 _LARGEST_BASE_CHECKED = 3_000
 
 Cells = NDArray[np.int8]
@@ -33,28 +38,36 @@ def from_set_table(table: Table, kind: Kind | None, file_stem: str) -> Structure
     items = table.header[labelled:]
     if len(items) > len(set(items)) and set(map(as_number, items)) <= {0, 1, 2}:
         raise KstError("The first row must name the items.")
-    return from_cells(
-        Domain(items),
-        _cells(table, labelled),
-        kind,
-        file_stem,
-        table.column(0) if labelled else None,
-    )
-
-
-def from_cells(
-    domain: Domain, cells: Cells, kind: Kind | None, file_stem: str, labels: list[str] | None = None
-) -> Structure:
-    if labels and sorted(labels) == sorted(domain.items):
+    domain, cells = Domain(items), _cells(table, labelled)
+    labels = table.column(0) if labelled else []
+    if sorted(labels) == sorted(items):
         cells = cells[np.argsort([domain.position(label) for label in labels])]
-    kind = kind or _kind_by_evidence(cells, file_stem)
+    elif labels and keyword(table.header[0]) == "item" and not kind:
+        if not set(labels) <= set(items):
+            raise KstError(
+                "The rows are items and the columns are not. If this is a skill map, use "
+                "`kst build skills`; otherwise say what the rows are with --kind."
+            )
+        kind = "base"  # a surmise function: each row is an atom of its item
+    return from_cells(domain, cells, kind, file_stem)
+
+
+def from_cells(domain: Domain, cells: Cells, kind: Kind | None, file_stem: str) -> Structure:
+    if not kind and names_responses(file_stem):
+        raise KstError("By its name this holds responses. If it is a structure, give --kind.")
+    if not kind:
+        kind = _only(_kinds_by_evidence(cells, file_stem))
+        if kind == "base" and not kind_in_name(file_stem) and cells.max() < 2:
+            warn("The rows were read as a base: their unions are the states. See --kind.")
     if kind != "base" and (cells == 2).any():
         raise KstError(f"The table holds a 2, which has a meaning in a base but not in {kind}.")
     if kind == "relation":
         if cells.shape[0] != cells.shape[1]:
             raise KstError("A relation needs one row for each item.")
         pairs = [(domain.items[i], domain.items[j]) for i, j in np.argwhere(cells) if i != j]
-        return Structure.from_prerequisites(pairs, domain.items)
+        structure = Structure.from_prerequisites(pairs, domain.items)
+        structure.declared = []  # a relation is meant to have its transitive pairs
+        return structure
     sets = from_matrix(cells > 0)
     if kind == "states" and (repeats := len(sets) - len(set(sets))):
         warn(f"{repeats:,} of the {len(sets):,} rows repeat a state; each state counts once.")
@@ -66,7 +79,8 @@ def _has_labels(table: Table) -> bool:
         return True
     if keyword(table.header[0]) not in _LABEL_HEADERS or len(table.header) == 1:
         return False
-    return any(as_number(cell) not in (0, 1) for cell in set(table.column(0)))
+    values = set(map(as_number, table.column(0)))
+    return not values <= {0, 1, 2} or (2 in values and len(values) == len(table.rows))
 
 
 def _cells(table: Table, skip: int) -> Cells:
@@ -90,20 +104,40 @@ def _cells(table: Table, skip: int) -> Cells:
     return cells
 
 
-def _kind_by_evidence(cells: Cells, file_stem: str) -> Kind:
-    if (cells == 2).any():
-        return "base"
-    words = re.sub(r"[\W\d_]", " ", file_stem.casefold())
-    named = [kind for kind in KINDS if re.search(_KIND_IN_NAME[kind], words)]
-    possible = _possible_kinds(cells)
-    if len(named) == 1 and named[0] in possible:
-        return named[0]
-    if len(possible) == 1 and not named:
-        return possible[0]
-    choices = " or ".join(kind for kind in KINDS if kind in possible + named or not possible)
-    raise KstError(
-        f"This table could be read as {choices}. Say which with --kind (in Python, kind=...)."
-    )
+def kind_in_name(file_stem: str) -> Kind | None:
+    named = [kind for kind in KINDS if re.search(_KIND_IN_NAME[kind], _words(file_stem))]
+    return named[0] if len(named) == 1 else None
+
+
+def names_responses(file_stem: str) -> bool:
+    return not kind_in_name(file_stem) and bool(re.search(_RESPONSES_IN_NAME, _words(file_stem)))
+
+
+def _words(file_stem: str) -> str:
+    return re.sub(r"[\W\d_]", " ", file_stem.casefold())
+
+
+def is_evident(cells: Cells, file_stem: str, kind: Kind) -> bool:
+    """Whether a table would be read as this kind without being told."""
+    return not names_responses(file_stem) and _kinds_by_evidence(cells, file_stem) == [kind]
+
+
+def _kinds_by_evidence(cells: Cells, file_stem: str) -> list[Kind]:
+    if cells.max() == 2:
+        return ["base"]
+    possible, named = _possible_kinds(cells), kind_in_name(file_stem)
+    if named in possible:
+        return [named]
+    return [kind for kind in KINDS if kind in possible or kind == named]
+
+
+def _only(kinds: list[Kind]) -> Kind:
+    if len(kinds) > 1:
+        raise KstError(
+            f"This table could be read as {' or '.join(kinds)}. Say which with --kind "
+            "(in Python, kind=...)."
+        )
+    return kinds[0]
 
 
 def _possible_kinds(cells: Cells) -> list[Kind]:
@@ -119,3 +153,59 @@ def _possible_kinds(cells: Cells) -> list[Kind]:
         "relation": len(diagonal) == 1,
     }
     return [kind for kind in KINDS if could_be[kind]]
+
+
+def to_cells(structure: Structure, kind: Kind) -> Cells:
+    """The table of a kind. A kind that would add states is refused."""
+    if kind == "states":
+        return structure.state_matrix().view(np.int8)
+    rules = _rules(structure, "A base" if kind == "base" else "A relation")
+    if kind == "base":
+        return _by_item(structure, rules.base or [0])
+    if any(len(own) != 1 for own in rules.clauses):
+        raise KstError(
+            "A relation cannot hold alternative prerequisites or an item that is in no state. "
+            "Write a base instead; `kst validate --show relation` prints the surmise relation."
+        )
+    return _by_item(structure, transpose(rules.necessary, rules.size))[structure.notion_of]
+
+
+def marked_base(structure: Structure) -> Cells:
+    """The base as kstIO writes it: 1 for the items whose atom the set is, and 2 for its others."""
+    rules = structure.family.span
+    owners = dict.fromkeys(rules.base or [0], 0)
+    for notion in range(rules.size):
+        for atom in rules.atoms(notion):
+            owners[atom] |= 1 << notion
+    held, owned = _by_item(structure, list(owners)), _by_item(structure, list(owners.values()))
+    return np.int8(2) * held - owned
+
+
+def _rules(structure: Structure, holder: str) -> Rules:
+    if not structure.family.is_span:
+        raise KstError(
+            f"{holder} stands for all unions of its sets, the empty one too, and would add states "
+            "to this list. Write the states, or close it first with `kst repair --close`."
+        )
+    return structure.family.span
+
+
+def _by_item(structure: Structure, sets: list[int]) -> Cells:
+    return to_matrix(sets, structure.family.size)[:, structure.notion_of].astype(np.int8)
+
+
+def write_set_table(path: PathLike, items: tuple[str, ...], cells: Cells) -> None:
+    write_table(path, items, (row.tolist() for row in cells))
+
+
+def write_surmise_function(structure: Structure, path: PathLike) -> None:
+    """One row for each atom of each item, as kstIO has it."""
+    rules = _rules(structure, "A surmise function")
+    rows = [
+        [item, *row]
+        for item, notion in zip(structure.items, structure.notion_of.tolist(), strict=True)
+        for row in _by_item(structure, rules.atoms(notion)).tolist()
+    ]
+    write_table(path, ["Item", *structure.items], rows)
+    if len(rows) == len(structure.items) and kind_in_name(Path(path).stem) != "base":
+        warn(f"{path} does not show what it holds: read it with --kind base.")

@@ -1,19 +1,57 @@
-"""Reading a structure from whichever kind of file holds it."""
+"""Reading and writing a structure in whichever kind of file holds it."""
 
+import re
 from pathlib import Path
+from typing import Literal, get_args
 
-from kst.errors import KstError
-from kst.formats.course import Course, read_course
-from kst.formats.edge_list import find_edge_list, from_edge_list
-from kst.formats.files import PathLike, is_database, naming
-from kst.formats.model_file import read_model_as_course
-from kst.formats.set_table import KINDS, Kind, from_set_table
+from kst.errors import KstError, warn
+from kst.formats import kstio
+from kst.formats.course import Course, read_course, write_course
+from kst.formats.edge_list import find_edge_list, from_edge_list, write_edge_list
+from kst.formats.files import PathLike, is_database, naming, read_text
+from kst.formats.graphs import read_graphml, write_graphml
+from kst.formats.model_file import read_model_as_course, write_model
+from kst.formats.set_table import (
+    KINDS,
+    Kind,
+    from_cells,
+    from_set_table,
+    is_evident,
+    marked_base,
+    to_cells,
+    write_set_table,
+    write_surmise_function,
+)
 from kst.formats.table import Sheet
+from kst.structures.listing import Listing
 from kst.structures.structure import Structure
+
+Format = Literal[
+    "course", "model", "graphml", "edges", "states", "base", "relation", "surmise-function"
+]
+
+# What a file with each suffix can hold.
+_FORMATS: dict[str, tuple[Format, ...]] = {
+    ".toml": ("course",),
+    ".json": ("model",),
+    ".graphml": ("graphml",),
+    ".csv": ("edges", *KINDS, "surmise-function"),
+    ".srbt": KINDS,
+    ".kst": ("states", "base"),
+    ".txt": KINDS,
+}
+_FORMAT_IN_NAME = {
+    "relation": r"relation\b",
+    "states": r"\b(states|kspace|kstructure)\b",
+    "base": r"\bk?bas(e|is)\b",
+    "edges": r"\b(edges|graph|prerequisites)\b",
+    "surmise-function": r"surmise ?function",
+}
+_READERS = {".toml": read_course, ".json": read_model_as_course, ".graphml": read_graphml}
 
 
 def read_structure(path: PathLike, kind: Kind | None = None) -> Structure:
-    """Read a course file (.toml), a table of prerequisites, or a table of 0 and 1.
+    """Read a course, model or GraphML file, a table of prerequisites, or a table of 0 and 1.
 
     `kind` says whether a table of 0 and 1 holds "states", a "base" or a "relation". It is needed
     only where neither the content nor the file's name shows it.
@@ -30,13 +68,92 @@ def read_as_course(path: PathLike, kind: Kind | None = None) -> Course:
             f"{path} is a database, such as a log of assessments, and not a structure. Give a "
             "course, table or model file here; `kst analyze` reads a log."
         )
-    if Path(path).suffix.lower() == ".json":
-        return read_model_as_course(path)
-    if Path(path).suffix.lower() == ".toml":
-        return read_course(path)
+    if reader := _READERS.get(Path(path).suffix.lower()):
+        return reader(path)
     stem = Path(path).stem
     with naming(path):
+        if kstio.is_kstio(path):
+            return Course(stem, _from_digits(kstio.parse_digits(read_text(path)), kind, stem))
         sheet = Sheet(path)
         if edges := find_edge_list(sheet):
             return Course(stem, from_edge_list(edges))
         return Course(stem, from_set_table(sheet.with_any_header(), kind, stem))
+
+
+def _from_digits(digits: kstio.Digits, kind: Kind | None, stem: str) -> Structure:
+    if digits.content != "data":
+        kind = kind or digits.content
+    elif not kind:
+        raise KstError("This file holds responses. To take them as states, say --kind states.")
+    return from_cells(digits.domain, digits.cells, kind, stem)
+
+
+def write_structure(
+    source: Structure | Course, path: PathLike, format: Format | None = None
+) -> Format:
+    """Write a file that reads back as the same structure, and return the format used.
+
+    The suffix decides the type of file. Where that leaves a choice, `format` makes it, or else a
+    word in the file's name; otherwise a list of states stays one, and anything else becomes edges
+    or a base. States are never added or dropped. A warning names whatever else is lost.
+    """
+    if not isinstance(source, Structure | Course):
+        raise KstError(f"Expected a Structure or a Course, not a {type(source).__name__}.")
+    course = source if isinstance(source, Course) else Course(Path(path).stem, source)
+    format = choose_format(path, format) or _fitting_format(course.structure, path)
+    if format == "model":
+        write_model(course.model(), path, course)
+        return format
+    if format in ("course", "graphml"):
+        (write_course if format == "course" else write_graphml)(course.unfitted(), path)
+        return format
+    if format == "edges":
+        write_edge_list(course.structure, path)
+    elif format == "surmise-function":
+        write_surmise_function(course.structure, path)
+    else:
+        _write_sets(course.structure, path, format)
+    if lost := course.extras():
+        warn(f"{path} holds only the structure, not {', '.join(lost)}. A .toml file holds more.")
+    return format
+
+
+def choose_format(path: PathLike, format: Format | None = None) -> Format | None:
+    """The format that a path asks for, if any. A path that cannot be written is refused."""
+    suffix = Path(path).suffix.lower()
+    if format is not None and format not in get_args(Format):
+        raise KstError(f"The format is one of {', '.join(get_args(Format))}, not {format!r}.")
+    if suffix not in _FORMATS:
+        raise KstError(f"{path}: the name must end in one of {', '.join(_FORMATS)}.")
+    possible = _FORMATS[suffix]
+    if format is not None and format not in possible:
+        fitting = " or ".join(end for end, formats in _FORMATS.items() if format in formats)
+        raise KstError(f"{path}: the format {format!r} needs a name that ends in {fitting}.")
+    if len(possible) == 1:
+        return possible[0]
+    words = re.sub(r"[\W\d_]", " ", Path(path).stem.casefold())
+    return format or next((f for f in possible if re.search(_FORMAT_IN_NAME[f], words)), None)
+
+
+def _fitting_format(structure: Structure, path: PathLike) -> Format:
+    if isinstance(structure.family, Listing):
+        return "states"
+    return (
+        "edges" if structure.has_prerequisites and Path(path).suffix.lower() == ".csv" else "base"
+    )
+
+
+def _write_sets(structure: Structure, path: PathLike, kind: Kind) -> None:
+    suffix, stem = Path(path).suffix.lower(), Path(path).stem
+    cells = to_cells(structure, kind)
+    # kstIO's 2s show that a table is a base. In CSV they are used only where nothing else does.
+    if kind == "base" and (suffix != ".csv" or not is_evident(cells, stem, kind)):
+        cells = marked_base(structure)
+    if suffix == ".csv":
+        write_set_table(path, structure.items, cells)
+    else:
+        is_space = kind == "states" and structure.is_knowledge_space
+        types = {"states": "space" if is_space else "structure", "base": "basis"}
+        kstio.write_digits(path, structure.items, cells, types.get(kind, kind))
+    if suffix != ".srbt" and not is_evident(cells, stem, kind):
+        warn(f"{path} does not show what it holds: read it with --kind {kind}.")

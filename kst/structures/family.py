@@ -6,7 +6,7 @@ from functools import cached_property, reduce
 from operator import and_
 from typing import TYPE_CHECKING
 
-from kst.bits import mask_of, members, union
+from kst.bits import Bools, mask_of, members, union
 from kst.inference.circuit import Circuit
 
 if TYPE_CHECKING:
@@ -28,6 +28,10 @@ class Family(ABC):
     @abstractmethod
     def count(self) -> int: ...
 
+    @abstractmethod
+    def matrix(self, limit: int) -> Bools:
+        """[state, notion], the smallest states first. More than `limit` states are refused."""
+
     @property
     @abstractmethod
     def circuit(self) -> Circuit: ...
@@ -36,6 +40,11 @@ class Family(ABC):
     @abstractmethod
     def covered(self) -> int:
         """The notions that are in some state."""
+
+    @property
+    @abstractmethod
+    def necessary(self) -> list[int]:
+        """For each notion, the intersection of the states that hold it."""
 
     @property
     def common(self) -> int:
@@ -57,6 +66,16 @@ class Family(ABC):
     def missing_path(self) -> tuple[int, int] | None:
         """Two states that no shortest path of single steps joins, if there are any."""
 
+    @property
+    def is_span(self) -> bool:
+        """Whether the empty set and every union of states are states."""
+        return 0 in self and not self.missing_union
+
+    @property
+    def is_accessible_space(self) -> bool:
+        """Whether it is a learning space on the notions that it covers."""
+        return self.is_span and not self.missing_path
+
     @abstractmethod
     def generators(self) -> Sequence[int]:
         """States such that every smallest step up from a state is a union with one of them."""
@@ -67,6 +86,10 @@ class Family(ABC):
 
     def outer_fringe(self, state: int) -> int:
         return mask_of(q for q in members(self.everything & ~state) if state | 1 << q in self)
+
+    def fringe_after(self, state: int, fringe: int, notion: int) -> int:
+        """The outer fringe once a notion is added to a state whose outer fringe is `fringe`."""
+        return self.outer_fringe(state | 1 << notion)
 
     def inner_fringe(self, state: int) -> int:
         return mask_of(q for q in members(state) if state ^ 1 << q in self)

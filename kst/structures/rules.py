@@ -1,9 +1,11 @@
 """A union-closed family of any size, held as each notion's alternative prerequisites."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property, partial
 
-from kst.bits import mask_of, members, minimal, select, transpose, union
+from kst.bits import Bools, mask_of, members, minimal, select, transpose, union
+from kst.errors import TooLargeError
 from kst.inference.circuit import Circuit
 from kst.inference.tree import circuit_of_rules
 from kst.structures.clauses import (
@@ -12,10 +14,14 @@ from kst.structures.clauses import (
     closure,
     components_in_order,
     find_necessary,
+    largest_state,
     merge_equivalent,
     without,
 )
 from kst.structures.family import Family
+from kst.structures.unions import Words, all_unions, as_rows, check_listable
+
+_COUNTED_BY_LISTING = 1_000_000
 
 
 class Rules(Family):
@@ -25,9 +31,10 @@ class Rules(Family):
     states that hold q. A notion that is in no state has no clause.
     """
 
-    def __init__(self, clauses: Clauses) -> None:
+    def __init__(self, clauses: Clauses, atoms: Clauses | None = None) -> None:
+        self._atoms = dict(enumerate(atoms or []))
         self.size = len(clauses)
-        self.necessary = find_necessary(clauses)
+        self._necessary = find_necessary(clauses)
         absent = mask_of(q for q, own in enumerate(clauses) if not own)
         components = components_in_order(clauses)
         self._cycles = [mask_of(component) for component in components if len(component) > 1]
@@ -39,6 +46,10 @@ class Rules(Family):
             kept = self._highest(self.necessary[q] ^ 1 << q) if in_cycle >> q & 1 else 0
             self.clauses.append([self._highest(c) | kept for c in closed if not c & absent])
         self._users = transpose([union(own) for own in self.clauses], self.size)
+
+    @property
+    def necessary(self) -> list[int]:
+        return self._necessary
 
     def _highest(self, notions: int) -> int:
         """Those that no other of them needs."""
@@ -58,6 +69,11 @@ class Rules(Family):
     def outer_fringe(self, state: int) -> int:
         return mask_of(q for q in members(self.everything & ~state) if self._has_clause(q, state))
 
+    def fringe_after(self, state: int, fringe: int, notion: int) -> int:
+        state |= 1 << notion
+        users = members(self._users[notion] & ~(state | fringe))
+        return fringe & ~state | mask_of(q for q in users if self._has_clause(q, state))
+
     def inner_fringe(self, state: int) -> int:
         return mask_of(
             q
@@ -70,7 +86,42 @@ class Rules(Family):
         return circuit_of_rules(self.clauses, self.necessary)
 
     def count(self) -> int:
+        return self._count
+
+    @cached_property
+    def _count(self) -> int:
+        if self._cycles:  # the tree gains little on such a tangle, and is slow to build
+            with suppress(TooLargeError):
+                return int(self._listed(_COUNTED_BY_LISTING).shape[1])
         return self.circuit.count()
+
+    def matrix(self, limit: int) -> Bools:
+        return as_rows(self._listed(limit), self.size)
+
+    def _listed(self, limit: int) -> Words:
+        # Any set of the notions that are ready at one time can be learned.
+        known = 0
+        while ready := self.outer_fringe(known):
+            check_listable(2 ** ready.bit_count(), limit)
+            known |= ready
+        return all_unions(self.base, self.size, limit)
+
+    def is_within(self, other: "Rules") -> bool:
+        """Whether every state is one of the other's too."""
+        return not any(self._any_state(q, partial(other._has_clause, q)) for q in range(self.size))
+
+    def is_always_removable(self, notion: int) -> bool:
+        """Whether every state stays one without the notion."""
+
+        def manages(user: int, within: int) -> bool:
+            return self._has_clause(user, within & ~(1 << notion))
+
+        users = members(self._users[notion])
+        return not any(self._any_state(q, partial(manages, q)) for q in users)
+
+    def _any_state(self, notion: int, abandon: Callable[[int], bool]) -> int | None:
+        """A state with the notion in which `abandon` fails; it must stay true as a set grows."""
+        return next(self._completions(self.necessary[notion], abandon), None)
 
     @property
     def covered(self) -> int:
@@ -89,8 +140,7 @@ class Rules(Family):
         # Only notions that support each other in a cycle can block the way from the empty state.
         for cycle in self._cycles:
             for notion in members(cycle):
-                reaches = partial(self._reaches, notion, cycle)
-                for state in self._completions(self.necessary[notion], abandon=reaches):
+                if state := self._any_state(notion, partial(self._reaches, notion, cycle)):
                     return 0, state
         return None
 
@@ -121,7 +171,18 @@ class Rules(Family):
 
     def atoms(self, notion: int) -> list[int]:
         """The minimal states that hold a notion."""
-        return minimal(self._completions(self.necessary[notion]))
+        if notion not in self._atoms:
+            self._atoms[notion] = minimal(self._completions(self.necessary[notion]))
+        return self._atoms[notion]
+
+    def atom_within(self, notion: int, within: int) -> int:
+        """One atom of a notion inside a set that holds one, found without listing them all."""
+        within = largest_state(self.clauses, within)
+        atom = next(self._completions(self.necessary[notion], lambda s: bool(s & ~within)))
+        for q in members(atom & ~self.necessary[notion]):
+            if (smaller := largest_state(self.clauses, atom & ~(1 << q))) >> notion & 1:
+                atom = smaller
+        return atom
 
     @cached_property
     def base(self) -> list[int]:
@@ -139,4 +200,5 @@ class Rules(Family):
 
 def rules_from_base(base: Sequence[int], size: int) -> Rules:
     """The unions of the given sets, in which no two notions always come together."""
-    return Rules([minimal(s ^ 1 << q for s in base if s >> q & 1) for q in range(size)])
+    atoms = [minimal(s for s in base if s >> q & 1) for q in range(size)]
+    return Rules([[atom ^ 1 << q for atom in own] for q, own in enumerate(atoms)], atoms)

@@ -1,18 +1,21 @@
 """A knowledge structure, in item names."""
 
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from itertools import compress
 from typing import Any, Self
 
 import numpy as np
 
-from kst.bits import Bools, Ints, mask_of, members, to_matrix, union
+from kst.bits import Bools, Ints, mask_of, members, minimal, select, to_matrix, union
+from kst.checks import whole_number
 from kst.errors import KstError, quoted, warn
+from kst.structures import paths
 from kst.structures.clauses import Clauses, merge_equivalent, reachable_only
 from kst.structures.family import Family
 from kst.structures.listing import Listing, merge_columns
 from kst.structures.names import Domain, name_list
 from kst.structures.rules import Rules, rules_from_base
+from kst.structures.unions import most_listed
 
 State = frozenset[str]
 
@@ -38,6 +41,7 @@ class Structure:
         for notion, group in enumerate(groups):
             self.notion_of[list(group)] = notion
         self.notes: tuple[str, ...] = ()
+        self.declared: Clauses = []  # by item, where it was made from prerequisites
 
     @classmethod
     def from_prerequisites(
@@ -73,9 +77,13 @@ class Structure:
     @classmethod
     def _from_direct(cls, domain: Domain, declared: Clauses) -> Self:
         clauses = [[c & ~(1 << q) for c in own] for q, own in enumerate(declared)]
-        cycles, merged = merge_equivalent(clauses)
-        groups, reachable = merge_equivalent(reachable_only(merged))
-        structure = cls(domain, _compose(groups, cycles), Rules(reachable))
+        groups, merged = merge_equivalent(clauses)
+        rules = Rules(merged)
+        if rules.missing_path:
+            joined, reachable = merge_equivalent(reachable_only(merged))
+            groups, rules = _compose(joined, groups), Rules(reachable)
+        structure = cls(domain, groups, rules)
+        structure.declared = clauses
         notes = []
         if loops := [domain.items[q] for q, own in enumerate(declared) if union(own) >> q & 1]:
             notes.append(f"An item cannot be its own prerequisite; dropped for {quoted(loops)}.")
@@ -114,12 +122,24 @@ class Structure:
             rows = to_matrix(self.family.states, self.family.size)[:, self.notion_of]
             digits = rows.astype(np.uint8, order="C") + np.uint8(ord("0"))
             return {"items": list(self.items), "states": [r.tobytes().decode() for r in digits]}
+        return {"items": list(self.items), "needs": self.prerequisites()}
+
+    def prerequisites(self, as_declared: bool = False) -> dict[str, list[list[str]]]:
+        """Each item's alternative sets of direct prerequisites, in the closure under union.
+
+        Equivalent items need each other. `as_declared` keeps the redundant ones that were given.
+        """
+        if as_declared and self.declared:
+            return {
+                item: [[self.items[p] for p in members(clause)] for clause in minimal(own)]
+                for item, own in zip(self.items, self.declared, strict=True)
+            }
         needs = {}
         for notion, own in zip(self.notions, self.family.span.clauses, strict=True):
             first, *rest = notion
             needs[first] = [[self.notions[q][0] for q in members(c)] + rest for c in own]
             needs.update({item: [[first]] for item in rest})
-        return {"items": list(self.items), "needs": needs}
+        return {item: needs[item] for item in self.items}
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
@@ -136,6 +156,24 @@ class Structure:
 
     def __repr__(self) -> str:
         return f"<Structure of {len(self.items)} items>"
+
+    def __eq__(self, other: object) -> bool:
+        """The same items and the same states, however they are held or ordered."""
+        if not isinstance(other, Structure):
+            return NotImplemented
+        if set(map(frozenset, self.notions)) != set(map(frozenset, other.notions)):
+            return False
+        order = [other.notion_of[other.domain.position(first)] for first, *_ in self.notions]
+        mine, theirs = self.family, other.family
+        if isinstance(mine, Listing) and isinstance(theirs, Listing):
+            return set(mine.states) == set(select(theirs.states, theirs.size, order))
+        if not (mine.is_span and theirs.is_span):
+            return False
+        renamed = Rules([select(theirs.span.clauses[q], theirs.size, order) for q in order])
+        return mine.span.is_within(renamed) and renamed.is_within(mine.span)
+
+    def __hash__(self) -> int:
+        return hash(frozenset(self.items))
 
     def __contains__(self, state: Iterable[str]) -> bool:
         names = set(name_list(state))
@@ -166,6 +204,58 @@ class Structure:
     def count_states(self) -> int:
         """The exact number of states, found without listing them."""
         return self.family.count()
+
+    def state_matrix(self) -> Bools:
+        """[state, item], the smallest states first. Past 5,000,000 states it is refused."""
+        rows = self.family.matrix(most_listed(len(self.items)))
+        if len(self.notions) == len(self.items):
+            return rows
+        rows = rows.take(self.notion_of, axis=1)
+        return rows[np.argsort(rows.sum(axis=1), kind="stable")]
+
+    def states(self) -> Iterator[State]:
+        """Every state, in the order and within the limit of `state_matrix`."""
+        return (frozenset(compress(self.items, row.tolist())) for row in self.state_matrix())
+
+    def base(self) -> list[State]:
+        """The states that are no union of others. Their unions are the closure under union."""
+        return [self.named(state) for state in self.family.span.base]
+
+    def atoms(self, item: str) -> list[State]:
+        """The minimal states that hold an item."""
+        notion = int(self.notion_of[self.domain.position(item)])
+        return [self.named(atom) for atom in self.family.span.atoms(notion)]
+
+    def surmise_function(self) -> dict[str, list[State]]:
+        """Each item's atoms: the alternative backgrounds from which it can be mastered."""
+        return {item: self.atoms(item) for item in self.items}
+
+    def surmise_relation(self) -> list[tuple[str, str]]:
+        """The pairs (p, q) of different items such that every state with q holds p."""
+        family = self.family
+        needs = [
+            self.named(necessary if family.covered >> q & 1 else family.everything)
+            for q, necessary in enumerate(family.necessary)
+        ]
+        return [
+            (p, q)
+            for q, notion in zip(self.items, self.notion_of, strict=True)
+            for p in sorted(needs[notion] - {q}, key=self.domain.position)
+        ]
+
+    def neighbourhood(self, state: Iterable[str], distance: int = 1) -> list[State]:
+        """The other states that differ from this one in at most `distance` items."""
+        sizes, mask = [len(notion) for notion in self.notions], self.state_mask(state)
+        near = paths.neighbourhood(self.family, sizes, mask, whole_number(distance, "distance"))
+        return [self.named(other) for other in near]
+
+    def learning_paths(self) -> Iterator[list[State]]:
+        """The maximal chains of states, made one at a time: a course has far too many to list."""
+        return ([self.named(state) for state in path] for path in paths.learning_paths(self.family))
+
+    def count_learning_paths(self) -> int:
+        """The number of maximal chains, for a structure of up to 20,000 states."""
+        return paths.count_learning_paths(self.family)
 
     def outer_fringe(self, state: Iterable[str]) -> State:
         """What a student in this state is ready to learn: the notions that extend it to a state."""
@@ -206,10 +296,15 @@ class Structure:
         return self.named(self.family.everything & ~self.family.covered)
 
     @property
+    def has_prerequisites(self) -> bool:
+        """Whether `from_clauses` gives it back from its `prerequisites`."""
+        return bool(self.declared) or self.is_learning_space_of_notions
+
+    @property
     def is_knowledge_space(self) -> bool:
         """Whether the empty set, the whole domain and every union of states are states."""
         family = self.family
-        return 0 in family and family.everything in family and not family.missing_union
+        return family.everything in family and family.is_span
 
     @property
     def is_well_graded(self) -> bool:

@@ -1,0 +1,61 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from engine.cli import options, structures
+from engine.cli.output import print_json, say
+
+if TYPE_CHECKING:
+    from kst.formats.structure_files import Format
+
+
+@click.command()
+@click.argument("source", type=options.STRUCTURE)
+@click.argument("output", type=options.OUTPUT)
+@click.option(
+    "--kind",
+    type=click.Choice(["states", "base", "relation", "responses"]),
+    help="What SOURCE holds, where the file does not show it.",
+)
+@structures.format_option
+@options.response_options
+@options.json_option
+def command(
+    source: Path,
+    output: Path,
+    kind: Any,
+    format: "Format | None",
+    columns: dict[str, Any],
+    as_json: bool,
+) -> None:
+    """Write a structure, or responses, in another format.
+
+    OUTPUT's suffix decides: .toml (course), .csv, .graphml, .json (model), or kstIO's .srbt, .kst
+    and .txt. No state is ever added or dropped, and whatever else is lost is named.
+
+    \b
+    Examples:
+      kst convert course.toml edges.csv
+      kst convert space.srbt table.csv --format base
+      kst convert answers.csv answers.srbt --kind responses
+    """
+    from kst.formats.response_output import holds_responses, read_any_responses, write_responses
+    from kst.formats.structure_files import read_as_course
+
+    structures.check_output(output, source)
+    if kind == "responses" or (not kind and not format and holds_responses(source)):
+        if format:
+            raise click.UsageError("--format is for structures, not for responses.")
+        responses = read_any_responses(source, **columns)
+        write_responses(responses, output)
+        result = {"output": output, "format": "responses", "items": len(responses.items)}
+        result["people"] = len(responses)
+    else:
+        structures.check_structure_output(output, format)
+        course = read_as_course(source, kind)
+        result = structures.save(course, output, format) | {"items": len(course.structure.items)}
+    if as_json:
+        print_json(result)
+    else:
+        say(f"Wrote {output}: {result['format']}, {result['items']:,} items.")

@@ -1,0 +1,87 @@
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from engine.cli import options
+from engine.cli.output import print_json
+from engine.cli.structures import state_of, state_options
+from engine.plain import plain
+
+if TYPE_CHECKING:
+    from kst.formats.set_table import Kind
+
+
+@click.command()
+@click.argument("structure", type=options.STRUCTURE)
+@options.kind_option
+@click.option(
+    "--show",
+    type=click.Choice(["base", "atoms", "function", "relation", "paths", "states"]),
+    multiple=True,
+    help="List this too; repeatable. The atoms of each item are its surmise function.",
+)
+@click.option(
+    "--paths",
+    type=click.IntRange(1, 100_000),
+    metavar="N",
+    default=20,
+    show_default=True,
+    help="The most learning paths to show.",
+)
+@state_options
+@click.option(
+    "--distance",
+    type=click.IntRange(1, 10_000),
+    metavar="N",
+    default=1,
+    show_default=True,
+    help="How many items a neighbour may differ in from --state.",
+)
+@click.option(
+    "--strict", is_flag=True, help="Exit with 1 unless it is a learning space with sound questions."
+)
+@options.json_option
+def command(
+    structure: Path,
+    kind: "Kind | None",
+    show: tuple[str, ...],
+    paths: int,
+    known: list[str] | None,
+    distance: int,
+    strict: bool,
+    as_json: bool,
+) -> None:
+    """Judge a structure by the axioms, with a witness for each failure.
+
+    STRUCTURE is a structure, course or model file, or elementary-math for the bundled course.
+    A course's questions are tried out too.
+
+    \b
+    Examples:
+      kst validate course.csv --strict
+      kst validate states.csv --show base --state add
+    """
+    from engine.cli import diagnosis
+    from kst.formats.structure_files import read_as_course
+
+    course = read_as_course(structure, kind)
+    result = diagnosis.diagnosis_as_dict(course.structure)
+    for part in show:
+        result |= diagnosis.part_as_dict(course.structure, part, paths)
+    if known is not None:
+        state = state_of(course.structure, known)
+        result |= diagnosis.state_as_dict(course.structure, state, distance)
+    if any(topic.get("question") for topic in course.topics.values()):
+        from items.check import check_course
+
+        result["questions"] = plain(check_course(course))
+    if as_json:
+        print_json(result)
+    else:
+        diagnosis.print_diagnosis(result)
+        if "questions" in result:
+            diagnosis.print_question_check(result["questions"])
+    if strict and (not result["learning_space"] or result.get("questions", {}).get("problems")):
+        sys.exit(1)

@@ -1,0 +1,166 @@
+"""A structure's diagnosis and the parts that `kst validate --show` lists, as data and as text."""
+
+from contextlib import suppress
+from itertools import islice, pairwise
+from typing import Any
+
+from engine.cli.output import print_facts, print_table, say
+from engine.cli.structures import count_text, in_order
+from engine.plain import plain
+from kst.errors import TooLargeError, quoted
+from kst.structures.diagnosis import diagnose
+from kst.structures.structure import State, Structure
+
+_CHECKS = {
+    "empty_state": "Has the empty state",
+    "full_state": "Has the full state",
+    "union_closed": "Closed under union",
+    "well_graded": "Well-graded",
+    "well_graded_on_notions": "Well-graded with equivalent items merged",
+    "learning_smoothness": "Learning smoothness (L1)",
+    "learning_consistency": "Learning consistency (L2)",
+    "downgradable": "Downgradable",
+    "intersection_closed": "Closed under intersection (optional)",
+}
+_MOST_LINES = 20
+
+
+def diagnosis_as_dict(structure: Structure) -> dict[str, Any]:
+    diagnosis = diagnose(structure)
+    result: dict[str, Any] = plain(diagnosis)
+    result["states"] = None if diagnosis.states is None else str(diagnosis.states)
+    return result | {name: verdict.holds for name, verdict in diagnosis.checks.items()}
+
+
+def part_as_dict(structure: Structure, part: str, most_paths: int) -> dict[str, Any]:
+    def sets(states: Any) -> list[list[str]]:
+        return [in_order(structure, state) for state in states]
+
+    if part == "base":
+        return {"base": sets(structure.base())}
+    if part == "states":
+        return {"state_list": sets(structure.states())}
+    if part == "relation":
+        return {"surmise_relation": structure.surmise_relation()}
+    if part != "paths":
+        return {"surmise_function": {q: sets(structure.atoms(q)) for q in structure.items}}
+    count = None
+    with suppress(TooLargeError):
+        count = str(structure.count_learning_paths())
+    paths = [
+        sets(step for a, b in pairwise([State(), *path]) if (step := b - a))
+        for path in islice(structure.learning_paths(), most_paths)
+    ]
+    return {"learning_path_count": count, "learning_paths": paths}
+
+
+def state_as_dict(structure: Structure, state: State, distance: int) -> dict[str, Any]:
+    neighbours = structure.neighbourhood(state, distance)
+    return {
+        "state": in_order(structure, state),
+        "inner_fringe": in_order(structure, structure.inner_fringe(state)),
+        "outer_fringe": in_order(structure, structure.outer_fringe(state)),
+        "neighbourhood": [
+            {"add": in_order(structure, near - state), "drop": in_order(structure, state - near)}
+            for near in neighbours
+        ],
+    }
+
+
+def _braced(items: list[str]) -> str:
+    return "{" + quoted(items, len(items)) + "}"
+
+
+def _section(title: str, lines: list[str], most: int | None = None) -> None:
+    if lines:
+        say(f"\n{title}")
+        say("\n".join(f"  {line}" for line in lines[:most]))
+    if most and len(lines) > most:
+        say(f"  and {len(lines) - most:,} more, which --json lists")
+
+
+def print_diagnosis(result: dict[str, Any]) -> None:
+    facts = {
+        "Items": result["items"],
+        "Notions": result["notions"] if result["notions"] != result["items"] else None,
+        "States": count_text(result["states"]),
+        "Base sets": result["base_size"],
+        "Knowledge space": result["knowledge_space"],
+        "Learning space": result["learning_space"],
+    }
+    labels = dict(_CHECKS)
+    if result["equivalent_items"]:
+        facts["With equivalent items merged"] = result["learning_space_of_notions"]
+    else:
+        del labels["well_graded_on_notions"]
+    print_facts({name: value for name, value in facts.items() if value is not None})
+    checks = result["checks"]
+    say()
+    print_facts({label: result[name] for name, label in labels.items()})
+    failed = [f"{labels[name]}: {checks[name]['reason']}" for name in labels if not result[name]]
+    _section("Why not", failed)
+    findings = {
+        "Equivalent items, which are in the same states": map(_braced, result["equivalent_items"]),
+        "Items in no state": map(repr, result["unreachable_items"]),
+        "Redundant edges, which other prerequisites imply": (
+            f"{needed!r} -> {item!r}" for needed, item in result["redundant_edges"]
+        ),
+        "Redundant alternatives, which imply another one": (
+            f"{_braced(clause)} -> {item!r}" for item, clause in result["redundant_alternatives"]
+        ),
+    }
+    for title, lines in findings.items():
+        _section(title, list(lines), _MOST_LINES)
+    say()
+    for side, meaning in (("forward", "added to"), ("backward", "taken from")):
+        graded = quoted(result[f"{side}_graded"], 5) or "none"
+        say(f"{side.capitalize()}-graded (can be {meaning} any state): {graded}")
+    for remark in result["notes"]:
+        if "out of reach" in remark:  # the others were shown as the file was read
+            say(remark)
+    if not result["learning_space"]:
+        say("\n`kst repair` makes a learning space of it.")
+    _print_parts(result)
+
+
+def _print_parts(result: dict[str, Any]) -> None:
+    _section("Base", list(map(_braced, result.get("base", []))))
+    _section("States", list(map(_braced, result.get("state_list", []))))
+    if "surmise_relation" in result:
+        pairs = [f"{needed!r} -> {item!r}" for needed, item in result["surmise_relation"]]
+        _section("Surmise relation (prerequisite -> item)", pairs or ["no pairs"])
+    _section(
+        "Surmise function (each item's atoms)",
+        [
+            f"{item!r}: {' or '.join(map(_braced, atoms)) or 'none'}"
+            for item, atoms in result.get("surmise_function", {}).items()
+        ],
+    )
+    if paths := result.get("learning_paths"):
+        count = result["learning_path_count"]
+        _section(
+            f"Learning paths ({len(paths):,} of {count_text(count) if count else 'very many'})",
+            [" -> ".join(" + ".join(map(repr, step)) for step in path) for path in paths],
+        )
+    if "state" in result:
+        for name in ("state", "inner_fringe", "outer_fringe"):
+            _section(name.replace("_", " ").capitalize(), [_braced(result[name])])
+        steps = [
+            ", ".join(f"{verb} {_braced(items)}" for verb, items in near.items() if items)
+            for near in result["neighbourhood"]
+        ]
+        _section("Neighbouring states", steps or ["none"], _MOST_LINES)
+
+
+def print_question_check(check: dict[str, Any]) -> None:
+    facts = {
+        "Questions": check["questions"],
+        "Instances tried": check["instances"],
+        "Topics without questions": len(check["without_questions"]),
+        "Problems": len(check["problems"]),
+    }
+    print_facts(facts, "Question bank")
+    if check["without_questions"]:
+        say(f"Never asked, for want of questions: {quoted(check['without_questions'], 5)}")
+    if check["problems"]:
+        print_table(["Topic", "Problem"], check["problems"], "Problems")

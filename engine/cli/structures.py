@@ -1,0 +1,147 @@
+"""What the commands on structures share: a student's state, and writing the result."""
+
+from collections.abc import Iterable
+from decimal import Decimal
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from engine.cli.options import INPUT, OUTPUT, bundled
+from engine.cli.output import note, print_facts, print_json
+from kst.errors import KstError, TooLargeError, quoted
+
+if TYPE_CHECKING:
+    from kst.formats.course import Course
+    from kst.formats.structure_files import Format
+    from kst.structures.structure import State, Structure
+
+format_option = click.option(
+    "--format",
+    type=click.Choice(["edges", "states", "base", "relation", "surmise-function"]),
+    help="What to write into a .csv, .srbt, .kst or .txt file.  [default: by name and content]",
+)
+output_option = click.option(
+    "-o",
+    "--output",
+    type=OUTPUT,
+    help="The file to write: .toml, .csv, .graphml, .json, .srbt, .kst or .txt.",
+)
+
+
+def _state_names(state: tuple[str, ...], state_file: Path | None) -> list[str] | None:
+    if not state and not state_file:
+        return None
+    from kst.formats.files import clean, naming, read_text
+
+    lines = list(state)
+    if state_file:
+        with naming(state_file):
+            lines += read_text(state_file).splitlines()
+    return [name for name in map(clean, lines) if name]
+
+
+# Gives `known`, for `state_of`.
+state_options = bundled(
+    "known",
+    _state_names,
+    state={
+        "metavar": "ITEM",
+        "multiple": True,
+        "help": 'An item that a student knows, with all that it needs; repeatable. "" is none.',
+    },
+    state_file={"type": INPUT, "help": "A file of such items, one a line."},
+)
+
+
+def state_of(structure: "Structure", known: list[str]) -> "State":
+    """The state that some items amount to. `a,b` is two items unless it is the name of one."""
+    from kst.bits import union
+
+    items = [
+        item.strip()
+        for name in known
+        for item in ([name] if name in structure.domain.positions else name.split(","))
+    ]
+    notions = structure.notion_of[list(map(structure.domain.position, items))]
+    state = structure.named(union(structure.family.necessary[q] for q in notions))
+    if added := in_order(structure, state - set(items)):
+        note(f"Note: The state also holds what its items need: {quoted(added, 5)}.")
+    if state not in structure:
+        raise KstError(
+            f"{{{quoted(in_order(structure, state))}}} is not a state of this structure. Where an "
+            "item has alternative prerequisites, name those of one alternative too."
+        )
+    return state
+
+
+def in_order(structure: "Structure", items: Iterable[str]) -> list[str]:
+    return sorted(items, key=structure.domain.position)
+
+
+def state_count(structure: "Structure") -> str | None:
+    """As text, since JSON readers round large numbers. None where it is out of reach."""
+    try:
+        return str(structure.count_states())
+    except TooLargeError:
+        return None
+
+
+def count_text(count: str | None) -> str:
+    if count is None:
+        return "out of reach"
+    return f"{int(count):,}" if len(count) < 16 else f"about {Decimal(count):.2e}"
+
+
+def check_output(output: Path | None, *inputs: Path | None) -> None:
+    """Refuse, before any work is done, a result that has no folder or would replace an input."""
+    if output is None:
+        return
+    if not output.resolve().parent.is_dir():
+        raise KstError(f"{output}: there is no folder {output.parent}.")
+    if any(given and given.resolve() == output.resolve() for given in inputs):
+        raise KstError(f"{output} is an input of this command. Choose another name for the result.")
+
+
+def check_structure_output(
+    output: Path | None, format: "Format | None", *inputs: Path | None
+) -> None:
+    from kst.formats.structure_files import choose_format
+
+    check_output(output, *inputs)
+    if output:
+        choose_format(output, format)
+
+
+def save(
+    result: "Structure | Course", output: Path | None, format: "Format | None"
+) -> dict[str, Any]:
+    from kst.formats.structure_files import write_structure
+
+    if output is None:
+        note("Note: Nothing was written. Name a file with --output to keep the result.")
+        return {"output": None, "format": None}
+    return {"output": output, "format": write_structure(result, output, format)}
+
+
+def summary(structure: "Structure") -> dict[str, Any]:
+    return {
+        "items": len(structure.items),
+        "states": state_count(structure),
+        "learning_space": structure.is_learning_space,
+    }
+
+
+def print_summary(result: dict[str, Any], as_json: bool) -> None:
+    """People are shown the single facts; lists are for JSON."""
+    if as_json:
+        print_json(result)
+        return
+    facts = result | {"states": count_text(result["states"])}
+    print_facts(
+        {
+            name.replace("_", " ").capitalize(): value
+            for name, value in facts.items()
+            if value is not None and not isinstance(value, list | dict)
+        }
+    )

@@ -1,0 +1,90 @@
+"""Prerequisites as a networkx graph or a GraphML file. Edges run from prerequisite to item."""
+
+import io
+import json
+import re
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+from xml.etree.ElementTree import ParseError
+
+import networkx as nx
+
+from kst.errors import KstError
+from kst.formats.course import Course, course_from_dict
+from kst.formats.edge_list import joined_clauses, require_prerequisites
+from kst.formats.files import PathLike, check_size, clean, naming, replacing
+from kst.structures.names import Domain
+from kst.structures.structure import Structure
+
+_PLAIN_KEYS = "grade", "area", "careless", "guess"
+
+
+def to_networkx(structure: Structure) -> "nx.DiGraph[str]":
+    """An edge that only some alternatives have lists their numbers: `alternatives="1 3"`."""
+    graph: nx.DiGraph[str] = nx.DiGraph()
+    graph.add_nodes_from(structure.items)
+    for item, clauses in require_prerequisites(structure, "A graph").items():
+        for needed in dict.fromkeys(p for clause in clauses for p in clause):
+            numbers = [str(n) for n, clause in enumerate(clauses, 1) if needed in clause]
+            some = {"alternatives": " ".join(numbers)} if len(numbers) < len(clauses) else {}
+            graph.add_edge(needed, item, **some)
+    return graph
+
+
+def from_networkx(graph: "nx.DiGraph[Any]") -> Structure:
+    """The inverse of `to_networkx`. Nodes that are not strings go by their `str`."""
+    names = {node: str(node) for node in graph}
+    return Structure.from_clauses(_clauses(graph, names))
+
+
+def _clauses(graph: "nx.DiGraph[Any]", names: dict[Any, str]) -> dict[str, list[list[str]]]:
+    if not graph.is_directed():
+        raise KstError("The graph is undirected, so it does not say what is a prerequisite.")
+    Domain(list(names.values()))  # refuses a name that two nodes share
+    clauses = {}
+    for node, name in names.items():
+        by_label = defaultdict(list)
+        for needed, _, labels in graph.in_edges(node, data="alternatives", default=""):
+            for label in str(labels).split() or [""]:
+                by_label[label].append(names[needed])
+        clauses[name] = joined_clauses(by_label)
+    return clauses
+
+
+def read_graphml(path: PathLike) -> Course:
+    """A node is called by its `name` (igraph), else its `label` (yEd, Gephi), else its id."""
+    with naming(path):
+        check_size(path)
+        source = io.BytesIO(Path(path).read_bytes())
+        try:
+            graph = nx.read_graphml(source)
+            questions = {n: json.loads(q) for n, q in graph.nodes(data="questions") if q}
+        except (ParseError, nx.NetworkXError, ValueError, LookupError, TypeError) as error:
+            raise KstError(f"This is not valid GraphML: {error}.") from None
+        nodes = dict(graph.nodes(data=True))
+        names = {n: clean(str(d.get("name") or d.get("label") or n)) for n, d in nodes.items()}
+        clauses = _clauses(graph, names)
+        topics = [
+            {"name": names[node], "needs_one_of": clauses[names[node]]}
+            | {key: data[key] for key in _PLAIN_KEYS if key in data}
+            | ({"question": questions[node]} if node in questions else {})
+            for node, data in nodes.items()
+        ]
+        heading = {key: graph.graph[key] for key in ("title", "description") if key in graph.graph}
+        return course_from_dict(heading | {"topic": topics}, Path(path).stem)
+
+
+def write_graphml(course: Course, path: PathLike) -> None:
+    graph = to_networkx(course.structure)
+    graph.graph |= course.heading()
+    for item, node in graph.nodes(data=True):
+        node |= course.about(item) | course.rates(item)
+        if "question" in node:
+            node["questions"] = json.dumps(node.pop("question"), default=str)
+    xml = io.BytesIO()
+    nx.write_graphml_xml(graph, xml)
+    if re.search(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]", xml.getvalue()):
+        raise KstError("GraphML cannot hold the control character in a name or a title.")
+    with replacing(path) as draft:
+        draft.write_bytes(xml.getvalue())

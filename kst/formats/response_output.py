@@ -1,0 +1,70 @@
+"""Converting responses between plain tables and kstIO's data files."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from kst.answers import RIGHT, UNKNOWN, WRONG
+from kst.errors import KstError
+from kst.formats import kstio
+from kst.formats.csv_output import write_table
+from kst.formats.files import PathLike, is_database, naming, read_text
+from kst.formats.response_files import read_responses
+from kst.formats.set_table import names_responses
+from kst.responses import Responses, ResponsesLike, as_responses
+
+_CELLS = {WRONG: 0, RIGHT: 1, UNKNOWN: "don't know"}
+
+
+def holds_responses(path: PathLike) -> bool:
+    """Whether a file says so: by its SRBT header, or else by its name."""
+    if Path(path).suffix.lower() in (".toml", ".json", ".graphml") or is_database(path):
+        return False
+    with naming(path):
+        content = kstio.parse_digits(read_text(path)).content if kstio.is_kstio(path) else None
+    return content == "data" if content else names_responses(Path(path).stem)
+
+
+def read_any_responses(path: PathLike, **columns: Any) -> Responses:
+    with naming(path):
+        is_kstio = kstio.is_kstio(path)
+    return kstio.read_kstio_responses(path) if is_kstio else read_responses(path, **columns)
+
+
+def write_responses(responses: ResponsesLike, path: PathLike) -> None:
+    """Write a kstIO data file, or a .csv table: wide, unless order or repeats need a long one."""
+    responses, suffix = as_responses(responses), Path(path).suffix.lower()
+    if suffix in kstio.SUFFIXES:
+        kstio.write_kstio_responses(responses, path)
+    elif suffix != ".csv":
+        raise KstError(f"{path}: responses go into a .csv, .srbt, .kst or .txt file.")
+    elif responses.ordered or len(responses.first_attempts().answer) < len(responses.answer):
+        _write_long(responses, path)
+    else:
+        _write_wide(responses, path)
+
+
+def _write_long(responses: Responses, path: PathLike) -> None:
+    people, items = responses.people, responses.items
+    header = ["student", "item", "correct", "order"][: 3 + responses.ordered]
+    answers = np.column_stack([responses.person, responses.item, responses.answer]).tolist()
+    rows = ((people[p], items[q], _CELLS[a], n) for n, (p, q, a) in enumerate(answers, 1))
+    write_table(path, header, (row[: len(header)] for row in rows))
+
+
+def _write_wide(responses: Responses, path: PathLike) -> None:
+    starts = responses.starts
+    # A row without an id or an answer would be blank, and be skipped when it is read.
+    has_ids = not kstio.are_numbered(responses.people) or not np.diff(starts).all()
+
+    def row(person: int) -> list[object]:
+        cells: list[object] = [None] * len(responses.items)
+        own = slice(starts[person], starts[person + 1])
+        for item, answer in zip(responses.item[own], responses.answer[own].tolist(), strict=True):
+            cells[item] = _CELLS[answer]
+        return [responses.people[person]] * has_ids + cells
+
+    write_table(
+        path, ["student"] * has_ids + list(responses.items), map(row, range(len(responses)))
+    )

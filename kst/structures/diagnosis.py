@@ -1,0 +1,202 @@
+"""What a structure is and what it lacks, with a witness in item names for every failure."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from kst.bits import from_matrix, mask_of, members, union
+from kst.errors import KstError, TooLargeError, quoted
+from kst.structures import axioms
+from kst.structures.clauses import closure
+from kst.structures.listing import Listing
+from kst.structures.rules import Rules
+from kst.structures.structure import State, Structure
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """Whether a property holds. If not, `reason` says why, and `witness` has the sets it names."""
+
+    holds: bool = True
+    reason: str | None = None
+    witness: tuple[State, ...] = ()
+
+    def __bool__(self) -> bool:
+        return self.holds
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    """The result of `diagnose`. `states` is None where counting is out of reach."""
+
+    items: int
+    notions: int
+    states: int | None
+    knowledge_space: bool
+    learning_space: bool
+    learning_space_of_notions: bool
+    checks: dict[str, Verdict]
+    equivalent_items: list[tuple[str, ...]]
+    unreachable_items: list[str]
+    redundant_edges: list[tuple[str, str]]
+    redundant_alternatives: list[tuple[str, State]]
+    forward_graded: list[str]
+    backward_graded: list[str]
+    base_size: int | None
+    notes: list[str] = field(default_factory=list)
+
+
+def diagnose(structure: Structure) -> Diagnosis:
+    """Test the axioms of Falmagne and Doignon, *Learning Spaces* (2011), chapters 2 and 3.
+
+    A structure made from prerequisites or a base is judged without listing its states.
+
+    >>> result = diagnose(Structure.from_states([[], ["a"], ["b"], ["a", "b", "c"]]))
+    >>> result.learning_space, result.checks["union_closed"].reason
+    (False, "{'a'} and {'b'} are states, but their union is not.")
+    """
+    if not isinstance(structure, Structure):
+        raise KstError(f"Expected a Structure, not a {type(structure).__name__}.")
+    notes = list(structure.notes)
+    states = base_size = None
+    try:
+        states = structure.count_states()
+    except TooLargeError as error:
+        notes.append(f"The number of states is out of reach. {error}")
+    try:
+        base_size = len(structure.family.span.base) if structure.family.is_span else None
+    except TooLargeError as error:
+        notes.append(f"The base is out of reach. {error}")
+    judge = _Judge(structure)
+    return Diagnosis(
+        len(structure.items),
+        len(structure.notions),
+        states,
+        structure.is_knowledge_space,
+        structure.is_learning_space,
+        structure.is_learning_space_of_notions,
+        judge.checks(),
+        structure.equivalent_items,
+        [item for item in structure.items if item in structure.unreachable_items],
+        *redundancies(structure),
+        *judge.graded(),
+        base_size,
+        notes,
+    )
+
+
+class _Judge:
+    """A space is judged by its rules, on notions. Any other list is judged item by item."""
+
+    def __init__(self, structure: Structure) -> None:
+        self._structure = structure
+        self._family: Rules | Listing
+        self._units = structure.notions
+        if structure.family.is_span:
+            self._family = structure.family.span
+        elif isinstance(structure.family, Listing) and len(self._units) == len(structure.items):
+            self._family = structure.family
+        else:
+            self._units = tuple((item,) for item in structure.items)
+            self._family = Listing(from_matrix(structure.state_matrix()), len(structure.items))
+
+    def _items(self, mask: int) -> list[str]:
+        named = (item for q in members(mask) for item in self._units[q])
+        return sorted(named, key=self._structure.domain.position)
+
+    def _on_items(self, states: Iterable[int] | None) -> list[int] | None:
+        structure = self._structure
+        return [structure.domain.mask(structure.named(s)) for s in states] if states else None
+
+    def _unless(self, found: Iterable[int] | None, reason: str) -> Verdict:
+        """`reason` has a {} for each set, and may name `gap`: where the first two differ."""
+        if found is None:
+            return Verdict()
+        first, *rest = sets = list(found)
+        gap = quoted(self._items(first ^ rest[0])) if rest else ""
+        named = [self._items(own) for own in sets]
+        text = reason.format(*(f"{{{quoted(own, 6)}}}" for own in named), gap=gap)
+        return Verdict(False, text, tuple(map(frozenset, named)))
+
+    def checks(self) -> dict[str, Verdict]:
+        family, unless = self._family, self._unless
+        if isinstance(family, Rules):
+            whole = mask_of(q for q, unit in enumerate(self._units) if len(unit) > 1)
+            no_path = rough = axioms.blocked_step(family, whole)
+            dead_end, inconsistent = rough[1] if rough else None, None
+            merged = axioms.blocked_step(family, 0)
+        else:
+            no_path, rough = family.missing_path, axioms.rough_step(family)
+            dead_end, inconsistent = axioms.dead_end(family), axioms.inconsistent_step(family)
+            merged = self._on_items(self._structure.family.missing_path)
+        no_step = "No step leads from {} toward {}, which differs in {gap}."
+        return {
+            "empty_state": unless(None if 0 in family else [0], "The empty set is no state."),
+            "full_state": unless(
+                None if family.everything in family else [family.everything],
+                "The set of all items is no state.",
+            ),
+            "union_closed": unless(
+                family.missing_union, "{} and {} are states, but their union is not."
+            ),
+            "intersection_closed": unless(
+                axioms.missing_intersection(family),
+                "{} and {} are states, but their intersection is not.",
+            ),
+            "well_graded": unless(no_path, no_step),
+            "well_graded_on_notions": unless(merged, no_step),
+            "learning_smoothness": unless(
+                rough, "{} grows to {} by {gap}, and none of those can be learned first."
+            ),
+            "learning_consistency": unless(
+                inconsistent and (inconsistent[0], 1 << inconsistent[1], inconsistent[2]),
+                "{} is ready to learn {}, but the larger state {} is not.",
+            ),
+            "downgradable": unless(
+                None if dead_end is None else [dead_end],
+                "No single item can be taken from the state {}.",
+            ),
+        }
+
+    def graded(self) -> tuple[list[str], list[str]]:
+        """The items that can be added to every state, and those that can be taken from each."""
+        family = self._family
+        if isinstance(family, Rules):
+            single = [q for q, unit in enumerate(self._units) if len(unit) == 1]
+            forward = mask_of(q for q in single if family.clauses[q] == [0])
+            backward = mask_of(filter(family.is_always_removable, single))
+            return self._items(forward), self._items(backward | family.everything ^ family.covered)
+        triples = list(zip(family.states, family.inner_fringes, family.outer_fringes, strict=True))
+        not_forward = union(~(state | outer) for state, _, outer in triples)
+        not_backward = union(state ^ inner for state, inner, _ in triples)
+        return self._items(~not_forward), self._items(family.everything & ~not_backward)
+
+
+def redundancies(structure: Structure) -> tuple[list[tuple[str, str]], list[tuple[str, State]]]:
+    """The declared (prerequisite, item) pairs and (item, alternative) that add nothing.
+
+    A pair is redundant where the item's other prerequisites imply it, and an alternative where
+    it implies another one. All of them can be dropped at once.
+    """
+    items, notion_of = structure.items, structure.notion_of.tolist()
+    family = structure.family
+    edges, alternatives = [], []
+    for q, declared in enumerate(structure.declared):
+        if not family.covered >> notion_of[q] & 1:
+            continue
+        outside = ~(1 << notion_of[q])
+        notions = {c: mask_of(notion_of[p] for p in members(c)) & outside for c in declared}
+        implied = {
+            c: union(family.necessary[r] ^ 1 << r for r in members(own))
+            for c, own in notions.items()
+        }
+        needed = 0
+        for clause in (kept := list(notions)).copy():
+            meets = closure(notions[clause], family.necessary)
+            held = mask_of(p for p in members(union(kept)) if meets >> notion_of[p] & 1) | clause
+            if any(other != clause and not other & ~held for other in kept):
+                kept.remove(clause)
+                alternatives.append((items[q], frozenset(items[p] for p in members(clause))))
+                continue
+            needed |= mask_of(p for p in members(clause) if not implied[clause] >> notion_of[p] & 1)
+        edges += [(items[p], items[q]) for p in members(union(kept) & ~needed)]
+    return edges, alternatives
