@@ -47,7 +47,12 @@ def counters(circles: int, squares: int = 0, triangles: int = 0) -> Content:
 
 
 def fraction_bars(*bars: list[int]) -> Content:
-    """Bars of one length, each given as [shaded parts, all parts]."""
+    """Bars of one length, each given as [shaded parts, all parts]. [7, 3] makes three bars."""
+    bars = tuple(
+        [min(parts, shaded - parts * n), parts]
+        for shaded, parts in bars
+        for n in range(whole(-(-shaded // parts) or 1, "The number of bars", 8))
+    )
     canvas = Canvas(324, 48 * whole(len(bars), "The number of bars", 8) - 8)
     said = []
     for row, (shaded, parts) in enumerate(bars):

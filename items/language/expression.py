@@ -76,9 +76,7 @@ def parse(source: str) -> list[ast.stmt]:
     if "\\" in source:
         raise KstError("A backslash cannot stand in an expression.")
     source = "\n".join(line.strip() for line in source.splitlines())
-    if glued := re.search(
-        r"(?<![\w.])\d+\.?[a-zA-Z_]\w*", re.sub(r"'.*?'|\".*?\"|#.*", "", source)
-    ):
+    if glued := re.search(r"(?<![\w.])\d+\.?[a-zA-Z]\w*", re.sub(r"'.*?'|\".*?\"|#.*", "", source)):
         raise KstError(f"Cannot read {glued[0]!r}. Write * to multiply.")
     try:
         return ast.parse(source).body

@@ -83,6 +83,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "span": span,
     "len": lambda values: len(values),
     "sum": total,
+    "product": lambda values: math.prod(value + 0 for value in values),
     "all": lambda values: all(values),
     "any": lambda values: any(values),
     "sorted": lambda values: sorted(values),
