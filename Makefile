@@ -2,10 +2,13 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test check
+.PHONY: demo serve test check
 
 demo: $(VENV)/.installed
 	$(BIN)/kst demo
+
+serve: $(VENV)/.installed-serve
+	$(BIN)/kst serve elementary-math --db classroom.db
 
 test: $(VENV)/.installed-dev
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --quiet

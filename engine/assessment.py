@@ -4,9 +4,10 @@ import random
 import secrets
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import compress
 from numbers import Real
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -167,7 +168,11 @@ class Assessment:
         if self._extra_due and not repeats:
             self._askable = np.delete(self._askable, extra)
         self.extra_item = structure.items[self._extra[0]] if self._extra_due else None
-        self.extra_prior = self._extra_prediction()
+
+    @cached_property
+    def extra_prior(self) -> tuple[float, float] | tuple[None, None]:
+        """The two predictions for the extra problem before any answer."""
+        return self._extra_prediction()
 
     def _below(self, bound: int) -> int:
         return int(self._random() * bound)
@@ -210,27 +215,37 @@ class Assessment:
         self._take(self._asking, answer, self._asking_extra)
 
     def tell(self, item: str, answer: Answer, extra: bool = False) -> None:
-        """Take an answer to a question that was chosen elsewhere, or earlier.
-
-        Told its own logged answers, an assessment goes on as if it had never stopped.
-        """
+        """Take an answer to a question that was chosen elsewhere."""
         position, answer = self.model.structure.domain.position(item), as_answer(answer)
         if extra and not (self._extra_due and item == self.extra_item):
             raise KstError(f"{item!r} is not due as the extra problem.")
         self._take(position, answer, extra)
 
+    def resume(self, trials: Iterable[Trial], extra_prior: Any) -> None:
+        """Take logged trials, to go on as if the assessment had never stopped."""
+        self.extra_prior = extra_prior
+        for trial in trials:
+            self._observe(
+                self.model.structure.domain.position(trial.item), trial.answer, trial.extra
+            )
+            self.trials.append(trial)
+
     def _take(self, item: int, answer: Answer, extra: bool) -> None:
+        self.extra_prior  # noqa: B018 - this is the last chance to work it out
+        self._observe(item, answer, extra)
+        name = self.model.structure.items[item]
+        self.trials.append(Trial(name, answer, extra, *self._extra_prediction()))
+
+    def _observe(self, item: int, answer: Answer, extra: bool) -> None:
         self._asking = None
         if extra:
             self._extra_due = False
-        else:
-            self.estimate.observe(item, answer)
-            self.questions += 1
-            self._tie_break = self._random()
-            if not self.settings.repeats:
-                self._askable = self._askable[self._askable != item]
-        name = self.model.structure.items[item]
-        self.trials.append(Trial(name, answer, extra, *self._extra_prediction()))
+            return
+        self.estimate.observe(item, answer)
+        self.questions += 1
+        self._tie_break = self._random()
+        if not self.settings.repeats:
+            self._askable = self._askable[self._askable != item]
 
     def _extra_prediction(self) -> tuple[float, float] | tuple[None, None]:
         if not len(self._extra):

@@ -8,7 +8,6 @@ from pathlib import Path
 from sqlite_utils import Database
 
 from kst.errors import KstError
-from kst.formats.files import is_database
 
 APPLICATION_ID = 0x4B53544C  # "KSTL"
 VERSION = 1
@@ -23,14 +22,18 @@ _CAUSES = {
     "SQLITE_READONLY": "The log, or its folder, may not be written to. Work on a copy.",
     "SQLITE_CANTOPEN": "The log cannot be opened. Does its folder exist, and may you write to it?",
     "SQLITE_CORRUPT": "The log is damaged. Restore it from a backup.",
-    "SQLITE_NOTADB": "The log is damaged. Restore it from a backup.",
+    "SQLITE_NOTADB": "This is not a kst log, and it was left as it is.",
 }
 
 
-def explained(error: BaseException | None, path: Path) -> KstError | None:
+class StorageError(KstError):
+    """The log's file is at fault, not what was asked of it."""
+
+
+def explained(error: BaseException | None, path: Path) -> StorageError | None:
     """A message for those of SQLite's errors that a user can mend."""
     name = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
-    return KstError(f"{path}: {_CAUSES[name]}") if name in _CAUSES else None
+    return StorageError(f"{path}: {_CAUSES[name]}") if name in _CAUSES else None
 
 
 @contextmanager
@@ -55,18 +58,17 @@ def transaction(db: Database) -> Iterator[None]:
 def connect(path: Path, create: bool) -> Database:
     if not path.exists() and not create:
         raise KstError(f"{path}: There is no such log.")
-    if path.exists() and (path.stat().st_size or not create) and not is_database(path):
-        raise KstError(f"{path}: This is not a kst log, and it was left as it is.")
+    # Only SQLite may open the file: closing it any other way drops this process's locks on it.
     connection = sqlite3.connect(path.resolve(), _WAIT_SECONDS, check_same_thread=False)
-    db = Database(connection, execute_plugins=False)
     try:
+        db = Database(connection, execute_plugins=False)
         if _version(db, path, create) < VERSION:
             db.enable_wal()
             with transaction(db):
                 _migrate(db, _version(db, path, create))  # another process may have been first
         db.execute("PRAGMA foreign_keys = ON")
     except BaseException:
-        db.close()
+        connection.close()
         raise
     return db
 
@@ -76,8 +78,9 @@ def _version(db: Database, path: Path, create: bool) -> int:
         "SELECT *, (SELECT count(*) FROM sqlite_schema) "
         "FROM pragma_application_id, pragma_user_version"
     ).fetchone()
-    if application != APPLICATION_ID and (application or version or tables or not create):
-        raise KstError(f"{path}: This database is not a kst log, and it was left as it is.")
+    is_blank = not (application or version or tables)
+    if application != APPLICATION_ID and not (is_blank and create):
+        raise KstError(f"{path}: {_CAUSES['SQLITE_NOTADB']}")
     if version > VERSION:
         raise KstError(f"{path}: The log has version {version}. Upgrade kst-engine to open it.")
     return int(version)

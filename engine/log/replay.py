@@ -3,7 +3,7 @@
 import json
 from itertools import groupby
 
-from engine.assessment import Assessment
+from engine.assessment import Assessment, Trial
 from engine.log.store import Log, Run
 from engine.mastery.learner import Learner
 from kst.answers import DONT_KNOW, Answer
@@ -20,17 +20,17 @@ def replay(log: Log, assessment_id: int) -> Assessment:
     """The assessment as it stood after its last logged answer, ready to go on."""
     with log.reading():
         run = run_of(log, assessment_id)
-        sql = "SELECT seed, settings, start FROM assessments WHERE id = ?"
-        seed, own, start = log.db.execute(sql, [assessment_id]).fetchone()
+        sql = "SELECT seed, settings, start, extra_mastery, extra_success FROM assessments WHERE id = ?"
+        seed, own, start, *extra_prior = log.db.execute(sql, [assessment_id]).fetchone()
         answers = log.db.execute(
-            "SELECT name, correct, dont_know, extra FROM answers JOIN items ON id = item "
-            "WHERE assessment = ? ORDER BY trial",
+            "SELECT name, correct, dont_know, extra, extra_mastery, extra_success "
+            "FROM answers JOIN items ON id = item WHERE assessment = ? ORDER BY trial",
             [assessment_id],
         ).fetchall()
     settings = run.settings | json.loads(own or "{}")
     assessment = Assessment(log.model(run), seed, start=json.loads(start or "null"), **settings)
-    for item, correct, dont_know, extra in answers:
-        assessment.tell(item, _answer(correct, dont_know), bool(extra))
+    trials = (Trial(row[0], _answer(*row[1:3]), bool(row[3]), *row[4:]) for row in answers)
+    assessment.resume(trials, tuple(extra_prior))
     return assessment
 
 

@@ -23,7 +23,7 @@ class Growth:
         while True:
             if done := self._fringe & self.learned:
                 notion = done.bit_length() - 1
-                self._fringe = family.outer_fringe(self.state | 1 << notion)
+                self._fringe = family.fringe_after(self.state, self._fringe, notion)
                 self.state |= 1 << notion
                 continue
             steps = [self._fringe] if self._fringe else family.next_steps(self.state)

@@ -12,6 +12,7 @@ from engine.mastery.walk import Outcome, Walk, WalkRule
 from kst.answers import Answer
 from kst.bits import from_matrix, members, to_matrix
 from kst.errors import KstError
+from kst.models.model import Model
 from kst.models.posterior import Posterior
 from kst.structures.clauses import closure
 from kst.structures.structure import State
@@ -139,9 +140,17 @@ class Learner:
         mastered = np.maximum(mastered, _SHOWN * shown)
         return self.assessment.model.by_name(mastered[self._structure.notion_of])
 
-    def progress_assessment(self, seed: int | None = None, **settings: Any) -> Assessment:
-        """A shorter assessment that starts from the last one and the mastery since."""
+    def progress_assessment(
+        self, seed: int | None = None, model: Model | None = None, **settings: Any
+    ) -> Assessment:
+        """A shorter assessment that starts from the last one and the mastery since.
+
+        Give `model` if the course has been edited or fitted meanwhile.
+        """
+        model = model or self.assessment.model
+        known = model.structure.domain.positions
+        start = {item: p for item, p in self.probabilities.items() if item in known}
         usual = vars(self.assessment.settings.for_progress())
         least = min(usual["min_questions"], settings.get("max_questions", usual["max_questions"]))
         settings = usual | {"min_questions": least} | settings
-        return Assessment(self.assessment.model, seed, start=self.probabilities, **settings)
+        return Assessment(model, seed, start=start, **settings)

@@ -1,0 +1,155 @@
+import sqlite3
+from contextlib import closing
+from dataclasses import asdict
+
+import pytest
+from brute import random_graph
+
+import engine
+import kst
+from engine.log import database
+from engine.log.records import log_answer, log_start, log_step, log_walk, record_of
+from engine.log.replay import replay_learning
+from engine.log.selection import logged_responses, select
+
+MODEL = kst.Model(random_graph(30, 2, seed=3, reach=8))
+ODD_NAMES = ["x^2 (a+b)", "a,b", "NA", "007", "3.10", "é", "<b>", "=1+1", "'); DROP TABLE items"]
+
+
+def live(log, model, answers):
+    assessment = engine.Assessment(
+        model, 1, max_questions=len(answers) - 1, settled=None, repeats=False
+    )
+    run = log.add_run("live", "Course", model, asdict(assessment.settings))
+    number = log_start(log, run, log.add_student("007", "Class"), assessment)
+    for answer in answers:
+        assessment.next_item()
+        assessment.answer(answer)
+        log_answer(log, run, number, assessment)
+    return run, number, assessment
+
+
+def test_every_assessment_and_walk_replays_from_the_log_alone(tmp_path):
+    engine.simulate(
+        MODEL, 15, tmp_path / "log.db", learn=6, follow_up="progress", select="half-split"
+    )
+    with engine.Log(tmp_path / "log.db") as log:
+        assert log.db["assessments"].count == 30
+        for row in log.db["assessments"].rows:
+            learner = replay_learning(log, row["id"])
+            assessment = learner.assessment
+            rerun = engine.Assessment(
+                MODEL, row["seed"], start=assessment.start, **vars(assessment.settings)
+            )
+            for trial in assessment.trials:
+                assert rerun.next_item() == trial.item
+                rerun.answer(trial.answer)
+            assert rerun.trials == assessment.trials and rerun.next_item() is None
+            record = record_of(log.run(1), "", learner.assessment, learner.walks)
+            assert record.head == pytest.approx({column: row[column] for column in record.head})
+            for table, replayed in record.rows.items():
+                stored = log.db.execute(f"SELECT * FROM {table} WHERE assessment = ?", [row["id"]])
+                for old, new in zip(stored, replayed, strict=True):
+                    assert old[1 : 1 + len(new)] == pytest.approx(new)
+
+
+def test_a_live_assessment_keeps_names_and_dont_know(tmp_path):
+    model = kst.Model(kst.Structure.from_prerequisites([], ODD_NAMES))
+    with engine.Log(tmp_path / "log.db", create=True) as log:
+        run, number, assessment = live(log, model, [True, False, engine.DONT_KNOW] * 3)
+        learner = engine.Learner(assessment)
+        learner.start(learner.choices()[0])
+        log_walk(log, run, number, learner.walks)
+        learner.answer(engine.DONT_KNOW)
+        log_step(log, number, learner.walks)
+    with engine.Log(tmp_path / "log.db") as log:
+        assert log.db.journal_mode == "wal"
+        assert list(log.db.query("SELECT * FROM responses")) == [
+            {
+                "assessment": 1,
+                "student": "007",
+                "trial": n,
+                "item": t.item,
+                "correct": bool(t.answer),
+                "extra": t.extra,
+            }
+            for n, t in enumerate(assessment.trials, 1)
+        ]
+        mastered = {row["item"] for row in log.db.query("SELECT item FROM states WHERE mastered")}
+        assert mastered == assessment.result().state
+        assert logged_responses(log).pairs(0) == [trial[:2] for trial in assessment.trials]
+        assert replay_learning(log, 1).walk == learner.walk
+        with pytest.raises(sqlite3.IntegrityError, match="cannot be changed"):
+            log.db.execute("UPDATE answers SET correct = 1")
+
+
+def test_only_like_is_pooled_unasked(tmp_path):
+    with engine.Log(db := tmp_path / "log.db", create=True) as log:
+        engine.simulate(MODEL, 3, db, follow_up="progress")
+        engine.simulate(MODEL, 4, db, seed=1, follow_up="progress")
+        with pytest.warns(kst.KstWarning, match="Progress assessments were left out"):
+            assert len(logged_responses(log)) == 7
+        live(log, MODEL, [True, False])
+        engine.simulate(MODEL, 2, db, seed=2)
+        with pytest.warns(kst.KstWarning, match="Used: run 3 .live"):
+            assert logged_responses(log).people == ("007",)
+        assert len(logged_responses(log, select(log, [1, 3], "all"))) == 7
+
+
+def foreign(path):
+    with closing(sqlite3.connect(path)) as connection:
+        connection.execute("CREATE TABLE grades (name)")
+
+
+def newer(path):
+    with engine.Log(path, create=True) as log:
+        log.db.execute("PRAGMA user_version = 999")
+
+
+def damaged(path):
+    engine.simulate(MODEL, 5, path)
+    path.write_bytes(path.read_bytes()[:5_000])
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (foreign, "not a kst log"),
+        (lambda path: path.write_text("my notes"), "not a kst log"),
+        (newer, "Upgrade kst-engine"),
+        (damaged, "damaged"),
+    ],
+)
+def test_what_is_not_our_log_is_left_as_it_is(tmp_path, make, message):
+    make(path := tmp_path / "log.db")
+    before = path.read_bytes()
+    with pytest.raises(kst.KstError, match=message):
+        engine.simulate(MODEL, 2, path)
+    assert path.read_bytes() == before
+
+
+def test_a_missing_log_or_folder_is_named(tmp_path):
+    with pytest.raises(kst.KstError, match="no such log"):
+        engine.Log(tmp_path / "log.db")
+    with pytest.raises(kst.KstError, match="folder"):
+        engine.Log(tmp_path / "missing" / "log.db", create=True)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_locked_log_can_be_read_and_says_why_it_cannot_be_written(tmp_path, monkeypatch):
+    monkeypatch.setattr(database, "_WAIT_SECONDS", 0.05)
+    engine.simulate(MODEL, 2, db := tmp_path / "log.db")
+    with engine.Log(db) as holder, holder.writing(), engine.Log(db) as reader:
+        assert len(logged_responses(reader)) == 2
+        with pytest.raises(kst.KstError, match="locked"):
+            engine.simulate(MODEL, 4, db)
+
+
+def test_a_full_disk_leaves_earlier_answers_whole(tmp_path):
+    engine.simulate(MODEL, 5, db := tmp_path / "log.db")
+    with pytest.raises(kst.KstError, match="disk is full"), engine.Log(db) as log:
+        log.db.execute("PRAGMA max_page_count = 1")  # no more pages than it has
+        live(log, kst.Model(random_graph(300, 1, seed=0)), [True])
+    assert engine.simulate(MODEL, 5, db).added == 0
+    with engine.Log(db) as log:
+        assert (log.value("PRAGMA integrity_check"), len(log.runs())) == ("ok", 1)
