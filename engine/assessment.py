@@ -14,6 +14,7 @@ import numpy as np
 from kst.answers import DONT_KNOW, Answer, as_answer
 from kst.bits import Bools, Floats, Ints, from_matrix
 from kst.checks import whole_number
+from kst.compiled import compiled
 from kst.errors import KstError
 from kst.models.model import Model
 from kst.models.posterior import Estimate, Posterior
@@ -194,18 +195,16 @@ class Assessment:
 
     def _reason_to_stop(self) -> Stop | None:
         settings = self.settings
-        if settings.settled is not None and self.questions >= settings.min_questions:
-            nearest = abs(self.estimate.by_notion() - 0.5).min()
-            if nearest > settings.settled - 0.5:
-                return "settled"
+        sure = settings.settled if self.questions >= settings.min_questions else None
+        if sure and _is_settled(self.estimate.by_notion(), float(sure)):
+            return "settled"
         if self.questions >= settings.max_questions:
             return "cap"
         return None if len(self._askable) else "no items left"
 
     def _choose(self) -> int:
         scores = RULES[self.settings.select](self.estimate, self._askable)
-        (best,) = (scores >= scores.max() * (1 - _TIE)).nonzero()
-        return int(self._askable[best[int(self._tie_break * len(best))]])
+        return int(self._askable[_best(scores, self._tie_break)])
 
     def answer(self, answer: Answer) -> None:
         """Answer the item that `next_item` gave: True, False or DONT_KNOW."""
@@ -290,6 +289,17 @@ class Assessment:
             self.questions,
             self.stopped,
         )
+
+
+@compiled
+def _is_settled(probabilities: Floats, sure: float) -> bool:
+    return not (np.abs(probabilities - 0.5) <= sure - 0.5).any()
+
+
+@compiled
+def _best(scores: Floats, tie_break: float) -> int:
+    (best,) = (scores >= scores.max() * (1 - _TIE)).nonzero()
+    return int(best[int(tie_break * len(best))])
 
 
 def _starting_probabilities(model: Model, start: Mapping[str, float]) -> Floats:

@@ -1,6 +1,7 @@
 from .answers import DONT_KNOW as DONT_KNOW
 from .errors import KstError as KstError
 from .errors import KstWarning as KstWarning
+from .fitting.fit import fit as fit
 from .formats.course import read_course as read_course
 from .formats.response_files import read_responses as read_responses
 from .formats.structure_files import read_structure as read_structure

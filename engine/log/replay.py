@@ -20,8 +20,11 @@ def replay(log: Log, assessment_id: int) -> Assessment:
     """The assessment as it stood after its last logged answer, ready to go on."""
     with log.reading():
         run = run_of(log, assessment_id)
-        sql = "SELECT seed, settings, start, extra_mastery, extra_success FROM assessments WHERE id = ?"
-        seed, own, start, *extra_prior = log.db.execute(sql, [assessment_id]).fetchone()
+        seed, own, start, *extra_prior = log.db.execute(
+            "SELECT seed, settings, start, extra_mastery, extra_success "
+            "FROM assessments WHERE id = ?",
+            [assessment_id],
+        ).fetchone()
         answers = log.db.execute(
             "SELECT name, correct, dont_know, extra, extra_mastery, extra_success "
             "FROM answers JOIN items ON id = item WHERE assessment = ? ORDER BY trial",

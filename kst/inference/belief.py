@@ -128,11 +128,7 @@ class Belief:
 
     def best_state(self, points: Floats) -> Bools:
         """The state whose notions have the most points in all."""
-        choices = passes.best_choices(*self._shape, points)
-        states = passes.trace(
-            *self._shape, self.circuit.root, choices, np.zeros((1, 2 * len(points)))
-        )
-        return states.ravel()
+        return passes.best_state(*self._shape, self.circuit.root, points)
 
     def sample(self, count: int, rng: np.random.Generator, of_class: int | None = None) -> Bools:
         """States, as [draw, notion]."""
@@ -143,7 +139,7 @@ class Belief:
         states = np.empty((count, self.circuit.notions), np.bool_)
         for drawn in np.unique(classes):
             rows = np.flatnonzero(classes == drawn)
-            shares = self._share[drawn // WIDTH, :, drawn % WIDTH]
+            shares = self._share[drawn // WIDTH, :, drawn % WIDTH].copy()
             uniforms = rng.random((len(rows), 2 * self.circuit.notions))
             states[rows] = passes.trace(*self._shape, self.circuit.root, shares, uniforms)
         return states

@@ -4,6 +4,7 @@ Numba does not vectorise loops this short by itself. LLVM splits the vector to s
 The functions here can be called only from compiled code.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -25,7 +26,7 @@ _INDEX = ir.IntType(32)
 
 def aligned(*shape: int) -> Floats:
     """An uninitialised array of vectors, none of which straddles a cache line."""
-    size = WIDTH * int(np.prod(shape))
+    size = WIDTH * math.prod(shape)
     room = np.empty(size + WIDTH)
     skip = -(room.ctypes.data // room.itemsize) % WIDTH
     return room[skip : skip + size].reshape(*shape, WIDTH)

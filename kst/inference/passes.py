@@ -184,8 +184,8 @@ def covary(
 
 
 @compiled
-def best_choices(operands: Operands, is_sum: Bools, leaves: int, points: Floats) -> Floats:
-    """Shares of 0 or 1 that lead to the state whose notions have the most points in all."""
+def best_state(operands: Operands, is_sum: Bools, leaves: int, root: int, points: Floats) -> Bools:
+    """The state whose notions have the most points in all."""
     best = np.zeros(len(operands))
     shares = np.empty(len(operands))
     best[1 : 1 + len(points)] = points
@@ -193,7 +193,8 @@ def best_choices(operands: Operands, is_sum: Bools, leaves: int, points: Floats)
         left, right = best[operands[gate, 0]], best[operands[gate, 1]]
         best[gate] = max(left, right) if is_sum[gate] else left + right
         shares[gate] = left >= right
-    return shares
+    states = trace(operands, is_sum, leaves, root, shares, np.zeros((1, 2 * len(points))))
+    return states.ravel()
 
 
 @compiled

@@ -50,9 +50,11 @@ class Estimate(ABC):
         """Largest for the item whose probability is nearest one half."""
         return 1 - abs(self.mastery()[items] - 0.5)
 
-    def best_notions(self, bonus: Floats | float = 0.0) -> Bools:
+    def best_notions(self, bonus: Floats | None = None) -> Bools:
         """The state with the fewest misclassified items to be expected, by notion."""
-        model, points = self.model, self._sizes * (self.by_notion() - _HALF) + bonus
+        model, points = self.model, self._sizes * (self.by_notion() - _HALF)
+        if bonus is not None:
+            points += bonus
         best = model.prior_belief.best_state(points)
         return best if model.is_exact else into_state(model.structure.family.span, best, points)
 
@@ -63,6 +65,7 @@ class Posterior(Estimate):
     def __init__(self, model: "Model") -> None:
         super().__init__(model)
         self.belief = model.prior_belief.copy()
+        self._answering = self._notion_of, model.rates.floor, model.rates.slope
 
     def observe(self, item: int, answer: Answer) -> None:
         at, rates = (answer_code(answer), item), self._rates
@@ -84,7 +87,7 @@ class Posterior(Estimate):
         return self.belief.probabilities()
 
     def success(self, items: Ints) -> Floats:
-        return self._over_answers(self.belief.flow(), self.belief.circuit.root, items)
+        return _over_answers(self.belief.flow(), self.belief.circuit.root, items, *self._answering)
 
     def information(self, items: Ints) -> Floats:
         """Score a state by its items, each weighted by its present variance.
@@ -92,14 +95,29 @@ class Posterior(Estimate):
         This is the variance of the score that the answer would explain: their covariance
         squared, over the answer's variance.
         """
-        mastered = self.belief.probabilities()
-        moments = self.belief.covariances(self._sizes * mastered * (1 - mastered))
-        covariance, success = self._over_answers(moments, 0, items), self.success(items)
-        return covariance**2 / (success * (1 - success) + 1e-15)
+        belief = self.belief
+        moments = belief.covariances(_variances(belief.probabilities(), self._sizes))
+        return _explained(moments, belief.flow(), belief.circuit.root, items, *self._answering)
 
-    def _over_answers(self, by_node: Floats, whole: int, items: Ints) -> Floats:
-        rates = self._rates
-        return _over_answers(by_node, whole, items, self._notion_of, rates.floor, rates.slope)
+
+@compiled
+def _variances(mastered: Floats, sizes: Floats) -> Floats:
+    return sizes * mastered * (1 - mastered)
+
+
+@compiled
+def _explained(
+    moments: Floats,
+    flow: Floats,
+    root: int,
+    items: Ints,
+    notion_of: Ints,
+    floor: Floats,
+    slope: Floats,
+) -> Floats:
+    covariance = _over_answers(moments, 0, items, notion_of, floor, slope)
+    success = _over_answers(flow, root, items, notion_of, floor, slope)
+    return covariance**2 / (success * (1 - success) + 1e-15)
 
 
 @compiled

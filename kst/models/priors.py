@@ -13,8 +13,8 @@ from kst.structures.family import Family
 from kst.structures.listing import Listing
 from kst.structures.structure import Structure
 
-CLASSES = 24
-_STEEPNESS = 3.0
+CLASSES = 16  # 24 or more were no more accurate on simulated students
+_STEEPNESS = 3.5
 
 
 class UniformPrior:

@@ -16,7 +16,7 @@ ANSWERS = st.sampled_from([True, False, kst.DONT_KNOW])
 
 
 class ByHand:
-    """A model with random rates and a random class prior, and the same worked out state by state."""
+    """A model with random rates and class prior, and the same worked out state by state."""
 
     def __init__(self, case, seed, classes):
         rng, structure = np.random.default_rng(seed), case.structure

@@ -1,6 +1,7 @@
 import csv
 import json
 from collections import Counter
+from itertools import pairwise
 
 import pytest
 from brute import Case, cases, quietly, random_graph, subsets
@@ -82,10 +83,7 @@ def test_samples_are_uniform():
 def test_unrelated_items_and_long_chains_cost_little():
     names = [f"q{n}" for n in range(1_500)]
     assert kst.Structure.from_prerequisites([], names).count_states() == 2**1_500
-    assert (
-        kst.Structure.from_prerequisites(zip(names, names[1:], strict=False)).count_states()
-        == 1_501
-    )
+    assert kst.Structure.from_prerequisites(pairwise(names)).count_states() == 1_501
 
 
 @pytest.mark.parametrize(

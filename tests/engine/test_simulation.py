@@ -53,7 +53,8 @@ def test_a_fitted_model_brings_its_own_students():
 
 def test_students_answer_by_their_logged_true_state(tmp_path):
     engine.simulate(MODEL, 400, db := tmp_path / "log.db", true_careless=0.3, true_guess=0.1)
-    sql = "SELECT avg(correct) FROM responses JOIN states USING (assessment, item) GROUP BY truly_mastered"
+    joined = "responses JOIN states USING (assessment, item)"
+    sql = f"SELECT avg(correct) FROM {joined} GROUP BY truly_mastered"
     assert np.ravel(rows(db, sql)) == pytest.approx([0.1, 0.7], abs=0.025)
 
 

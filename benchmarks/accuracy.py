@@ -1,0 +1,129 @@
+"""Misclassified items on simulated students: python -m benchmarks.accuracy [fitted|dense|progress]
+
+All methods meet the same students of the independent population. None of those was fitted on.
+"""
+
+import sys
+import time
+import tracemalloc
+import warnings
+
+import numpy as np
+
+import engine
+import kst
+from benchmarks.common import SHARED, print_rows
+from engine.simulation.population import Population
+from engine.simulation.student import Student
+from kst.models.published import COUNTED_STATES, Parts
+from kst.models.thinning import thinned
+
+SEED = 1
+QUESTIONS = [10, 15, 20, 22, 25, 30]
+TRAINING, TESTED, COUNTED = range(3)
+
+
+def graph(name):
+    return kst.read_structure(SHARED / f"data/graphs/{name}.csv")
+
+
+def true_states(population, count, purpose):
+    rng = np.random.default_rng([SEED, purpose])
+    return np.vstack(
+        [population.draw([rng] * min(5_000, count - n))[1] for n in range(0, count, 5_000)]
+    )
+
+
+def assess(model, population, count, purpose, **settings):
+    for number, state in enumerate(true_states(population, count, purpose)):
+        assessment = engine.Assessment(model, number, **settings)
+        yield assessment, Student(population, 0, state, 3 * number + purpose).take(assessment)
+
+
+def errors(model, population, count, **settings):
+    """The mean number misclassified after each of QUESTIONS, and milliseconds a question."""
+    start = time.process_time()
+    fixed = {"max_questions": 30, "settled": None, "extra_problem": False}
+    curves = [curve for _, curve in assess(model, population, count, TESTED, **fixed, **settings)]
+    each = (time.process_time() - start) / count / 30 * 1_000
+    return [*(f"{mean:.1f}" for mean in np.mean(curves, axis=0)[QUESTIONS]), each]
+
+
+def published(model, population, count):
+    """At its strongest: with the true rates, and priors counted from true states."""
+    model = model.with_rates(population.careless, population.guess)
+    model.parts = Parts(true_states(population, COUNTED_STATES, COUNTED))
+    return errors(model, population, count, method="published")
+
+
+def fitted(model, population, students=5_000):
+    """Fitted to what assessments with the default model and settings would have logged."""
+    trials = [own.trials for own, _ in assess(model, population, students, TRAINING)]
+    position = model.structure.domain.position
+    person, item, answer = np.array(
+        [(p, position(t.item), t.answer) for p, own in enumerate(trials) for t in own]
+    ).T
+    people = tuple(map(str, range(students)))
+    responses = kst.Responses(people, model.structure.items, person, item, answer.astype(np.int8))
+    return kst.fit(model.structure, responses).model
+
+
+def show(title, rows):
+    print_rows(["Graph", "Method", *map(str, QUESTIONS), "ms a question"], rows, title)
+
+
+def against_published(count=1_000):
+    for name in "khan_2012", "junyi", "common_core":
+        population = Population(model := kst.Model(graph(name)), SEED)
+        rows = [
+            [name, "published", *published(model, population, count)],
+            [name, "default model", *errors(model, population, count)],
+            [name, "fitted", *errors(fitted(model, population), population, count)],
+        ]
+        show(f"Misclassified items, {count:,} simulated students", rows)
+
+
+def dense(count=200):
+    tracemalloc.start()
+    model = kst.Model(graph("metacademy"))
+    engine.Assessment(model).next_item()
+    print(f"metacademy: {tracemalloc.get_traced_memory()[1] >> 20} MiB at the peak")
+    tracemalloc.stop()
+    population = Population(model, SEED)
+    exact = kst.Model(model.structure, tree="exact")
+    rows = [
+        ["metacademy", "published", *published(model, population, count)],
+        ["metacademy", "exact tree", *errors(exact, population, count)],
+        ["metacademy", "thinned", *errors(model, population, count)],
+        ["metacademy", "thinned, fitted", *errors(fitted(model, population), population, count)],
+    ]
+    population = Population(model := kst.Model(graph("common_core")), SEED)
+    small = kst.Model(model.structure, tree=thinned(model.family, rows=1_000))
+    rows += [
+        ["common_core", "exact tree", *errors(model, population, count)],
+        ["common_core", "thinned to 1,000 rows", *errors(small, population, count)],
+    ]
+    show(f"Misclassified items, {count:,} simulated students", rows)
+
+
+def progress(count=500):
+    rows = []
+    for name in "khan_2012", "junyi":
+        model = kst.Model(graph(name))
+        for kind in "initial", "progress":
+            later = engine.simulate(
+                model, count, seed=SEED, learn=15, forget=0.1, follow_up=kind
+            ).follow_up
+            curve = later.misclassified
+            rows.append(
+                [name, kind, later.mean_questions, curve[0], curve[10], curve[18], curve[-1]]
+            )
+    header = ["Graph", "Second assessment", "Questions", "At 0", "At 10", "At 18", "At the end"]
+    print_rows(header, rows, f"Misclassified items, {count:,} simulated students")
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore", kst.KstWarning)
+    studies = {"fitted": against_published, "dense": dense, "progress": progress}
+    for study in sys.argv[1:] or studies:
+        studies[study]()
