@@ -2,6 +2,7 @@
 
 import base64
 import io
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -29,12 +30,13 @@ _STYLE: dict[Any, Any] = {
     "svg.hashsalt": "kst",
     "text.parse_math": False,  # a name may hold dollar signs
 }
+_DRAWING = threading.RLock()  # the style is global, and a server makes reports in threads
 
 
 @contextmanager
 def chart(width: float = 5.2, height: float = 3.5) -> Iterator[Axes]:
     """Axes in the reports' style. Call `image` on them before leaving the block."""
-    with rc_context(_STYLE):
+    with _DRAWING, rc_context(_STYLE):
         yield Figure((width, height), layout="constrained").add_subplot()
 
 

@@ -1,0 +1,99 @@
+"""Correlations and intervals, each for many items at once. What is undefined is NaN."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import ndtr, ndtri, owens_t
+
+from kst.bits import Bools, Floats, Ints
+
+Z_95 = float(ndtri(0.975))
+
+_FLAT = 1e-18  # a variance below this is rounding
+
+
+def ratio(numerator: ArrayLike, denominator: ArrayLike) -> Floats:
+    result: Floats = np.divide(numerator, np.where(np.equal(denominator, 0), np.nan, denominator))
+    return result
+
+
+def percentile(values: ArrayLike, percent: float = 50) -> float:
+    """Of the values that are defined."""
+    defined = np.asarray(values, float)[~np.isnan(values)]
+    return float(np.percentile(defined, percent)) if len(defined) else np.nan
+
+
+def bisect(is_past: Callable[[Floats], Bools], low: ArrayLike, high: ArrayLike) -> Floats:
+    """Where a condition starts to hold on the way from `low` to `high`, or the nearer end."""
+    before, after = np.asarray(low, float), np.asarray(high, float)
+    for _ in range(36):
+        past = is_past(middle := (before + after) / 2)
+        before, after = np.where(past, before, middle), np.where(past, middle, after)
+    return np.where(before == low, before, after)
+
+
+def wilson(hits: ArrayLike, trials: ArrayLike, z: float = Z_95) -> tuple[Floats, Floats]:
+    """The score interval of a rate."""
+    rate, pull = ratio(hits, trials), ratio(z**2, trials)
+    centre, reach = rate + pull / 2, np.sqrt(pull * (rate * (1 - rate) + pull / 4))
+    return np.maximum((centre - reach) / (1 + pull), 0), np.minimum(
+        (centre + reach) / (1 + pull), 1
+    )
+
+
+def point_biserial(
+    score: Floats, correct: Bools, group: Ints, groups: int, weights: Floats | None = None
+) -> Floats:
+    """By group. A score that never varies predicts nothing, so its correlation is 0."""
+    weights = np.ones(len(score)) if weights is None else weights
+    size = np.bincount(group, weights, groups)
+
+    def mean(values: NDArray[Any]) -> Floats:
+        return ratio(np.bincount(group, weights * values, groups), size)
+
+    centred, right = score - np.nan_to_num(mean(score))[group], mean(correct)
+    variance = mean(centred**2)
+    covariance = np.where(variance < _FLAT, 0, mean(centred * correct))
+    return ratio(covariance, np.sqrt(np.maximum(variance, _FLAT) * right * (1 - right)))
+
+
+def phi(table: ArrayLike) -> Floats:
+    """From the cells 00, 01, 10 and 11."""
+    a, b, c, d = np.asarray(table, float)
+    return ratio(a * d - b * c, np.sqrt((a + b) * (c + d) * (a + c) * (b + d)))
+
+
+def tetrachoric(table: ArrayLike) -> Floats:
+    """The correlation of the normal pair which, cut in two each way, gives the cells 00 to 11.
+
+    An empty cell counts as one half: left empty, it would give 1 or -1 whatever the others hold.
+
+    >>> float(tetrachoric([40, 20, 20, 40]).round(6))
+    0.5
+    """
+    a, b, c, d = np.where(np.equal(table, 0), 0.5, table)
+    total = a + b + c + d
+    # Owen's formula for the normal quadrant divides by the cuts.
+    h, k = (np.where(share == 0.5, 1e-12, ndtri(share)) for share in np.add(a, [b, c]) / total)
+    rest = (ndtr(h) + ndtr(k) - (h * k < 0)) / 2 - a / total
+
+    def is_too_high(rho: Floats) -> Bools:
+        root = np.sqrt(1 - rho**2)
+        high: Bools = rest > owens_t(h, (k / h - rho) / root) + owens_t(k, (h / k - rho) / root)
+        return high
+
+    return np.where(np.isnan(phi(table)), np.nan, bisect(is_too_high, -1.0, 1.0))
+
+
+def ranks(score: Floats) -> Ints:
+    """From 0 without gaps. Scores that differ only by rounding share a rank."""
+    return np.unique(score.round(12), return_inverse=True)[1]
+
+
+def auroc(rank: Ints, correct: Bools, weights: Floats | None = None) -> float:
+    """The chance that a right answer outranks a wrong one. A tie counts half."""
+    cells = np.bincount(2 * rank + correct, weights, 2 * (rank.max(initial=0) + 1))
+    wrong, right = cells.reshape(-1, 2).T
+    return float(ratio((right * (wrong.cumsum() - wrong / 2)).sum(), right.sum() * wrong.sum()))

@@ -1,0 +1,34 @@
+"""A study's conclusion in plain words."""
+
+import math
+
+from engine.analysis.study import Study
+
+# By the least phi.
+_GRADES = {0.5: "well", 0.3: "moderately well", 0.1: "only weakly", -math.inf: "hardly at all"}
+
+
+def verdict(study: Study) -> str:
+    """A few sentences on how far to trust the results, or on why that cannot be said yet."""
+    if cause := study.missing.get("assessments") or study.missing.get("prediction"):
+        return f"There is too little to judge by. {cause}"
+    final, figures = study.final_state, study.headline
+    if math.isnan(figures.estimate["phi_grouped"]):
+        return (
+            "The results cannot be judged: the predicted answers were all right, all wrong, or "
+            "all on the same side of the state."
+        )
+    # By item where that can be had, since telling easy items from hard ones is no feat.
+    name = "phi_grouped" if math.isnan(figures.estimate["phi"]) else "phi"
+    phi, low = figures.estimate[name], figures.low[name]
+    grade = next(words for least, words in _GRADES.items() if phi >= least)
+    inside, outside = (
+        final[f"{side}_right"].sum() / final[[f"{side}_right", f"{side}_wrong"]].sum().sum()
+        for side in ("in", "out")
+    )
+    return (
+        f"The results predict answers that they had not seen {grade}. Where a result said that "
+        f"an item was mastered, the student answered it rightly {inside:.0%} of the time; where "
+        f"it said not, {outside:.0%}."
+        + ("" if phi - low < 0.15 else " With so few students, this is only a first impression.")
+    )
