@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from kst.responses import ResponsesLike
     from kst.structures.structure import Structure
 
+_DISTANCES_SHOWN = 11
 _QUICK_STEP = 50_000_000  # see `step_work`; a fit takes some hundred steps
 
 BOOTSTRAP = {
@@ -120,8 +121,12 @@ def print_agreement(result: Mapping[str, Any]) -> None:
         "VC (share of violated prerequisites)": result["vc"],
     }
     print_facts(facts, "Agreement with the responses")
-    if rows := [(d, n, n / result["students"]) for d, n in enumerate(result["distances"]) if n]:
-        print_table(["Distance", "Students", "Share"], rows, "Distance to the nearest state")
+    rows = [(str(distance), people) for distance, people in enumerate(result["distances"])]
+    if tail := sum(result["distances"][_DISTANCES_SHOWN:]):
+        rows[_DISTANCES_SHOWN:] = [("more", tail)]
+    if rows:
+        shares = [(*row, row[1] / result["students"]) for row in rows]
+        print_table(["Distance", "Students", "Share"], shares, "Distance to the nearest state")
     if result["fit"]:
         print_model_fit(result["fit"])
         for note in result["fit"]["notes"]:

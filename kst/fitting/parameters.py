@@ -176,9 +176,9 @@ def _fixed(domain: Domain, given: Fixed, name: str) -> Floats:
 def _groups(domain: Domain, equal: Equal, name: str) -> list[list[int]]:
     """All items, in groups that share a rate, by their first item. Groups that overlap are one."""
     labels = np.arange(len(domain.items))
-    groups = [domain.items] * equal if isinstance(equal, bool) else list(equal)
-    for group in groups:
-        if isinstance(group, str):
+    groups = [domain.items] * equal if isinstance(equal, bool) else equal
+    for group in groups if isinstance(groups, Iterable) else [groups]:
+        if isinstance(group, str) or not isinstance(group, Iterable):
             raise KstError(f"equal_{name} is True, or groups of items such as [['a', 'b']].")
         joined = labels[[domain.position(item) for item in name_list(group)]]
         labels[np.isin(labels, joined)] = joined.min(initial=len(labels))

@@ -143,13 +143,15 @@ def _one_of(kinds: tuple[str, ...], choices: tuple[str, ...]) -> Any:
 def _constraints(given: dict[str, Any], structure: "Structure") -> dict[str, Any]:
     """The fixed and equal rates, as the library takes them."""
     from kst.formats.files import clean
+    from kst.formats.table import as_number
 
     parsed: dict[str, Any] = {}
     for name in ("careless", "guess"):
         parsed[name] = {}
         for text in sorted(given.get(name, ()), key=lambda text: "=" in text):
             item, is_for_one, number = text.rpartition("=")
-            rate = click.FloatRange(0, 1).convert(number, None, None)
+            if (rate := as_number(number)) is None:
+                raise click.UsageError(f"--{name} takes a rate, or ITEM=RATE, not {text!r}.")
             parsed[name] |= dict.fromkeys([clean(item)] if is_for_one else structure.items, rate)
         groups = given.get(f"equal_{name}", ())
         rows = csv.reader(groups, skipinitialspace=True)
