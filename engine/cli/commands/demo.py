@@ -1,0 +1,71 @@
+from pathlib import Path
+
+import click
+
+from engine.cli import options
+from engine.cli.output import note, print_json, progress_bar, say
+from items import BUNDLED_COURSE, BUNDLED_NAME
+
+_WALKS = 8
+
+
+@click.command()
+@click.option(
+    "--folder",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="kst-demo",
+    show_default=True,
+    help="Where the log and the report go.",
+)
+@click.option("--students", type=click.IntRange(1), metavar="N", default=2_000, show_default=True)
+@options.seed_option
+@options.workers_options
+@options.json_option
+def command(
+    folder: Path, students: int, seed: int, workers: int | str | None, as_json: bool
+) -> None:
+    """Simulate students on the bundled course, analyze their log and write a report.
+
+    A second run finds the students in the log, and only analyzes them again.
+
+    \b
+    Example:
+      kst demo
+    """
+    from shlex import quote
+
+    from engine.analysis.study import analyze
+    from engine.cli.analysis import print_study
+    from engine.cli.simulation import print_simulation, simulation_as_dict
+    from engine.report.validity import validity_report
+    from engine.simulation.study import simulate
+    from kst.formats.files import write_text
+    from kst.formats.structure_files import read_as_course
+
+    course, db, report = read_as_course(BUNDLED_COURSE), folder / "study.db", folder / "report.html"
+    folder.mkdir(parents=True, exist_ok=True)
+    note(f"{course.title}: {len(course.structure.items)} topics. The first run compiles some code.")
+    with progress_bar("Simulating") as progress:
+        simulation = simulate(
+            course.model(),
+            students,
+            db,
+            seed,
+            learn=_WALKS,
+            title=course.title,
+            workers=workers,
+            progress=progress,
+        )
+    study = analyze(db, [simulation.run], seed=seed, workers=workers)
+    write_text(report, validity_report(study))
+    if as_json:
+        files = {"db": db, "report": report}
+        print_json(study.summary() | files | {"simulation": simulation_as_dict(simulation)})
+        return
+    print_simulation(simulation)
+    say()
+    print_study(study)
+    say(f"\nThe report is in {report}: open it in a browser. Then try")
+    say(f"  kst assess {BUNDLED_NAME}")
+    say(f"  kst export {quote(str(db))} answers.csv")
+    say("  kst import YOUR_ANSWERS.csv --db class.db && kst analyze class.db --report class.html")
