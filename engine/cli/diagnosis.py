@@ -5,7 +5,7 @@ from itertools import islice, pairwise
 from typing import Any
 
 from engine.cli.output import print_facts, print_table, say
-from engine.cli.structures import count_text, in_order
+from engine.cli.structures import MOST_LINES, braced, count_text, in_order, section
 from engine.plain import plain
 from kst.errors import TooLargeError, quoted
 from kst.structures.diagnosis import diagnose
@@ -22,7 +22,6 @@ _CHECKS = {
     "downgradable": "Downgradable",
     "intersection_closed": "Closed under intersection (optional)",
 }
-_MOST_LINES = 20
 
 
 def diagnosis_as_dict(structure: Structure) -> dict[str, Any]:
@@ -67,18 +66,6 @@ def state_as_dict(structure: Structure, state: State, distance: int) -> dict[str
     }
 
 
-def _braced(items: list[str]) -> str:
-    return "{" + quoted(items, len(items)) + "}"
-
-
-def _section(title: str, lines: list[str], most: int | None = None) -> None:
-    if lines:
-        say(f"\n{title}")
-        say("\n".join(f"  {line}" for line in lines[:most]))
-    if most and len(lines) > most:
-        say(f"  and {len(lines) - most:,} more, which --json lists")
-
-
 def print_diagnosis(result: dict[str, Any]) -> None:
     facts = {
         "Items": result["items"],
@@ -98,19 +85,19 @@ def print_diagnosis(result: dict[str, Any]) -> None:
     say()
     print_facts({label: result[name] for name, label in labels.items()})
     failed = [f"{labels[name]}: {checks[name]['reason']}" for name in labels if not result[name]]
-    _section("Why not", failed)
+    section("Why not", failed)
     findings = {
-        "Equivalent items, which are in the same states": map(_braced, result["equivalent_items"]),
+        "Equivalent items, which are in the same states": map(braced, result["equivalent_items"]),
         "Items in no state": map(repr, result["unreachable_items"]),
         "Redundant edges, which other prerequisites imply": (
             f"{needed!r} -> {item!r}" for needed, item in result["redundant_edges"]
         ),
         "Redundant alternatives, which imply another one": (
-            f"{_braced(clause)} -> {item!r}" for item, clause in result["redundant_alternatives"]
+            f"{braced(clause)} -> {item!r}" for item, clause in result["redundant_alternatives"]
         ),
     }
     for title, lines in findings.items():
-        _section(title, list(lines), _MOST_LINES)
+        section(title, list(lines), MOST_LINES)
     say()
     for side, meaning in (("forward", "added to"), ("backward", "taken from")):
         graded = quoted(result[f"{side}_graded"], 5) or "none"
@@ -124,32 +111,32 @@ def print_diagnosis(result: dict[str, Any]) -> None:
 
 
 def _print_parts(result: dict[str, Any]) -> None:
-    _section("Base", list(map(_braced, result.get("base", []))))
-    _section("States", list(map(_braced, result.get("state_list", []))))
+    section("Base", list(map(braced, result.get("base", []))))
+    section("States", list(map(braced, result.get("state_list", []))))
     if "surmise_relation" in result:
         pairs = [f"{needed!r} -> {item!r}" for needed, item in result["surmise_relation"]]
-        _section("Surmise relation (prerequisite -> item)", pairs or ["no pairs"])
-    _section(
+        section("Surmise relation (prerequisite -> item)", pairs or ["no pairs"])
+    section(
         "Surmise function (each item's atoms)",
         [
-            f"{item!r}: {' or '.join(map(_braced, atoms)) or 'none'}"
+            f"{item!r}: {' or '.join(map(braced, atoms)) or 'none'}"
             for item, atoms in result.get("surmise_function", {}).items()
         ],
     )
     if paths := result.get("learning_paths"):
         count = result["learning_path_count"]
-        _section(
+        section(
             f"Learning paths ({len(paths):,} of {count_text(count) if count else 'very many'})",
             [" -> ".join(" + ".join(map(repr, step)) for step in path) for path in paths],
         )
     if "state" in result:
         for name in ("state", "inner_fringe", "outer_fringe"):
-            _section(name.replace("_", " ").capitalize(), [_braced(result[name])])
+            section(name.replace("_", " ").capitalize(), [braced(result[name])])
         steps = [
-            ", ".join(f"{verb} {_braced(items)}" for verb, items in near.items() if items)
+            ", ".join(f"{verb} {braced(items)}" for verb, items in near.items() if items)
             for near in result["neighbourhood"]
         ]
-        _section("Neighbouring states", steps or ["none"], _MOST_LINES)
+        section("Neighbouring states", steps or ["none"], MOST_LINES)
 
 
 def print_question_check(check: dict[str, Any]) -> None:

@@ -8,13 +8,15 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from engine.cli.options import INPUT, OUTPUT, bundled
-from engine.cli.output import note, print_facts, print_json
+from engine.cli.output import note, print_facts, print_json, say
 from kst.errors import KstError, TooLargeError, quoted
 
 if TYPE_CHECKING:
     from kst.formats.course import Course
     from kst.formats.structure_files import Format
     from kst.structures.structure import State, Structure
+
+MOST_LINES = 20
 
 format_option = click.option(
     "--format",
@@ -91,6 +93,18 @@ def count_text(count: str | None) -> str:
     if count is None:
         return "out of reach"
     return f"{int(count):,}" if len(count) < 16 else f"about {Decimal(count):.2e}"
+
+
+def braced(items: list[str]) -> str:
+    return "{" + quoted(items, len(items)) + "}"
+
+
+def section(title: str, lines: list[str], most: int | None = None) -> None:
+    if lines:
+        say(f"\n{title}")
+        say("\n".join(f"  {line}" for line in lines[:most]))
+    if most and len(lines) > most:
+        say(f"  and {len(lines) - most:,} more, which --json lists")
 
 
 def check_output(output: Path | None, *inputs: Path | None) -> None:

@@ -1,14 +1,14 @@
 """The course file: topics, their prerequisites and their rates, in TOML."""
 
 import tomllib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import tomli_w
 
-from kst.errors import KstError, suggestion, warn
+from kst.errors import KstError, quoted, suggestion, warn
 from kst.formats.files import PathLike, clean, naming, read_text, write_text
 from kst.structures.names import Domain
 from kst.structures.structure import Structure
@@ -82,15 +82,29 @@ class Course:
         )
         return replace(self, careless=model.careless, guess=model.guess, saved_model=None)
 
-    def with_structure(self, structure: Structure) -> "Course":
-        """What the course says about its topics, on a changed structure."""
-        if structure.items == self.structure.items and structure == self.structure:
-            return replace(self, structure=structure)
+    def with_structure(
+        self, structure: Structure, merged: Iterable[Sequence[str]] = ()
+    ) -> "Course":
+        """What the course says about its topics, on a changed structure.
+
+        The first topic of each group in `merged` takes over the questions of the others.
+        """
+        if self.saved_model and (structure.items, structure) == (
+            self.structure.items,
+            self.structure,
+        ):
+            return self
         course = self.unfitted()
         careless, guess, topics = (
             {item: own[item] for item in structure.items if item in own}
             for own in list[dict[str, Any]]([course.careless, course.guess, course.topics])
         )
+        for first, *rest in merged:
+            pool = [own for q in (first, *rest) for own in self.about(q).get("question", [])]
+            if pool:
+                topics[first] = topics[first] | {"question": pool}
+            if any(course.about(q) or course.rates(q) for q in rest):
+                warn(f"{first!r} takes the questions of {quoted(rest)}, not grade, area or rates.")
         return Course(self.title, structure, self.description, careless, guess, topics)
 
     def model(self) -> "Model":

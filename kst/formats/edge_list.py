@@ -13,22 +13,23 @@ from kst.structures.structure import Structure
 _PLURAL = ["prerequisites", "prereqs", "requires", "needs"]
 _PREREQUISITE = ["prerequisite", "prereq", *_PLURAL, "from", "source"]
 _ITEM = ["item", "topic", "skill", "to", "target"]
-_ALTERNATIVE = ["alternative", "clause"]
-_HEADERS = {*_PREREQUISITE, *_ITEM, *_ALTERNATIVE}
+ALTERNATIVE = ["alternative", "clause"]
+_HEADERS = {*_PREREQUISITE, *_ITEM, *ALTERNATIVE}
 
 
 def find_edge_list(sheet: Sheet) -> Table | None:
     table = sheet.with_columns(_PREREQUISITE, _ITEM)
     # A table of 0 and 1 may have items that happen to be called "from" and "to".
-    if table and len(table.rows) > 1 and all(set(row) <= {"0", "1", "2"} for row in table.rows):
-        return table if all(keyword(name) in _HEADERS for name in table.header) else None
+    if table and len(table.rows) > 1 and all({*row[1:]} <= {"0", "1", "2"} for row in table.rows):
+        is_plain = len(table.header) < 4 and set(map(keyword, table.header)) <= _HEADERS
+        return table if is_plain else None
     return table
 
 
 def from_edge_list(table: Table) -> Structure:
     """Rows of one item with the same `alternative` form a clause; rows without one join all."""
     before, after = table.require(_PREREQUISITE), table.require(_ITEM)
-    alternative = table.find(_ALTERNATIVE)
+    alternative = table.find(ALTERNATIVE)
     if not table.rows:
         raise KstError("There are no rows under the header.")
     needs: dict[str, dict[str, list[str]]] = {}

@@ -58,7 +58,7 @@ def read_graphml(path: PathLike) -> Course:
         check_size(path)
         source = io.BytesIO(Path(path).read_bytes())
         try:
-            graph = nx.read_graphml(source)
+            graph: Any = nx.read_graphml(source)
             questions = {n: json.loads(q) for n, q in graph.nodes(data="questions") if q}
         except (ParseError, nx.NetworkXError, ValueError, LookupError, TypeError) as error:
             raise KstError(f"This is not valid GraphML: {error}.") from None

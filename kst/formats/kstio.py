@@ -97,7 +97,9 @@ def _is_counted(lines: list[_Line]) -> bool:
         return False
     first, second, third = (line for _, line in lines[:3])
     looks_like_rows = len(first) == len(second) == len(third) and not (first + second).strip("012")
-    return first == str(len(third)) or not (looks_like_rows or len(first) > 4 or first[0] == "0")
+    if len(first) > 4 or "0" in (first[0], second[0]):
+        return False
+    return first == str(len(third)) or not looks_like_rows
 
 
 def _count(line: _Line) -> int:

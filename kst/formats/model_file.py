@@ -67,7 +67,9 @@ def _model(data: dict[str, Any], path: PathLike) -> "Model":
     from kst.models.model import Model
 
     with _reading(path):
-        return Model.from_dict(data)
+        # A rate that is missing must not quietly become the default.
+        rates = {name: data["rates"][name] for name in ("careless", "guess", "dont_know")}
+        return Model.from_dict(data | {"rates": rates})
 
 
 @contextmanager

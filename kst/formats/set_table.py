@@ -206,6 +206,8 @@ def write_surmise_function(structure: Structure, path: PathLike) -> None:
         for item, notion in zip(structure.items, structure.notion_of.tolist(), strict=True)
         for row in _by_item(structure, rules.atoms(notion)).tolist()
     ]
+    if not rows:
+        raise KstError("No item is in any state, so there is no surmise function to write.")
     write_table(path, ["Item", *structure.items], rows)
     if len(rows) == len(structure.items) and kind_in_name(Path(path).stem) != "base":
         warn(f"{path} does not show what it holds: read it with --kind base.")

@@ -119,6 +119,7 @@ class _Judge:
 
     def checks(self) -> dict[str, Verdict]:
         family, unless = self._family, self._unless
+        merged: Iterable[int] | None
         if isinstance(family, Rules):
             whole = mask_of(q for q, unit in enumerate(self._units) if len(unit) > 1)
             no_path = rough = axioms.blocked_step(family, whole)

@@ -1,0 +1,77 @@
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from engine.cli import options, structures
+from engine.cli.output import print_json
+from engine.cli.querying import Querying, query_facts, query_options
+from kst.errors import KstError
+
+if TYPE_CHECKING:
+    from kst.formats.set_table import Kind
+    from kst.formats.structure_files import Format
+
+
+@click.command()
+@click.argument("structure", type=options.STRUCTURE)
+@structures.output_option
+@structures.format_option
+@click.option("--merge", is_flag=True, help="Merge equivalent items into the first of them.")
+@click.option("--close", is_flag=True, help="Add all unions, the empty state and the full one.")
+@click.option("--complete", is_flag=True, help="Add just enough states for a learning space.")
+@click.option("--prune", is_flag=True, help="Drop redundant prerequisites.")
+@click.option("--remove", metavar="ITEM", multiple=True, help="Take an item out; repeatable.")
+@click.option("--place", metavar="ITEM", help="Place this item anew, by QUERY.")
+@query_options
+@options.response_options
+@options.kind_option
+@options.json_option
+def command(
+    structure: Path,
+    output: Path | None,
+    format: "Format | None",
+    place: str | None,
+    querying: Querying,
+    columns: dict[str, Any],
+    kind: "Kind | None",
+    as_json: bool,
+    **steps: Any,
+) -> None:
+    """Make a learning space of a structure, or move an item in it, and list what changed.
+
+    With no step named, it does --merge, --close and --complete.
+
+    \b
+    Examples:
+      kst repair basis.csv -o repaired.csv
+      kst repair course.toml --place "Long division" -o new.toml
+    """
+    from engine.cli.changes import changes_as_dict, placement_as_dict, print_changes
+    from kst.building.query import place_item
+    from kst.building.repair import repair
+    from kst.formats.structure_files import read_as_course
+
+    structures.check_structure_output(output, format, structure, querying.responses, querying.truth)
+    if not place and (querying.responses or querying.truth or querying.answers):
+        raise click.UsageError("--responses, --truth and --answers go with --place.")
+    if not place and not any(steps.values()):
+        steps |= dict.fromkeys(["merge", "close", "complete"], True)
+    course = read_as_course(structure, kind)
+    repaired = repair(course.structure, **steps)
+    result, new = changes_as_dict(course.structure, repaired), repaired.structure
+    if place:
+        new.domain.position(place)  # refuses a mistyped name
+        data = querying.data_oracle(columns)
+        if data and place not in data.items:
+            raise KstError(f"The responses have no answers to {place!r}.")
+        found = querying.run(partial(place_item, new, place), data, output)
+        result["placed"] = placement_as_dict(place, new, found.structure) | query_facts(found)
+        new = found.structure
+    result |= structures.summary(new)
+    result |= structures.save(course.with_structure(new, repaired.merged), output, format)
+    if as_json:
+        print_json(result)
+    else:
+        print_changes(result)

@@ -1,0 +1,65 @@
+"""Answers to QUERY from response data."""
+
+import math
+
+import numpy as np
+
+from kst.bits import from_matrix
+from kst.checks import whole_number
+from kst.errors import KstError
+from kst.responses import ResponsesLike, as_responses
+
+THRESHOLD = 0.2
+MIN_PEOPLE = 20
+_Z = 3.0  # standard errors; thousands of questions are put to the same data
+
+
+class DataOracle:
+    """Says yes when few of those who failed all of some items solved the one in question.
+
+    "Few" is a share of at most `threshold`, among at least `min_people`. Each of the failed items
+    must also matter: those who solved it, and failed the others, must do clearly better, and
+    more than twice as well. Otherwise a hard item would seem to need everything.
+    Only first attempts count.
+    """
+
+    def __init__(
+        self, responses: ResponsesLike, threshold: float = THRESHOLD, min_people: int = MIN_PEOPLE
+    ) -> None:
+        if not 0 <= threshold < 1:
+            raise KstError(f"The threshold must be at least 0 and below 1, not {threshold}.")
+        self._threshold, self._min_people = threshold, whole_number(min_people, "min_people", 1)
+        first = as_responses(responses).first_attempts()
+        self._right, self._wrong = {}, {}
+        for position, item in enumerate(first.items):
+            own = first.item == position
+            people = np.zeros((2, len(first)), np.bool_)
+            people[first.correct[own].astype(int), first.person[own]] = True
+            self._wrong[item], self._right[item] = from_matrix(people)
+        self.items = sorted(first.items, key=lambda item: -self._share(-1, item)[0])
+
+    def _share(self, people: int, item: str) -> tuple[float, int]:
+        """Of some people, the share that solved an item, and how many answered it."""
+        solved = (people & self._right.get(item, 0)).bit_count()
+        count = solved + (people & self._wrong.get(item, 0)).bit_count()
+        return solved / (count or 1), count
+
+    def _failing(self, items: list[str]) -> int:
+        people = -1
+        for item in items:
+            people &= self._wrong.get(item, 0)
+        return people
+
+    def __call__(self, failed: tuple[str, ...], item: str) -> bool:
+        share, count = self._share(self._failing(list(failed)), item)
+        if count < self._min_people or share > self._threshold:
+            return False
+        for one in failed:
+            people = self._failing([q for q in failed if q != one]) & self._right[one]
+            other, others = self._share(people, item)
+            if other <= 2 * share:
+                return False
+            pooled = (share * count + other * others) / (count + others)
+            if other - share < _Z * math.sqrt(pooled * (1 - pooled) * (1 / count + 1 / others)):
+                return False
+        return True
