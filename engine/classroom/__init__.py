@@ -1,0 +1,1 @@
+"""Real students: classes, links, questions, answers and learning, all kept in the log."""

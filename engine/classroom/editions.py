@@ -1,0 +1,99 @@
+"""The versions of a course. Each is kept in the log, so editing the file disturbs nobody."""
+
+import json
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from engine.assessment import Settings
+from engine.log.store import Log, Run, as_json, digest_of
+from engine.mastery.walk import WalkRule
+from items.bank import Bank
+from kst.errors import KstError, quoted, warn
+from kst.formats.course import Course
+from kst.formats.files import PathLike
+from kst.models.model import Model
+from kst.models.rates import GUESS
+
+_NO_AREA = "Topics"
+
+
+class Edition:
+    """The course as one live run has it."""
+
+    def __init__(self, log: Log, run_id: int) -> None:
+        self.run = log.run(run_id)
+        sql = "SELECT course FROM courses WHERE digest = ?"
+        stored = json.loads(log.value(sql, self.run.details["course"]))
+        self.title: str = stored["title"]
+        self.bank = Bank(stored["topics"])
+        self.with_questions = frozenset(self.bank.items)
+        self.area_of: dict[str, str] = {
+            item: topic.get("area", _NO_AREA) for item, topic in stored["topics"].items()
+        }
+        self.areas = self.by_area(self.area_of)
+
+    def in_order(self, items: Iterable[str]) -> list[str]:
+        wanted = set(items)
+        return [item for item in self.area_of if item in wanted]
+
+    def by_area(self, items: Iterable[str]) -> dict[str, list[str]]:
+        """Some items in the course's order, under their areas."""
+        areas: dict[str, list[str]] = {}
+        for item in self.in_order(items):
+            areas.setdefault(self.area_of[item], []).append(item)
+        return areas
+
+
+def open_log(path: PathLike) -> Log:
+    """A log for real students. A new one can be read by its owner alone."""
+    with suppress(OSError):  # it is there already, or else `Log` says what is wrong
+        Path(path).touch(0o600, exist_ok=False)
+    return Log(path, create=True)
+
+
+def publish(
+    log: Log,
+    course: Course,
+    settings: Mapping[str, Any] | None = None,
+    walk_rule: WalkRule | None = None,
+) -> Run:
+    """The live run of this version of the course, which is added to the log if it is new."""
+    topics = {item: course.about(item) for item in course.structure.items}
+    bank = Bank(topics)
+    for item in bank.items:  # a faulty question is found now, and not by a student
+        for position in range(len(topics[item]["question"])):
+            bank.instance(item, 0, position)
+    unasked = [item for item in topics if not topics[item].get("question")] if bank.items else []
+    if unasked:
+        warn(f"These topics have no questions, and are never asked: {quoted(unasked, 5)}.")
+    checked = Settings(**{"items": bank.items if unasked else None, **(settings or {})})
+    model = _with_guess_rates(course, bank)
+    text = as_json({"title": course.title, "topics": topics})
+    with log.writing():
+        _refuse_another_course(log, topics)
+        log.find_or_insert("courses", {"digest": digest_of(text)}, course=text)
+        details = {"course": digest_of(text)}
+        return log.add_run("live", course.title, model, asdict(checked), walk_rule, details)
+
+
+def _with_guess_rates(course: Course, bank: Bank) -> Model:
+    model = course.model()
+    stated = model.guess
+    rates = {
+        item: rate
+        for item, rate in bank.guess_rates.items()
+        if item not in course.guess and stated[item] == GUESS < rate
+    }
+    return model.with_rates(guess=stated | rates) if rates and not model.fitted else model
+
+
+def _refuse_another_course(log: Log, items: Iterable[str]) -> None:
+    last = log.value("SELECT max(run) FROM questions")
+    if last and log.run(last).item_ids.keys().isdisjoint(items):
+        raise KstError(
+            f"{log.path}: Its students take {log.run(last).title!r}, which has no topic in common "
+            "with this course. Give this course a log of its own."
+        )

@@ -1,0 +1,127 @@
+"""A class at a glance: how far each student is, and who is ready for what."""
+
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from engine.classroom import roster
+from engine.classroom.errors import OutOfTurnError
+from engine.classroom.room import Classroom, Work
+from engine.log.replay import replay_learning
+from kst.formats.csv_output import write_rows
+
+
+@dataclass(frozen=True)
+class Progress:
+    work: Work
+    learned: list[str]  # in walks, since the first assessment
+    stuck: list[str]  # still to be learned, and failed in the last finished walk on it
+
+    @property
+    def status(self) -> str:
+        work = self.work
+        if work.stage == "waiting":
+            if work.student.due == "progress":
+                return "Progress check due"
+            return "New assessment due" if work.standing or work.question else "Not started"
+        if work.question is None:
+            return "Assessed"
+        return "Learning" if work.question.walk else f"On question {work.question.reached + 1}"
+
+
+def progress(room: Classroom, student: int) -> Progress:
+    with room.log.reading():
+        work = room.work(student)
+        outcomes = dict(
+            room.log.db.execute(
+                "SELECT name, outcome FROM assessments JOIN walks ON assessment = assessments.id "
+                "JOIN items ON items.id = item WHERE student = ? AND outcome IS NOT NULL "
+                "ORDER BY assessment, walk",
+                [student],
+            ).fetchall()
+        )
+    state = work.standing.state if work.standing else frozenset()
+    return Progress(
+        work,
+        [item for item, outcome in outcomes.items() if outcome == "mastered"],
+        [item for item, outcome in outcomes.items() if outcome == "failed" and item not in state],
+    )
+
+
+def result(room: Classroom, student: int) -> dict[str, Any]:
+    """The last finished assessment and the learning since, as plain data."""
+    with room.log.reading():
+        if (standing := room.work(student).standing) is None:
+            raise OutOfTurnError("The student has not finished an assessment yet.")
+        learner = replay_learning(room.log, standing.assessment)
+    in_order, assessed = room.edition(standing.run).in_order, learner.assessment.result()
+    return {
+        "assessment": standing.assessment,
+        "kind": "initial" if learner.assessment.start is None else "progress",
+        "questions": assessed.questions,
+        "stopped": assessed.stopped,
+        "state": in_order(learner.state),
+        "outer_fringe": in_order(learner.outer_fringe),
+        "inner_fringe": in_order(learner.inner_fringe),
+        "choices": in_order(learner.choices()),
+        "uncertain": in_order(assessed.uncertain),
+        "probabilities": learner.probabilities,
+    }
+
+
+def class_progress(room: Classroom, cohort: str | None = None) -> list[Progress]:
+    """Of one class, or of all."""
+    with room.log.reading():
+        return [progress(room, student.id) for student in roster.students(room.log, cohort)]
+
+
+def ready_groups(room: Classroom, members: Sequence[Progress]) -> dict[str, list[roster.Student]]:
+    """By topic, the students who are ready to learn it. The largest groups come first."""
+    groups: dict[str, list[roster.Student]] = {item: [] for item in room.course.area_of}
+    for member in members:
+        for item in sorted(member.work.standing.ready) if member.work.standing else ():
+            groups.setdefault(item, []).append(member.work.student)
+    return {item: own for item, own in sorted(groups.items(), key=lambda g: -len(g[1])) if own}
+
+
+def results_csv(room: Classroom, cohort: str | None = None) -> str:
+    """A row for each student, with a column for each topic of the course."""
+    items = list(room.course.area_of)
+    rows = []
+    for member in class_progress(room, cohort):
+        student, standing = member.work.student, member.work.standing
+        cells: list[object] = [None] * (3 + len(items))
+        if standing:
+            marks = dict.fromkeys(room.edition(standing.run).area_of, "not yet")
+            marks |= dict.fromkeys(standing.ready, "ready") | dict.fromkeys(
+                standing.state, "can do"
+            )
+            cells = [len(standing.state), len(standing.ready), len(member.learned)]
+            cells += map(marks.get, items)
+        rows.append([student.cohort, student.name, member.status, *cells])
+    text = io.StringIO()
+    write_rows(text, ["class", "student", "status", "can do", "ready", "learned", *items], rows)
+    return text.getvalue()
+
+
+def classes(room: Classroom) -> dict[str, tuple[int, int]]:
+    """By class: how many students it has, and how many of them have finished an assessment."""
+    rows = room.log.db.execute(
+        "SELECT cohort, count(*), sum(EXISTS (SELECT 1 FROM assessments AS own JOIN standings "
+        "ON assessment = own.id WHERE own.student = students.id)) FROM enrolments "
+        "JOIN students ON id = student GROUP BY cohort ORDER BY cohort COLLATE NOCASE"
+    )
+    return {cohort: (students, assessed) for cohort, students, assessed in rows}
+
+
+def history(room: Classroom, student: int) -> list[dict[str, Any]]:
+    """A student's assessments in order. `can_do` is None for one that is unfinished."""
+    rows = room.log.db.query(
+        "SELECT kind, started, state, "
+        "(SELECT count(*) FROM answers WHERE assessment = id) AS answers, "
+        "(SELECT count(*) FROM walks WHERE assessment = id AND outcome = 'mastered') AS learned "
+        "FROM assessments WHERE student = ? ORDER BY id",
+        [student],
+    )
+    return [row | {"can_do": row["state"] and int(row["state"], 16).bit_count()} for row in rows]

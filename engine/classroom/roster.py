@@ -1,0 +1,90 @@
+"""Who is in which class."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+from engine.classroom.errors import NotFoundError
+from engine.log.store import Log
+from kst.errors import KstError, TooLargeError, quoted
+from kst.formats.files import clean
+
+Kind = Literal["initial", "progress"]
+
+DEFAULT_CLASS = "Students"
+LONGEST_NAME = 100
+MOST_AT_ONCE = 2_000
+
+_STUDENTS = "SELECT id, name, cohort, due FROM enrolments JOIN students ON id = student"
+
+
+class Student(NamedTuple):
+    id: int
+    name: str
+    cohort: str  # the name of the class
+    due: Kind | None  # the assessment that the student is to begin
+
+
+def tidy_name(name: str, what: str = "A name") -> str:
+    """Columns pasted from a spreadsheet become one name.
+
+    >>> tidy_name(" Ada\\tLovelace ")
+    'Ada Lovelace'
+    """
+    name = " ".join(clean(name.strip("\ufeff")).split())
+    if not 0 < len(name) <= LONGEST_NAME:
+        raise KstError(f"{what} must have from 1 to {LONGEST_NAME} characters.")
+    if re.search(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", name):
+        raise KstError(f"{what} cannot hold control characters, as {name!r} does.")
+    return name
+
+
+def enrol(log: Log, names: Iterable[str], cohort: str = DEFAULT_CLASS) -> list[Student]:
+    """The students of these names in a class. Those who are new are added, all or none."""
+    cohort = tidy_name(cohort, "The name of a class")
+    listed = [tidy_name(name) for name in names]
+    if not listed:
+        raise KstError("Give at least one name.")
+    if len(listed) > MOST_AT_ONCE:
+        raise TooLargeError(f"Add at most {MOST_AT_ONCE:,} students at a time.")
+    if twice := [name for name, times in Counter(listed).items() if times > 1]:
+        raise KstError(
+            f"The list has {quoted(twice)} more than once. Add an initial or a number to tell "
+            "students of the same name apart."
+        )
+    with log.writing():
+        ids = [log.add_student(name, cohort) for name in listed]
+        sql = "INSERT OR IGNORE INTO enrolments (student, due) VALUES (?, 'initial')"
+        log.db.conn.executemany(sql, zip(ids))
+        return [student(log, id) for id in ids]
+
+
+def student(log: Log, id: int) -> Student:
+    if row := log.db.execute(f"{_STUDENTS} WHERE id = ?", [id]).fetchone():
+        return Student(*row)
+    raise NotFoundError(f"There is no student {id}.")
+
+
+def students(log: Log, cohort: str | None = None) -> list[Student]:
+    """Those of one class, or all, by class and name."""
+    rows = log.db.execute(f"{_STUDENTS} WHERE cohort = coalesce(?, cohort)", [cohort])
+    found = sorted(map(Student._make, rows), key=lambda s: (s.cohort.casefold(), s.name.casefold()))
+    if cohort is not None and not found:
+        raise NotFoundError(f"There is no class {cohort!r}.")
+    return found
+
+
+def rename(log: Log, id: int, name: str, cohort: str) -> None:
+    """Mend a name, or move a student to another class."""
+    name, cohort = tidy_name(name), tidy_name(cohort, "The name of a class")
+    with log.writing():
+        student(log, id)
+        sql = "UPDATE OR IGNORE students SET name = ?, cohort = ? WHERE id = ?"
+        if not log.db.execute(sql, [name, cohort, id]).rowcount:
+            raise KstError(f"The class {cohort!r} already has a student named {name!r}.")
+
+
+def set_due(log: Log, id: int, kind: Kind | None) -> None:
+    with log.writing():
+        log.db.execute("UPDATE enrolments SET due = ? WHERE student = ?", [kind, id])

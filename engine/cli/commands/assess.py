@@ -1,0 +1,82 @@
+from contextlib import ExitStack
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from engine.cli import options
+from engine.cli.output import note, print_json
+
+if TYPE_CHECKING:
+    from engine.mastery.walk import WalkRule
+    from kst.formats.set_table import Kind
+
+
+@click.command()
+@click.argument("course", type=options.STRUCTURE, default=options.BUNDLED_NAME)
+@click.option("--db", type=options.OUTPUT, help="The log, to stop and go on.  [default: keep none]")
+@click.option("--student", metavar="NAME", default="Me", show_default=True)
+@click.option("--class", "cohort", metavar="NAME", default="Students", show_default=True)
+@click.option("--learn", is_flag=True, help="After the result, go on to learn.")
+@click.option(
+    "--again",
+    type=click.Choice(["progress", "initial"]),
+    help="Take another assessment, after one that is finished.",
+)
+@click.option("--seed", type=click.IntRange(0, 2**63 - 1), metavar="N", help="[default: at random]")
+@options.assessment_options
+@options.walk_options
+@options.kind_option
+@options.json_option
+def command(
+    course: Path,
+    db: Path | None,
+    student: str,
+    cohort: str,
+    learn: bool,
+    again: Any,
+    seed: int | None,
+    settings: dict[str, Any],
+    walk_rule: "WalkRule",
+    kind: "Kind | None",
+    as_json: bool,
+) -> None:
+    """Take an assessment at the terminal.
+
+    COURSE is a course file; by default, the bundled one. For a structure without questions, you
+    are told which topic to ask, and say whether the answer was right. With --db, the same command
+    goes on where it stopped.
+
+    \b
+    Example:
+      kst assess elementary-math --db classroom.db --student Ada --learn
+    """
+    from engine.classroom import overview, roster
+    from engine.classroom.editions import open_log, publish
+    from engine.classroom.room import Classroom
+    from engine.cli.sitting import Sitting
+    from kst.errors import KstError
+    from kst.formats.structure_files import read_as_course
+
+    read = read_as_course(course, kind)
+    with ExitStack() as stack:
+        log = stack.enter_context(
+            open_log(db or Path(stack.enter_context(TemporaryDirectory()), "log.db"))
+        )
+        room = Classroom(log, publish(log, read, settings, walk_rule).id)
+        (own,) = roster.enrol(log, [student], cohort)
+        if own.due or again:
+            room.begin_assessment(own.id, again, seed=seed)
+        sitting = Sitting(room, own.id)
+        if not sitting.assess():
+            advice = "The same command goes on from here." if db else "With --db it would be kept."
+            raise KstError(f"The input ended before the assessment did. {advice}")
+        if not as_json:
+            sitting.print_result()
+        if learn:
+            sitting.learn()
+        if as_json:
+            print_json(overview.result(room, own.id))
+        if db:
+            note(f"Everything is saved in {db}.")

@@ -1,0 +1,108 @@
+import json
+from contextlib import suppress
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
+
+import click
+
+from engine.cli import options
+from engine.cli.output import note, say
+
+if TYPE_CHECKING:
+    from engine.mastery.walk import WalkRule
+    from kst.formats.set_table import Kind
+
+
+def _address(_: click.Context, __: click.Parameter, url: str | None) -> str | None:
+    with suppress(ValueError):
+        parts = urlsplit(url or "")
+        if not url or (parts.scheme in ("http", "https") and parts.netloc and parts.path in "/"):
+            return url and f"{parts.scheme}://{parts.netloc}"
+    raise click.BadParameter("Give just the scheme and host, as in https://math.example.org.")
+
+
+@click.command()
+@click.argument("course", type=options.STRUCTURE)
+@click.option(
+    "--db", type=options.OUTPUT, default="classroom.db", show_default=True, help="The log."
+)
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=8000,
+    show_default=True,
+    help="0: any free one.",
+)
+@click.option(
+    "--host", default="127.0.0.1", show_default=True, help="0.0.0.0 lets other computers in."
+)
+@click.option("--url", callback=_address, help="The address for students' links, behind a proxy.")
+@click.option(
+    "--workers", type=click.IntRange(1, 64), default=1, show_default=True, help="Processes to use."
+)
+@click.option("--new-secret", is_flag=True, help="Replace the teacher's secret, if it was lost.")
+@options.assessment_options
+@options.walk_options
+@options.kind_option
+@options.json_option
+def command(
+    course: Path,
+    db: Path,
+    port: int,
+    host: str,
+    url: str | None,
+    workers: int,
+    new_secret: bool,
+    settings: dict[str, Any],
+    walk_rule: "WalkRule",
+    kind: "Kind | None",
+    as_json: bool,
+) -> None:
+    """Assess and teach students in a browser, or through a JSON API.
+
+    COURSE is a course file, or elementary-math for the bundled one. A structure or a model
+    without questions is served through the API alone. The teacher's secret is shown once, at the
+    first start.
+
+    \b
+    Example:
+      kst serve elementary-math --db classroom.db --port 8000
+    """
+    if not all(map(find_spec, ("fastapi", "uvicorn", "python_multipart"))):
+        raise click.UsageError("Serving needs an extra: pip install 'kst-engine[serve]'")
+    from engine.classroom import access
+    from engine.classroom.editions import open_log, publish
+    from engine.classroom.room import Classroom
+    from engine.server import running
+    from engine.server.site import EVERYWHERE, LOOPBACK, Site
+    from kst.formats.structure_files import read_as_course
+
+    read = read_as_course(course, kind)
+    with running.bound(host, port) as listener, open_log(db) as log:
+        room = Classroom(log, publish(log, read, settings, walk_rule).id)
+        running.warm_up(room)
+        listener.listen(running.BACKLOG)
+        secret = access.new_secret(log) if new_secret or not access.has_secret(log) else None
+        address = url or running.address_of(listener)
+        if as_json:
+            say(json.dumps({"url": address, "port": listener.getsockname()[1], "secret": secret}))
+        else:
+            _announce(room.course.title, address, secret)
+        if not room.course.with_questions:
+            note("The course has no questions, so students are assessed through the API alone.")
+        if host not in LOOPBACK and not address.startswith("https:"):
+            note("Traffic is not encrypted. Beyond a network that you trust, use an HTTPS proxy.")
+        with suppress(KeyboardInterrupt):
+            running.serve(Site(room, url, host in EVERYWHERE), listener, workers)
+
+
+def _announce(title: str, address: str, secret: str | None) -> None:
+    say(f"Serving {title}. Press Ctrl+C to stop.\n")
+    say(f"  Teacher's page    {address}/teacher")
+    say(f"  API reference     {address}/docs")
+    if secret:
+        say(f"  Teacher's secret  {secret}\n\nKeep the secret safe: it is shown only this once.")
+    else:
+        say("\nIf the teacher's secret is lost, start again with --new-secret.")

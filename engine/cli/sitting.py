@@ -1,0 +1,111 @@
+"""A student at the terminal. The dialogue goes to standard error, and the result to output."""
+
+import sys
+
+import click
+
+from engine.classroom.questions import Question
+from engine.classroom.room import Classroom, Reply
+from engine.cli.output import note, print_table, say
+from items.answers.numerals import MOST_TYPED
+from kst.answers import DONT_KNOW, Answer
+from kst.formats.table import as_number
+
+_DONT_KNOW = "?", "idk", "i don't know", "i dont know", "don't know"
+_VERDICTS = {"right": "That's right!", "wrong": "Not quite.", "dont-know": "Here is how."}
+_OUTCOMES = {"mastered": "You have learned it!", "failed": "Let's come back to this one later."}
+
+
+def _read() -> str | None:
+    """A line, or None at the end of the input."""
+    click.echo("> ", nl=False, err=True)
+    line = sys.stdin.readline()
+    return line[: 2 * MOST_TYPED].strip() if line else None
+
+
+class Sitting:
+    def __init__(self, room: Classroom, student: int) -> None:
+        self._room, self._student = room, student
+
+    def assess(self) -> bool:
+        """Go on with the assessment that is under way. False if the input ends first."""
+        work = self._room.work(self._student)
+        if work.stage != "assessment":
+            return True
+        note(f'{self._room.course.title}\nType ? for "I don\'t know". Please do not guess.')
+        return self._ask_all(work.question)
+
+    def _ask_all(self, question: Question | None) -> bool:
+        reply = None
+        while question:
+            if not (reply and reply.status == "check-again"):
+                self._show(question)
+            if (reply := self._take(question)) is None:
+                return False
+            if reply.solution:
+                note(f"{_VERDICTS[reply.status]} {reply.solution.explanation.text}")
+            if message := reply.message or _OUTCOMES.get(reply.outcome or ""):
+                note(message)
+            question = reply.next
+        return True
+
+    def _show(self, question: Question) -> None:
+        if question.walk:
+            note(f"\n{question.item}: {question.goal - question.reached} to go")
+        else:
+            note(f"\nQuestion {question.reached + 1} of at most {question.goal}")
+        if (instance := self._room.instance(question)) is None:
+            note(f"Ask a question on: {question.item}\nWas the answer right? Type y, n or ?.")
+            return
+        note(instance.prompt.text)
+        for position, choice in enumerate(instance.choices):
+            note(f"  ({chr(ord('a') + position)}) {choice.text}")
+        note(instance.hint)
+
+    def _take(self, question: Question) -> Reply | None:
+        while (typed := _read()) is not None:
+            given: str | Answer = DONT_KNOW if typed.casefold() in _DONT_KNOW else typed
+            if question.is_own and given is not DONT_KNOW:
+                if as_number(typed) not in (0, 1):
+                    note("Type y, n or ?.")
+                    continue
+                given = bool(as_number(typed))
+            reply = self._room.answer(self._student, question.number, given)
+            if reply.status != "retype":
+                return reply
+            note(reply.message)
+        return None
+
+    def print_result(self) -> None:
+        if standing := self._room.work(self._student).standing:
+            edition = self._room.edition(standing.run)
+            say(f"\nYou can do {len(standing.state)} of {len(edition.area_of)} topics.")
+            rows = [
+                [area, len(standing.state.intersection(own)), len(own)]
+                for area, own in edition.areas.items()
+            ]
+            print_table(["Area", "Can do", "Topics"], rows)
+            if ready := edition.in_order(standing.ready):
+                print_table([], [[edition.area_of[q], q] for q in ready], "Ready to learn")
+
+    def learn(self) -> None:
+        """Until the student stops, or nothing is left."""
+        room = self._room
+        while self._ask_all((work := room.work(self._student)).question) and work.standing:
+            if work.question:
+                continue  # a walk has just ended, and the choices have changed
+            choices = room.edition(work.standing.run).in_order(work.standing.choices)
+            if teachable := room.teachable(work.standing):
+                choices = [item for item in choices if item in teachable]
+            if not choices:
+                note("\nThere is nothing more to learn here.")
+                return
+            numbered = {str(number): item for number, item in enumerate(choices, 1)}
+            note("\n" + "\n".join(f"{number:>3}. {item}" for number, item in numbered.items()))
+            typed: str | None = "?"
+            while typed and typed not in numbered:
+                note("Type the number of a topic to learn, or just Enter to stop.")
+                typed = _read()
+            if not typed:
+                return
+            room.begin_walk(self._student, numbered[typed])

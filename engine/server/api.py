@@ -1,0 +1,163 @@
+"""The JSON API."""
+
+from dataclasses import asdict
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+
+from engine.classroom import access, overview, records, roster
+from engine.classroom.questions import Question
+from engine.classroom.room import Classroom, Work
+from engine.server import jobs, schemas
+from engine.server.site import Here, Id, download
+
+DESCRIPTION = (
+    "Add a student, begin an assessment, and post an answer to each question until `next` is null. "
+    "Then read the result, and begin mastery walks on what the student is ready to learn. "
+    "Send the teacher's secret with every request, as `Authorization: Bearer SECRET`."
+)
+
+_BEARER = HTTPBearer(auto_error=False, description="The teacher's secret.")
+_CSV: dict[int | str, dict[str, Any]] = {200: {"content": {"text/csv": {}}}}
+
+Cohort = Annotated[str | None, Query(alias="class", description="Only this class.")]
+
+
+async def _authorize(
+    site: Here, given: Annotated[HTTPAuthorizationCredentials | None, Depends(_BEARER)]
+) -> None:
+    if not (given and access.is_secret(site.log, given.credentials)):
+        message = "Send the teacher's secret in the header 'Authorization: Bearer SECRET'."
+        raise HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
+
+
+router = APIRouter(
+    prefix="/api",
+    dependencies=[Depends(_authorize)],
+    responses={"4XX": {"model": schemas.Problem, "description": "Refused; nothing was changed."}},
+)
+
+
+def _question(room: Classroom, question: Question | None) -> dict[str, Any] | None:
+    if question is None:
+        return None
+    shown: dict[str, Any] = {
+        "number": question.number,
+        "item": question.item,
+        "mode": "learning" if question.walk else "assessment",
+        "reached": question.reached,
+        "goal": question.goal,
+    }
+    if instance := room.instance(question):
+        choices = list(map(asdict, instance.choices))
+        shown |= {"prompt": asdict(instance.prompt), "choices": choices, "hint": instance.hint}
+    return shown
+
+
+def _student(room: Classroom, work: Work) -> dict[str, Any]:
+    own = {"stage": work.stage, "question": _question(room, work.question)}
+    return work.student._asdict() | own
+
+
+@router.post("/students/{id}/answers", response_model=schemas.Reply)
+async def answer(site: Here, id: Id, body: schemas.NewAnswer) -> Any:
+    """Answer the open question. The reply comes once the answer is on disk.
+
+    The same request again counts once and gets the same reply. Another answer to a question
+    that already has one is refused with 409.
+    """
+    reply = site.room.answer(id, body.number, body.given)
+    solution = reply.solution
+    return {
+        "number": body.number,
+        "status": reply.status,
+        "message": reply.message or None,
+        "answer": solution and asdict(solution.answer),
+        "explanation": solution and asdict(solution.explanation),
+        "outcome": reply.outcome,
+        "next": _question(site.room, reply.next),
+    }
+
+
+@router.post("/students", status_code=201, response_model=schemas.EnrolledStudent)
+async def add_student(site: Here, request: Request, body: schemas.NewStudent) -> Any:
+    """Add a student. If the class already has the name, you get that student, with no link."""
+    with site.log.writing():
+        (student,) = roster.enrol(site.log, [body.name], body.cohort)
+        code = access.issue_link(site.log, student.id, renew=False)
+    link = code and f"{site.address(request)}/s/{code}"
+    return _student(site.room, site.room.work(student.id)) | {"link": link}
+
+
+@router.post("/students/{id}/assessments", response_model=schemas.Student)
+async def begin_assessment(site: Here, id: Id, body: schemas.NewAssessment | None = None) -> Any:
+    """Begin an assessment, and get its first question. One that is under way just goes on."""
+    options = body.model_dump(exclude_none=True) if body else {}
+    return _student(site.room, site.room.begin_assessment(id, **options))
+
+
+@router.get("/students/{id}", response_model=schemas.Student)
+async def get_student(site: Here, id: Id) -> Any:
+    """Where a student is, with the open question if there is one."""
+    return _student(site.room, site.room.work(id))
+
+
+@router.get("/students/{id}/result", response_model=schemas.Result)
+async def get_result(site: Here, id: Id) -> Any:
+    """What a student can do and is ready to learn. Before an assessment is finished, 409."""
+    return overview.result(site.room, id)
+
+
+@router.post("/students/{id}/walks", response_model=schemas.Student)
+async def begin_walk(site: Here, id: Id, body: schemas.NewWalk) -> Any:
+    """Begin to learn an item, and get the first question of its mastery walk."""
+    return _student(site.room, site.room.begin_walk(id, body.item, body.own_questions))
+
+
+@router.get("/course", response_model=schemas.Course)
+async def get_course(site: Here) -> Any:
+    """The items of the course."""
+    course = site.room.course
+    items = [
+        {"name": item, "area": area, "has_questions": item in course.with_questions}
+        for item, area in course.area_of.items()
+    ]
+    return {"title": course.title, "items": items}
+
+
+@router.get("/students", response_model=list[schemas.Listed])
+async def list_students(site: Here, cohort: Cohort = None) -> Any:
+    """The students, by class and name."""
+    return [student._asdict() for student in roster.students(site.log, cohort)]
+
+
+@router.post("/students/{id}/link", response_model=schemas.Link)
+async def new_link(site: Here, request: Request, id: Id) -> Any:
+    """Give a student a new link. The old one stops working."""
+    code = access.issue_link(site.log, roster.student(site.log, id).id)
+    return {"link": f"{site.address(request)}/s/{code}"}
+
+
+@router.get("/students/{id}/export")
+async def export_student(site: Here, id: Id) -> dict[str, Any]:
+    """All of a student's records."""
+    return await site.apart(records.export, id)
+
+
+@router.delete("/students/{id}", status_code=204)
+async def erase_student(site: Here, id: Id) -> None:
+    """Erase a student and all of their records, for good."""
+    site.erase([id])
+
+
+@router.get("/results.csv", response_class=Response, responses=_CSV)
+async def download_results(site: Here, cohort: Cohort = None) -> Response:
+    """A row for each student, with a column for each topic."""
+    return download(await site.apart(overview.results_csv, cohort), "results.csv")
+
+
+@router.get("/answers.csv", response_class=Response, responses=_CSV)
+async def download_answers(site: Here, cohort: Cohort = None) -> Response:
+    """A row for each answer in an assessment."""
+    return download(await site.apart(jobs.answers_csv, cohort), "answers.csv")

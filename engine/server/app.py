@@ -1,0 +1,103 @@
+"""The application: its routes, the headers on every response, and what errors look like."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from pathlib import Path
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse, Response
+from fastapi.staticfiles import StaticFiles
+from starlette.datastructures import MutableHeaders
+from starlette.exceptions import HTTPException
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from engine.classroom.errors import NotFoundError, OutOfTurnError
+from engine.log.database import StorageError
+from engine.server import api, reference, student_pages, teacher_pages
+from engine.server.site import Site
+from engine.server.teacher_access import SignInError, sign_in_page
+from engine.server.teacher_access import router as access_router
+from kst.errors import KstError
+
+MOST_BYTES = 512 * 1024  # in a request's body
+
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; "
+        "base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "Cache-Control": "no-store",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+    "X-Robots-Tag": "noindex",
+}
+_STATUS = {NotFoundError: 404, OutOfTurnError: 409, StorageError: 503}
+
+
+class _WithHeaders:
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                if scope["path"].startswith("/static/"):
+                    headers["Cache-Control"] = "max-age=600"
+                for name, value in _HEADERS.items():
+                    headers.setdefault(name, value)
+            await send(message)
+
+        await self._app(scope, receive, with_headers)
+
+
+def create_app(site: Site) -> FastAPI:
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        site.scrub()  # in case the last server was stopped in the middle of an erasure
+        yield
+
+    app = FastAPI(
+        title="kst-engine",
+        version=version("kst-engine"),
+        description=api.DESCRIPTION,
+        docs_url=None,  # FastAPI's own pages load their scripts from the internet
+        redoc_url=None,
+        lifespan=lifespan,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.site = site
+    app.include_router(api.router)
+    for router in student_pages.router, access_router, teacher_pages.router, reference.router:
+        app.include_router(router, include_in_schema=False)
+    app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
+    app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MOST_BYTES)
+    app.add_middleware(_WithHeaders)
+    for kind in KstError, HTTPException, RequestValidationError, SignInError:
+        app.add_exception_handler(kind, _explain)
+    return app
+
+
+async def _explain(request: Request, error: Exception) -> Response:
+    site, path, headers = request.app.state.site, request.url.path, None
+    if isinstance(error, SignInError):
+        return sign_in_page(site)
+    if isinstance(error, HTTPException):
+        status, message, headers = error.status_code, error.detail, error.headers
+    elif isinstance(error, RequestValidationError):
+        status = 422
+        message = " ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}." for e in error.errors())
+    else:
+        status, message = _STATUS.get(type(error), 400), str(error)  # type: ignore[arg-type]
+        message = message.removeprefix(f"{site.log.path}: ")
+    if path.startswith("/api"):
+        return JSONResponse({"detail": message.encode(errors="replace").decode()}, status, headers)
+    back = "/teacher" if path.startswith("/teacher") else "/"
+    if path.startswith("/s/") and status != 404:
+        back = "/".join(path.split("/")[:3])
+    page: Response = site.page("problem.html", status, code=status, message=message, back=back)
+    page.headers.update(headers or {})
+    return page

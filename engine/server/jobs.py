@@ -1,0 +1,46 @@
+"""Work for a teacher that is too slow to be done between students' answers. See `Site.apart`."""
+
+import io
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+from engine.classroom import roster
+from engine.classroom.errors import NotFoundError
+from engine.classroom.room import Classroom
+from engine.drawing import graph_svg
+from engine.log.exporting import export_table
+from engine.log.selection import select
+from engine.log.store import Log
+
+T = TypeVar("T")
+
+
+def in_classroom(path: Path, run: int, job: Callable[..., T], *arguments: Any) -> T:
+    with Log(path) as log:
+        return job(Classroom(log, run), *arguments)
+
+
+def _live_runs(room: Classroom) -> list[int]:
+    """Every version of the course, also where its title has changed."""
+    return [run.id for run in room.log.runs() if run.source == "live"]
+
+
+def answers_csv(room: Classroom, cohort: str | None) -> str:
+    roster.students(room.log, cohort)  # refuses an unknown class
+    text = io.StringIO()
+    export_table(room.log, text, "answers", select(room.log, _live_runs(room), "all"), cohort)
+    return text.getvalue()
+
+
+def report(room: Classroom) -> str:
+    from engine.analysis.study import analyze  # these take a second to import
+    from engine.report.validity import validity_report
+
+    return validity_report(analyze(room.log, _live_runs(room), workers=1))
+
+
+def student_map(room: Classroom, student: int) -> str:
+    if (standing := room.work(student).standing) is None:
+        raise NotFoundError("The map is drawn once an assessment is finished.")
+    return graph_svg(room.log.model(room.log.run(standing.run)).structure, standing.state)

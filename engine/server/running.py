@@ -1,0 +1,100 @@
+"""Starting the server: everything is ready before the first connection is let in."""
+
+import json
+import multiprocessing
+import os
+import signal
+import socket
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+import uvicorn
+from fastapi import FastAPI
+from uvicorn.supervisors import Multiprocess
+
+from engine.assessment import Assessment
+from engine.classroom.room import Classroom
+from engine.log.store import Log
+from engine.mastery.learner import Learner
+from engine.server.app import create_app
+from engine.server.site import EVERYWHERE, Site
+from kst.errors import KstError
+
+_SETUP = "KST_WORKER"  # the environment variable that tells a worker what to serve
+BACKLOG = 4096
+
+
+@contextmanager
+def bound(host: str, port: int) -> Iterator[socket.socket]:
+    """A socket that has the port, but does not listen yet."""
+    with socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET) as listener:
+        listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, os.name == "posix")
+        try:
+            listener.bind((host, port))
+        except OSError as error:
+            raise KstError(
+                f"Cannot listen on {host}, port {port}: {error.strerror}. "
+                "Choose another --port or --host."
+            ) from None
+        yield listener
+
+
+def address_of(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    host = socket.gethostname() if host in EVERYWHERE else f"[{host}]" if ":" in host else host
+    return f"http://{host}:{port}"
+
+
+def warm_up(room: Classroom) -> None:
+    """Compile all that an answer can need, so that no student waits for it."""
+    # Each answer takes and frees some megabytes. Once glibc has freed one block this large, it
+    # keeps such memory instead of asking the kernel for it anew, which is four times as quick.
+    np.empty(30 << 20, np.uint8)
+    assessment = Assessment(room.log.model(room.course.run), 0, min_questions=1, max_questions=1)
+    while assessment.next_item() is not None:
+        assessment.answer(False)
+    learner = Learner(assessment)
+    for item in learner.choices()[:1]:
+        learner.start(item)
+        while not learner.answer(False):
+            pass
+    learner.progress_assessment(0).next_item()
+
+
+def serve(site: Site, listener: socket.socket, workers: int) -> None:
+    """Until interrupted. There is no access log, since a student's address is a secret."""
+    config = uvicorn.Config(
+        create_app(site) if workers == 1 else f"{__name__}:worker",
+        factory=workers > 1,
+        workers=workers,
+        access_log=False,
+        log_level="warning",
+        server_header=False,
+        ws="none",
+        backlog=BACKLOG,
+        timeout_keep_alive=75,
+        timeout_graceful_shutdown=5,
+    )
+    if workers == 1:
+        uvicorn.Server(config).run([listener])
+        return
+    setup = str(site.log.path), site.room.course.run.id, site.url, site.is_everywhere
+    os.environ[_SETUP] = json.dumps(setup)
+    Multiprocess(config, sockets=[listener]).run()
+
+
+def worker() -> FastAPI:
+    path, run, url, is_everywhere = json.loads(os.environ[_SETUP])
+    room = Classroom(Log(path), run)
+    warm_up(room)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    return create_app(Site(room, url, is_everywhere))
+
+
+def _end_with_parent() -> None:
+    """Else the workers of a killed server would keep its port."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os.kill(os.getpid(), signal.SIGTERM)

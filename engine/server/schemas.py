@@ -1,0 +1,141 @@
+"""What the API takes and gives."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, StrictBool, StrictInt, model_validator
+
+from engine.classroom.room import Stage, Status
+from engine.classroom.roster import DEFAULT_CLASS, Kind
+from engine.mastery.walk import Outcome
+from engine.server.site import LARGEST_ID
+from kst.answers import DONT_KNOW, Answer
+
+_OWN = "You show questions of your own, and post whether each answer was correct."
+
+
+class _Request(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class NewStudent(_Request):
+    name: str = Field(description="A name or your own id, unique in the class.", examples=["Ada"])
+    cohort: str = Field(DEFAULT_CLASS, alias="class")
+
+
+class NewAssessment(_Request):
+    kind: Kind | None = Field(None, description="By default initial, and after that progress.")
+    own_questions: bool | None = Field(
+        None, description=f"{_OWN} The default is true only for a course without questions."
+    )
+    restart: bool = Field(False, description="Leave an assessment that is under way unfinished.")
+    items: Annotated[list[str], Field(min_length=1)] | None = Field(
+        None, description="Ask only these items."
+    )
+    min_questions: StrictInt | None = None
+    max_questions: StrictInt | None = Field(None, description="Not counting the extra problem.")
+
+
+class NewWalk(_Request):
+    item: str = Field(description="One of the items that the student is ready to learn.")
+    own_questions: bool | None = Field(None, description=f"{_OWN} By default, as before.")
+
+
+class NewAnswer(_Request):
+    """The question's number, and exactly one of the other fields."""
+
+    model_config = ConfigDict(json_schema_extra={"examples": [{"number": 1, "correct": True}]})
+
+    number: StrictInt = Field(ge=1, le=LARGEST_ID)
+    correct: StrictBool | None = Field(None, description="Your own judgement of the answer.")
+    text: str | None = Field(None, description="What was typed, or the text of the chosen choice.")
+    dont_know: StrictBool = False
+
+    @model_validator(mode="after")
+    def _only_one(self) -> Self:
+        if (self.correct is not None) + (self.text is not None) + self.dont_know != 1:
+            raise ValueError("give exactly one of correct, text and dont_know")
+        return self
+
+    @property
+    def given(self) -> str | Answer:
+        if self.dont_know:
+            return DONT_KNOW
+        return bool(self.correct) if self.text is None else self.text
+
+
+class Problem(BaseModel):
+    detail: str = Field(description="The cause, in words.")
+
+
+class Item(BaseModel):
+    name: str
+    area: str
+    has_questions: bool
+
+
+class Course(BaseModel):
+    title: str
+    items: list[Item]
+
+
+class Content(BaseModel):
+    html: str = Field(description="Safe HTML, with MathML and SVG.")
+    text: str
+
+
+class Question(BaseModel):
+    number: int = Field(description="To be sent back with the answer.")
+    item: str
+    mode: Literal["assessment", "learning"]
+    reached: int = Field(description="The answers so far or, in learning, the score.")
+    goal: int = Field(description="The most answers there can be, or the score that masters.")
+    prompt: Content | None = Field(None, description="Null where you show your own question.")
+    choices: list[Content] = []
+    hint: str | None = Field(None, description="How to write the answer.")
+
+
+class Listed(BaseModel):
+    id: int
+    name: str
+    cohort: str = Field(serialization_alias="class")
+
+
+class Student(Listed):
+    stage: Stage
+    question: Question | None = Field(description="The one that waits for an answer.")
+
+
+class Link(BaseModel):
+    link: str | None = Field(description="The student's own page. It is given only once.")
+
+
+class EnrolledStudent(Link, Student):
+    pass
+
+
+class Reply(BaseModel):
+    number: int
+    status: Status = Field(
+        description='A final answer is "recorded" in an assessment; in learning it is "right", '
+        '"wrong" or "dont-know". After "retype" or "check-again", show the message and `next`.'
+    )
+    message: str | None
+    answer: Content | None = Field(description="In learning, the right answer.")
+    explanation: Content | None
+    outcome: Outcome | None = Field(description="Set when this answer ends a mastery walk.")
+    next: Question | None = Field(description="Null at the end of the assessment or walk.")
+
+
+class Result(BaseModel):
+    """From the last finished assessment, and the learning since."""
+
+    assessment: int
+    kind: Kind
+    questions: int = Field(description="Not counting the extra problem.")
+    stopped: str
+    state: list[str] = Field(description="What the student can do.")
+    outer_fringe: list[str] = Field(description="What the student is ready to learn.")
+    inner_fringe: list[str] = Field(description="The high points of the state.")
+    choices: list[str] = Field(description="What to offer next; recent failures are left out.")
+    uncertain: list[str] = Field(description="What the assessment did not settle.")
+    probabilities: dict[str, float] = Field(description="Of mastery, by item.")

@@ -1,0 +1,101 @@
+"""What all routes share: the classroom, the templates, and work done away from the answers.
+
+Routes are coroutines that call the library directly. So one thread uses the log, a request at a
+time, and whatever is slow goes to another process.
+"""
+
+import asyncio
+import socket
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Annotated, Any, TypeVar
+
+from anyio import CapacityLimiter, to_process
+from fastapi import Depends, Path, Request
+from fastapi.responses import HTMLResponse, RedirectResponse, Response
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from engine.classroom import records
+from engine.classroom.room import Classroom
+from engine.server.jobs import in_classroom
+from kst.errors import KstError
+
+T = TypeVar("T")
+
+LARGEST_ID = 2**63 - 1
+LOOPBACK = "127.0.0.1", "localhost", "::1"
+EVERYWHERE = "0.0.0.0", "::"
+
+_SCRUB_SECONDS = 1
+
+_TEMPLATES = Environment(
+    loader=PackageLoader("engine.server"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_TEMPLATES.filters["counted"] = lambda number, noun: f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+@dataclass
+class Site:
+    room: Classroom
+    url: str | None = None  # where students reach the server, if that was stated
+    is_everywhere: bool = False  # whether it listens on all of the machine's addresses
+
+    def __post_init__(self) -> None:
+        self.log = self.room.log
+        self._one_at_a_time = CapacityLimiter(1)
+
+    def page(self, template: str, status: int = 200, **context: Any) -> Response:
+        text = _TEMPLATES.get_template(template).render(course=self.room.course, **context)
+        return HTMLResponse(text, status)
+
+    def address(self, request: Request) -> str:
+        """What students' links begin with."""
+        base = request.base_url
+        if self.is_everywhere and base.hostname in LOOPBACK:
+            base = base.replace(hostname=socket.gethostname())
+        return (self.url or str(base)).rstrip("/")
+
+    async def apart(self, job: Callable[..., T], *arguments: Any) -> T:
+        """Run job(room, *arguments) in another process, while answers go on being taken."""
+        own = in_classroom, self.log.path, self.room.course.run.id, job
+        return await to_process.run_sync(*own, *arguments, limiter=self._one_at_a_time)
+
+    def erase(self, students: Iterable[int]) -> None:
+        if not records.erase(self.log, students):
+            self.scrub()
+
+    def scrub(self) -> None:
+        """Keep trying until no program that reads the log holds on to erased pages."""
+        with suppress(KstError):
+            if records.scrub(self.log):
+                return
+        asyncio.get_running_loop().call_later(_SCRUB_SECONDS, self.scrub)
+
+
+async def _site(request: Request) -> Site:
+    site: Site = request.app.state.site
+    return site
+
+
+Here = Annotated[Site, Depends(_site)]
+Id = Annotated[int, Path(ge=1, le=LARGEST_ID)]
+
+
+def see(path: str) -> Response:
+    return RedirectResponse(path, 303)
+
+
+def download(text: str, name: str) -> Response:
+    """A CSV file starts with a byte-order mark, without which Excel misreads accents."""
+    is_csv = name.endswith(".csv")
+    return Response(
+        text.encode("utf-8-sig" if is_csv else "utf-8"),
+        headers={"Content-Disposition": f'attachment; filename="{name}"'},
+        media_type="text/csv" if is_csv else "application/json",
+    )

@@ -1,0 +1,151 @@
+"""The student's pages. The code in the link is all that they need, and it opens nothing else."""
+
+from contextlib import suppress
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, Form, HTTPException, Response
+
+from engine.classroom import access, overview
+from engine.classroom.errors import NotFoundError, OutOfTurnError
+from engine.classroom.questions import Question
+from engine.classroom.room import Work
+from engine.server.site import LARGEST_ID, Here, Id, Site, see
+from items.answers.key import CHECK_AGAIN
+from items.answers.numerals import MOST_TYPED
+from kst.answers import DONT_KNOW
+
+router = APIRouter()
+
+_UNKNOWN = "That code does not open anything. Check each letter, or ask your teacher for a new one."
+
+
+class Desk:
+    """One student's view of the site."""
+
+    def __init__(self, site: Site, code: str, student: int) -> None:
+        self.site, self.room, self.student = site, site.room, student
+        self.home = f"/s/{access.tidy_code(code)}"
+
+    def page(self, template: str, work: Work, status: int = 200, **context: Any) -> Response:
+        return self.site.page(template, status, home=self.home, work=work, **context)
+
+    def stones(self, question: Question) -> range:
+        """The scores that a walk can stand on."""
+        rule = self.site.log.run(question.run).walk_rule
+        lowest = rule.lower + 1 if rule.name == "paper" else 0
+        return range(min(lowest, question.reached), question.goal + 1)
+
+    def asking(self, work: Work, question: Question, typed: str = "", retype: str = "") -> Response:
+        if (instance := self.room.instance(question)) is None:
+            return self.page("elsewhere.html", work)
+        # The template is given no more than may be shown: no answer, and no word of an extra problem.
+        return self.page(
+            "question.html",
+            work,
+            422 if retype else 200,
+            number=question.number,
+            topic=question.item if question.walk else None,
+            reached=question.reached,
+            goal=question.goal,
+            stones=self.stones(question),
+            prompt=instance.prompt,
+            choices=instance.choices,
+            hint=instance.hint,
+            typed=typed[:MOST_TYPED] or question.first_try or "",
+            longest=MOST_TYPED,
+            notice=retype or ("" if question.first_try is None else CHECK_AGAIN.message),
+        )
+
+
+async def _desk(site: Here, code: str) -> Desk:
+    if (student := access.student_of(site.log, code)) is None:
+        raise HTTPException(404, _UNKNOWN)
+    return Desk(site, code, student)
+
+
+AtDesk = Annotated[Desk, Depends(_desk)]
+
+
+@router.get("/")
+async def front(site: Here) -> Response:
+    return site.page("front.html", problem="", typed="")
+
+
+@router.post("/")
+async def enter(site: Here, code: Annotated[str, Form()] = "") -> Response:
+    code = code.rpartition("/")[2]  # the whole link will do too
+    if access.student_of(site.log, code) is None:
+        return site.page("front.html", 404, problem=_UNKNOWN, typed=code[:40])
+    return see(f"/s/{access.tidy_code(code)}")
+
+
+@router.get("/s/{code}")
+async def home(desk: AtDesk) -> Response:
+    work = desk.room.work(desk.student)
+    if work.stage == "waiting":
+        template = "welcome.html" if desk.room.course.with_questions else "elsewhere.html"
+        return desk.page(template, work)
+    return desk.asking(work, work.question) if work.question else await topics(desk)
+
+
+@router.post("/s/{code}/answer")
+async def answer(
+    desk: AtDesk,
+    number: Annotated[int, Form(ge=1, le=LARGEST_ID)],
+    answer: Annotated[str, Form()] = "",
+    dont_know: Annotated[bool, Form()] = False,
+) -> Response:
+    if (waiting := desk.room.work(desk.student).question) and waiting.is_own:
+        return see(desk.home)  # only the program that shows it may answer it
+    try:
+        reply = desk.room.answer(desk.student, number, DONT_KNOW if dont_know else answer)
+    except (OutOfTurnError, NotFoundError):  # from an old tab, or the Back button
+        return see(desk.home)
+    if reply.status == "retype":
+        return desk.asking(desk.room.work(desk.student), reply.question, answer, reply.message)
+    return see(f"{desk.home}/answers/{number}" if reply.solution else desk.home)
+
+
+@router.get("/s/{code}/answer")
+async def reloaded(desk: AtDesk) -> Response:
+    return see(desk.home)
+
+
+@router.post("/s/{code}/start")
+async def start(desk: AtDesk) -> Response:
+    desk.room.begin_if_due(desk.student)
+    return see(desk.home)
+
+
+@router.get("/s/{code}/answers/{number}")
+async def feedback(desk: AtDesk, number: Id) -> Response:
+    work = desk.room.work(desk.student)
+    with suppress(OutOfTurnError, NotFoundError):
+        reply = desk.room.reply(desk.student, number)
+        if reply.solution and not work.is_mid_assessment:
+            stones = desk.stones(reply.next or reply.question)
+            return desk.page("feedback.html", work, reply=reply, stones=stones)
+    return see(desk.home)
+
+
+@router.get("/s/{code}/topics")
+async def topics(desk: AtDesk) -> Response:
+    progress = overview.progress(desk.room, desk.student)
+    work, standing = progress.work, progress.work.standing
+    if standing is None or work.stage in ("waiting", "assessment"):
+        return see(desk.home)
+    return desk.page(
+        "topics.html",
+        work,
+        standing=standing,
+        learned=[item for item in progress.learned if item in standing.state],
+        edition=desk.room.edition(standing.run),
+        teachable=desk.room.teachable(standing),
+    )
+
+
+@router.post("/s/{code}/learn")
+async def learn(desk: AtDesk, topic: Annotated[str, Form()]) -> Response:
+    with suppress(OutOfTurnError):
+        desk.room.begin_walk(desk.student, topic, own_questions=False)
+    return see(desk.home)

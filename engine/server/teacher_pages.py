@@ -1,0 +1,186 @@
+"""The teacher's pages."""
+
+import io
+import json
+from collections.abc import Sequence
+from typing import Annotated, Literal
+from urllib.parse import quote, urlencode, urlsplit
+
+from fastapi import APIRouter, Form, Query, Response
+from fastapi.responses import HTMLResponse
+
+from engine.classroom import access, overview, records, roster
+from engine.server import jobs
+from engine.server.site import LOOPBACK, Id, download, see
+from engine.server.teacher_access import Teacher, Visit
+from kst.errors import KstError
+from kst.formats.csv_output import write_rows
+
+router = APIRouter(prefix="/teacher")
+
+Text = Annotated[str, Form()]
+Cohort = Annotated[str, Query(alias="name")]
+Due = Annotated[Literal["initial", "progress", "none"], Form()]
+
+# The report and the map carry their styles and pictures inside them.
+_WHOLE_FILE = {
+    "Content-Security-Policy": (
+        "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
+    )
+}
+
+
+def _class_page(cohort: str) -> Response:
+    return see(f"/teacher/class?{urlencode({'name': cohort})}")
+
+
+@router.get("")
+async def classes(visit: Teacher) -> Response:
+    return _classes(visit)
+
+
+def _classes(visit: Visit, problem: str = "", cohort: str = "", names: str = "") -> Response:
+    return visit.page(
+        "classes.html",
+        400 if problem else 200,
+        classes=overview.classes(visit.site.room),
+        problem=problem,
+        cohort=cohort,
+        names=names,
+    )
+
+
+@router.post("/students")
+async def add_students(visit: Teacher, once: Text, cohort: Text = "", names: Text = "") -> Response:
+    log = visit.site.log
+    try:
+        with log.writing():
+            students = roster.enrol(log, filter(str.strip, names.splitlines()), cohort)
+            return _links(visit, students, once, renew=False)
+    except KstError as error:
+        return _classes(visit, str(error), cohort, names)
+
+
+def _links(visit: Visit, students: Sequence[roster.Student], once: str, renew: bool) -> Response:
+    """Sending the same form again, as a double click or a reload does, shows the same links."""
+    log, address = visit.site.log, visit.site.address(visit.request)
+    with log.writing():
+        codes = {
+            s: access.issue_link(log, s.id, f"{visit.session}/{once}", renew) for s in students
+        }
+    made = [(student, code) for student, code in codes.items() if code]
+    table = io.StringIO("\ufeff")
+    table.seek(1)
+    rows = [(s.cohort, s.name, f"{address}/s/{code}") for s, code in made]
+    write_rows(table, ["class", "student", "link"], rows)
+    return visit.page(
+        "links.html",
+        cohort=students[0].cohort,
+        made=made,
+        kept=[student for student, code in codes.items() if not code],
+        address=address,
+        is_local=urlsplit(address).hostname in LOOPBACK,
+        csv=f"data:text/csv;charset=utf-8,{quote(table.getvalue())}",
+    )
+
+
+@router.get("/class")
+async def show_class(visit: Teacher, cohort: Cohort) -> Response:
+    members = overview.class_progress(visit.site.room, cohort)
+    groups = overview.ready_groups(visit.site.room, members)
+    return visit.page("class.html", cohort=cohort, members=members, groups=groups)
+
+
+@router.post("/class/links")
+async def new_links(visit: Teacher, cohort: Cohort, once: Text) -> Response:
+    return _links(visit, roster.students(visit.site.log, cohort), once, renew=True)
+
+
+@router.post("/class/assign")
+async def assign_class(visit: Teacher, cohort: Cohort, kind: Due) -> Response:
+    room = visit.site.room
+    with room.log.writing():
+        for student in roster.students(room.log, cohort):
+            if not room.work(student.id).is_mid_assessment:
+                room.assign(student.id, None if kind == "none" else kind)
+    return _class_page(cohort)
+
+
+@router.post("/class/erase")
+async def erase_class(visit: Teacher, cohort: Cohort, sure: Text = "") -> Response:
+    _require(sure)
+    visit.site.erase([student.id for student in roster.students(visit.site.log, cohort)])
+    return see("/teacher")
+
+
+def _require(sure: str) -> None:
+    if not sure:
+        raise KstError("Nothing was erased. Tick the box to say that you are sure.")
+
+
+@router.get("/class/results.csv")
+async def results(visit: Teacher, cohort: Cohort) -> Response:
+    return download(await visit.site.apart(overview.results_csv, cohort), "results.csv")
+
+
+@router.get("/class/answers.csv")
+async def answers(visit: Teacher, cohort: Cohort) -> Response:
+    return download(await visit.site.apart(jobs.answers_csv, cohort), "answers.csv")
+
+
+@router.get("/report")
+async def report(visit: Teacher) -> Response:
+    return HTMLResponse(await visit.site.apart(jobs.report), headers=_WHOLE_FILE)
+
+
+@router.get("/students/{id}")
+async def show_student(visit: Teacher, id: Id) -> Response:
+    room = visit.site.room
+    progress = overview.progress(room, id)
+    standing = progress.work.standing
+    return visit.page(
+        "student.html",
+        progress=progress,
+        student=progress.work.student,
+        standing=standing,
+        edition=standing and room.edition(standing.run),
+        history=overview.history(room, id),
+    )
+
+
+@router.get("/students/{id}/map.svg")
+async def student_map(visit: Teacher, id: Id) -> Response:
+    drawn = await visit.site.apart(jobs.student_map, id)
+    return Response(drawn, headers=_WHOLE_FILE, media_type="image/svg+xml")
+
+
+@router.get("/students/{id}/records.json")
+async def export_student(visit: Teacher, id: Id) -> Response:
+    exported = await visit.site.apart(records.export, id)
+    return download(json.dumps(exported, ensure_ascii=False, indent=2), f"student-{id}.json")
+
+
+@router.post("/students/{id}/link")
+async def new_link(visit: Teacher, id: Id, once: Text) -> Response:
+    return _links(visit, [roster.student(visit.site.log, id)], once, renew=True)
+
+
+@router.post("/students/{id}/assign")
+async def assign_student(visit: Teacher, id: Id, kind: Due) -> Response:
+    visit.site.room.assign(id, None if kind == "none" else kind)
+    return see(f"/teacher/students/{id}")
+
+
+@router.post("/students/{id}/rename")
+async def rename_student(visit: Teacher, id: Id, name: Text = "", cohort: Text = "") -> Response:
+    roster.rename(visit.site.log, id, name, cohort)
+    return see(f"/teacher/students/{id}")
+
+
+@router.post("/students/{id}/erase")
+async def erase_student(visit: Teacher, id: Id, sure: Text = "") -> Response:
+    _require(sure)
+    site = visit.site
+    cohort = roster.student(site.log, id).cohort
+    site.erase([id])
+    return _class_page(cohort) if cohort in overview.classes(site.room) else see("/teacher")
