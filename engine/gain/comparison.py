@@ -22,6 +22,7 @@ MAX_SETTINGS = 1_000_000
 ERRORS = ("gamma_error_chance", "gamma_error_zero", "gain_error_chance", "gain_error_zero")
 
 _TENTHS = (0.1, 0.2, 0.3, 0.4, 0.5)
+_RATES = tuple(n / 100 for n in range(15, 36))
 _STEEPNESS = 5  # of the logistic link between ability and learning, as in the paper's Appendix D
 _CLASSES_A_JOB = 400_000
 _CLASSES_AT_ONCE = 10_000
@@ -41,7 +42,7 @@ def compare_estimators(
     mu: Iterable[float] | float = _TENTHS,
     gamma: Iterable[float] | float = _TENTHS,
     alpha: Iterable[float] | float = (0.01, 0.02, 0.03, 0.04, 0.05),
-    p: Iterable[float] | float = tuple(n / 100 for n in range(15, 36)),
+    p: Iterable[float] | float = _RATES,
     assumed: Iterable[float] | float = (0.25, 0.2),
     questions: int = 30,
     classes: int = 10_000,
@@ -71,7 +72,7 @@ def compare_estimators(
     if (count := len(sizes) * prod(map(len, shares))) > MAX_SETTINGS:
         raise TooLargeError(f"The grid has {count:,} settings; the limit is {MAX_SETTINGS:,}.")
     *truths, rates = shares
-    grid = (Setting(*values) for values in product(sizes, *truths))  # type: ignore[call-overload]
+    grid = map(Setting._make, product(sizes, *truths))
     settings = [s for s in grid if s.mu + s.gamma + s.alpha <= 1 + 1e-9 and s.alpha <= s.mu]
     if not settings or not rates:
         raise KstError("No setting has mu + gamma + alpha <= 1 and alpha <= mu.")

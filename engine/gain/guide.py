@@ -39,7 +39,9 @@ def advise(
     overall: Mapping[str, float], guess_error: float | None, forgetting: float | None, seed: int
 ) -> Advice:
     """The user's beliefs about the guessing rate and forgetting, if any, outrank the answers'."""
-    if guess_error is None and forgetting is None:
+    if isnan(overall["gain"]):
+        assumption, why = "chance", "With nothing left to learn, keep the stated guessing rate."
+    elif guess_error is None and forgetting is None:
         assumption, why = _assumption_from_answers(overall)
     else:
         alpha = USUAL_FORGETTING if forgetting is None else forgetting
@@ -118,6 +120,11 @@ def _estimator(overall: Mapping[str, float], assumption: str) -> tuple[str, str]
         return "gamma", "The gain is undefined, since no answer on the pre-test was wrong."
     if assumption == "zero" and isnan(overall["gamma_zero"]):
         return "gain", "Without forgetting gamma is undefined, since no answer was wrong twice."
+    if assumption == "zero" and not overall["guess"]:
+        return "gain", (
+            "Gamma would be scaled up by the implied guessing rate, which open answers cannot "
+            "have. Hake's gain is simply the rise in score, as a share of the room to rise."
+        )
     if isnan(r):
         return "gamma", "A small error in the guessing rate does not move gamma here at all."
     meaning = {

@@ -15,6 +15,7 @@ from kst.bits import Floats, Ints
 RESAMPLES = 2_000
 FEWEST_STUDENTS = 5
 TOO_FEW = f"an interval needs at least {FEWEST_STUDENTS} students"
+DIFFERENCE = "difference", "difference_low", "difference_high", "p_value"
 
 _DRAWS_A_JOB = 5_000_000
 
@@ -37,7 +38,7 @@ class Urn:
     def of_question(cls, counts: Ints, guess: float) -> "Urn":
         """Half a student is added to each learning type, or one that nobody showed would pass
         for impossible and the interval could have no width."""
-        return cls(tally(np.eye(4), guess), counts + 0.5, int(counts.sum()))
+        return cls(tally(np.eye(4), guess), np.asarray(counts + 0.5, float), int(counts.sum()))
 
 
 def resample(urns: Sequence[Urn], seed: int, workers: Workers) -> Iterator[Floats]:
@@ -89,8 +90,8 @@ def with_bounds(
 
 def difference(
     estimates: Sequence[float], resampled: Sequence[Floats], students: Sequence[int], level: float
-) -> dict[str, float]:
-    """The first of two groups minus the second, by Welch's t on their resampled variances."""
+) -> tuple[float, ...]:
+    """`DIFFERENCE` for one group minus another, by Welch's t on their resampled variances."""
     gap, sizes = estimates[0] - estimates[1], np.array(students)
     margin = p_value = np.nan
     if sizes.min() >= FEWEST_STUDENTS and np.isfinite(gap):
@@ -99,4 +100,4 @@ def difference(
             freedom = error**4 / (variances**2 / (sizes - 1)).sum()
             margin = -stdtrit(freedom, level / 2) * error
             p_value = 2 * stdtr(freedom, -abs(gap) / error)
-    return {"difference": gap, "low": gap - margin, "high": gap + margin, "p_value": p_value}
+    return gap, gap - margin, gap + margin, p_value

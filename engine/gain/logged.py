@@ -2,6 +2,9 @@
 
 The two assessments ask different questions, so there are no pairs of answers and no learning
 types. Each is replayed alone from the same prior, and the expected numbers mastered are compared.
+
+A progress assessment cannot be replayed so. Its questions were chosen from an earlier result, and
+without that result they make a student who learned nothing look many items better.
 """
 
 import os
@@ -9,7 +12,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -32,10 +35,16 @@ from kst.responses import Responses
 _STUDENTS_A_JOB = 200
 _STEPS = 100  # the sign-flip test counts in whole steps, this many to the largest change
 
+_PROGRESS_ONLY = "only progress assessments follow the first"
+_WHY_NOT_PROGRESS = (
+    " A progress assessment builds on the earlier result, so the two cannot be compared fairly. "
+    "Have the class take a second initial assessment; in a simulation, --follow-up initial."
+)
+
 
 @dataclass(frozen=True, eq=False)
 class MasteryChange:
-    """`before`, `after` and `change` are expected numbers of items or, by item, shares of students."""
+    """`before`, `after` and `change` count items or, in `items`, are shares of the students."""
 
     summary: str
     overall: "pd.Series[Any]"
@@ -54,13 +63,11 @@ class MasteryChange:
         write_change_report(self, path)
 
 
-@dataclass(frozen=True)
-class _Student:
+class _Student(NamedTuple):
     name: str
     cohort: str
     first: int  # ids of assessments
     last: int
-    kind: str  # of the last
 
 
 def mastery_change(
@@ -72,7 +79,7 @@ def mastery_change(
     seed: int = 0,
     workers: Workers = None,
 ) -> MasteryChange:
-    """From each student's first finished assessment in a log to their last."""
+    """From each student's first finished full assessment in a log to their last."""
     proportion(level, "The significance level", 0.001, 0.5)
     whole_number(seed, "The seed")
     with Log(db) as log, log.reading():
@@ -114,16 +121,23 @@ def _students(
     ).fetchall()
     if cohort is not None and cohort not in (cohorts := {row[1] for row in rows}):
         raise KstError(f"{log.path}: There is no class {cohort!r}.{suggestion(cohort, cohorts)}")
+    rows = [row for row in rows if cohort in (None, row[1])]
     students, left_out = [], []
     for (name, own_cohort), own in groupby(rows, key=lambda row: row[:2]):
-        if cohort in (None, own_cohort):
-            if len(finished := [row for row in own if row[4]]) > 1:
-                students.append(_Student(name, own_cohort, finished[0][2], *finished[-1][2:4]))
-            else:
-                reason = f"{'only one' if finished else 'no'} finished assessment"
-                left_out.append(LeftOut("student", name, reason))
+        finished = [(id, kind) for _, _, id, kind, stopped in own if stopped]
+        if len(full := [id for id, kind in finished if kind == "initial"]) > 1:
+            students.append(_Student(name, own_cohort, full[0], full[-1]))
+        elif len(finished) > 1:
+            left_out.append(LeftOut("student", name, _PROGRESS_ONLY))
+        else:
+            reason = f"{'only one' if finished else 'no'} finished assessment"
+            left_out.append(LeftOut("student", name, reason))
     if not students:
-        raise KstError(f"{log.path}: No student has finished two assessments.")
+        has_progress = any(entry.reason == _PROGRESS_ONLY for entry in left_out)
+        raise KstError(
+            f"{log.path}: No student has finished two full assessments."
+            + (_WHY_NOT_PROGRESS if has_progress else "")
+        )
     return students, left_out
 
 

@@ -43,7 +43,7 @@ def as_text(value: object) -> str:
     """A Python value as it would stand in a file."""
     import pandas as pd
 
-    if pd.api.types.is_scalar(value) and pd.isna(value):  # type: ignore[call-overload]
+    if pd.api.types.is_scalar(value) and pd.isna(value):
         return ""
     return str(value).removesuffix(".0") if isinstance(value, float) else clean(str(value))
 

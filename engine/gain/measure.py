@@ -119,7 +119,7 @@ def measure_gain(
         headline(overall, advice, level),
         pd.Series(overall, dtype=object),
         advice,
-        notes_on(pairs, rules, overall, {before.layout, after.layout}),
+        notes_on(pairs, rules, overall, advice, {before.layout, after.layout}),
         study.by_question(),
         study.by_student(),
         study.by_group(),

@@ -7,6 +7,7 @@ import numpy as np
 
 from engine.gain.rows import (
     Columns,
+    averages_row,
     by_time,
     ids_in,
     marks_in,
@@ -15,9 +16,9 @@ from engine.gain.rows import (
     not_students,
     summary_row,
 )
-from engine.gain.scores import BLANK, NOT_ASKED, Attempts, LeftOut
+from engine.gain.scores import BLANK, NOT_ASKED, PLAIN, Attempts, LeftOut
 from kst.errors import KstError
-from kst.formats.response_files import STUDENT
+from kst.formats.response_files import MISSING, STUDENT
 from kst.formats.table import Table, as_number, keyword
 
 # R's read.csv turns the spaces and the slash into dots. Other languages have other letters.
@@ -27,7 +28,7 @@ _GRADE = re.compile(rf"[^\W\d]\D*[/.]{_MAXIMUM}")
 
 _IDS = ["emailaddress", "username", "idnumber", *STUDENT]
 _UNFINISHED = {"inprogress", "overdue", "neversubmitted", "notstarted"}
-_UNMARKED = {"requiresgrading", "notyetgraded", "", "na"}
+_UNMARKED = {"requires grading", "not yet graded", *MISSING}
 
 
 def read_moodle(table: Table, given: Columns) -> Attempts | None:
@@ -61,14 +62,17 @@ def read_moodle(table: Table, given: Columns) -> Attempts | None:
         else:
             left_out.append(LeftOut("question", f"Q{match[2]}", "it carries no marks"))
     matrix = np.reshape(marks, (len(questions), len(ids))).T
-    return Attempts("Moodle", ids, questions, matrix, by_time(table, started), unused, left_out)
+    layout = PLAIN if grade is None and state is None else "Moodle"  # headers typed in by hand
+    if state is None:
+        unused |= averages_row(table, matrix, unused)
+    return Attempts(layout, ids, questions, matrix, by_time(table, started), unused, left_out)
 
 
 def _marker(most: float) -> Callable[[str], float | None]:
     def mark(cell: str) -> float | None:
         if (value := as_number(cell)) is not None:
             return value / most
-        return BLANK if cell == "-" else NOT_ASKED if keyword(cell) in _UNMARKED else None
+        return BLANK if cell == "-" else NOT_ASKED if cell.casefold() in _UNMARKED else None
 
     return mark
 
@@ -85,6 +89,8 @@ def _id_columns(table: Table, given: Columns, is_attempt: list[bool], first: int
             return [column]
     if columns := name_columns(table) or usual[:1]:
         return columns
-    if first and "id" in keyword(table.header[0]):
-        return [0]
+    if columns := [
+        c for c in range(first) if first == 1 or keyword(table.header[c]).endswith("id")
+    ]:
+        return columns[:1]
     raise KstError("Which column holds the students? Say with --student.")

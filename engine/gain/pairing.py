@@ -48,12 +48,13 @@ def pair(pre: Scores, post: Scores, rules: Rules, names: Mapping[str, str] | str
         *_left_out(pre, "pre-test", post, set(partners), students),
         *_left_out(post, "post-test", pre, set(partners.values()), students),
     ]
-    rows, columns = is_paired.any(axis=1), is_paired.any(axis=0)
+    rows, columns = is_paired.sum(axis=1) > 0, is_paired.sum(axis=0) > 0
     for student in _chosen(students, ~rows):
         left_out.append(LeftOut("student", student, "no question was answered on both tests"))
     for question in _chosen(list(partners), ~columns):
         left_out.append(LeftOut("question", question, "nobody answered it on both tests"))
-    before, after, is_paired = (cells[rows][:, columns] for cells in (before, after, is_paired))
+    kept = np.ix_(rows, columns)
+    before, after, is_paired = before[kept], after[kept], is_paired[kept]
     was, now = (marks >= rules.credit - 1e-9 for marks in (before, after))
     types = np.stack([~was & now, was & ~now, was & now, ~was & ~now], axis=-1)
     return Pairs(

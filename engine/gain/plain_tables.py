@@ -9,6 +9,7 @@ from engine.gain.lookups import for_questions
 from engine.gain.rows import (
     NAME_PARTS,
     Columns,
+    averages_row,
     by_time,
     ids_in,
     marks_in,
@@ -19,11 +20,11 @@ from engine.gain.rows import (
 from engine.gain.scores import (
     BLANK,
     NOT_ASKED,
+    PLAIN,
     Attempts,
     LeftOut,
     Rules,
     Scores,
-    fill_empty,
     from_answers,
 )
 from kst.answers import RIGHT, UNKNOWN, WRONG
@@ -35,18 +36,29 @@ from kst.formats.response_files import (
     STUDENT,
     AnswerReader,
     all_differ,
+    distinct_names,
     moments,
-    names,
 )
 from kst.formats.table import Table, as_number, keyword
 
 Key = Mapping[str, str]
 
-# Columns that stand beside the questions in a gradebook. The first kind may well hold 0 and 1.
-_NEVER_QUESTIONS = {"total", "totalscore", "score", "grade", "percent", "average", "attempt"}
-_NEVER_QUESTIONS |= {"group", "section", "class", "treatment", "condition", "gender", "sex"}
-_BESIDE_QUESTIONS = {*STUDENT, *ORDER, *NAME_PARTS[0], *NAME_PARTS[1], "emailaddress"}
-_BESIDE_QUESTIONS |= {"sum", "mean", "percentage", "track", "age", "notes", "comment", "comments"}
+# Columns that stand beside the questions in a gradebook. The second kind may be named like a
+# topic, and is a question if it holds nothing but right and wrong.
+_NEVER_QUESTIONS = {
+    "attempt",
+    "group",
+    "section",
+    "class",
+    "treatment",
+    "condition",
+    "gender",
+    "sex",
+}
+_BESIDE_QUESTIONS = {*STUDENT, *ORDER, *NAME_PARTS[0], *NAME_PARTS[1], "emailaddress", "age"}
+_BESIDE_QUESTIONS |= {"total", "totalscore", "score", "grade", "sum", "average", "mean"}
+_BESIDE_QUESTIONS |= {"percent", "percentage", "track", "notes", "comment", "comments"}
+_UNNAMED = "", "unnamed0"
 
 _MARKS = {RIGHT: 1.0, WRONG: 0.0, UNKNOWN: BLANK}
 _SPELLINGS = {"true": "t", "false": "f", "yes": "y", "no": "n"}
@@ -90,7 +102,7 @@ def read_long(table: Table, given: Columns, key: Key | None, rules: Rules) -> Sc
     return scores
 
 
-def read_wide(table: Table, given: Columns, key: Key | None, rules: Rules) -> Attempts:
+def read_wide(table: Table, given: Columns, key: Key | None) -> Attempts:
     reader = _reader(table, given)
     id_columns = _id_columns(reader, given)
     ids = ids_in(table, id_columns)
@@ -103,8 +115,8 @@ def read_wide(table: Table, given: Columns, key: Key | None, rules: Rules) -> At
         column
         for column, word in enumerate(map(keyword, table.header))
         if word in _NEVER_QUESTIONS | stated
-        or (word in _BESIDE_QUESTIONS and not _holds_marks(reader, column))
-        or (word in ("", "unnamed0") and table.header[column].isascii() and column == 0)
+        or (word in _BESIDE_QUESTIONS and not _holds_answers(reader, column))
+        or (word in _UNNAMED and column == 0)
     ]
     columns = [c for c in range(len(table.header)) if c not in others + id_columns]
     questions = [table.header[column] for column in columns]
@@ -120,7 +132,7 @@ def read_wide(table: Table, given: Columns, key: Key | None, rules: Rules) -> At
         marks_in(table, column, marker, _NO_MARK, list(unused))
         for column, marker in zip(columns, markers, strict=True)
     ]
-    matrix = fill_empty(np.reshape(marks, (len(columns), len(ids))).T, rules)
+    matrix = np.reshape(marks, (len(columns), len(ids))).T
     times = [c for c in others if keyword(table.header[c]) in ("attempt", *ORDER)]
     when = named(table, given.order) if given.order else next(iter(times), None)
     left_out = [
@@ -128,7 +140,8 @@ def read_wide(table: Table, given: Columns, key: Key | None, rules: Rules) -> At
         for column in others
         if column not in id_columns and table.header[column]
     ]
-    return Attempts("table", ids, questions, matrix, by_time(table, when), unused, left_out)
+    unused |= averages_row(table, matrix, unused)
+    return Attempts(PLAIN, ids, questions, matrix, by_time(table, when), unused, left_out)
 
 
 def groups_in(table: Table, given: Columns, ids: Sequence[str]) -> dict[str, str]:
@@ -141,12 +154,13 @@ def _id_columns(reader: AnswerReader, given: Columns) -> list[int]:
     table = reader.table
     if given.student:
         return [named(table, given.student)]
-    if (column := table.find([*STUDENT, "emailaddress"])) is not None:
+    column = table.find([*STUDENT, "emailaddress"])
+    if column is not None and reader.holds_names(column):
         return [column]
     if columns := name_columns(table):
         return columns
-    is_unnamed = keyword(table.header[0]) in ("", "unnamed0")
-    if is_unnamed or (not _holds_marks(reader, 0) and all_differ(table)):
+    is_unnamed = keyword(table.header[0]) in _UNNAMED
+    if is_unnamed or (not _holds_answers(reader, 0) and all_differ(table)):
         return [0]
     raise KstError(
         "No column of student ids was found, and the two tests are matched by id. Add one "
@@ -168,8 +182,8 @@ def _marker(reader: AnswerReader) -> Callable[[str], float | None]:
     return mark
 
 
-def _holds_marks(reader: AnswerReader, column: int) -> bool:
-    return None not in map(_marker(reader), set(reader.table.column(column)))
+def _holds_answers(reader: AnswerReader, column: int) -> bool:
+    return None not in map(reader.code, set(reader.table.column(column)))
 
 
 def _key_marker(reader: AnswerReader, right: str) -> Callable[[str], float]:

@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -55,6 +55,17 @@ def not_students(table: Table, ids: Sequence[str]) -> dict[int, LeftOut]:
     return found
 
 
+def averages_row(table: Table, marks: Floats, unused: Collection[int]) -> dict[int, LeftOut]:
+    """The last row, whatever it is called, if it holds the rounded means of the others."""
+    *others, last = [row for row in range(len(marks)) if row not in unused] or [0]
+    if len(others) < 2 or not ((marks[last] > 0) & (marks[last] < 1)).any():
+        return {}
+    means = np.ma.masked_invalid(marks[others]).mean(axis=0)
+    is_mean = np.ma.allclose(marks[last], means, rtol=0, atol=0.0051)
+    is_unlike_others = not (marks[others] == marks[last]).all(axis=1).any()
+    return {last: summary_row(table, last)} if is_mean and is_unlike_others else {}
+
+
 def summary_row(table: Table, row: int) -> LeftOut:
     return LeftOut("row", f"row {table.numbers[row]}", "it holds averages or totals")
 
@@ -105,5 +116,5 @@ def _order(cells: list[str]) -> list[int] | None:
             pd.to_datetime(cells, errors="coerce", dayfirst=dayfirst, utc=True, format="mixed")
             for dayfirst in readings
         ]
-    orders = {tuple(read.argsort(kind="stable")) for read in dates if not read.hasnans}
+    orders = {tuple(read.argsort(kind="stable").tolist()) for read in dates if not read.hasnans}
     return list(orders.pop()) if len(orders) == 1 else None

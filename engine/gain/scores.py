@@ -12,6 +12,7 @@ from kst.errors import KstError, TooLargeError
 from kst.responses import Responses
 
 MAX_CELLS = 50_000_000
+PLAIN = "table"  # the layout of every table that is no known export
 
 # A mark is the share of full marks, or one of these.
 NOT_ASKED = np.nan  # says nothing of the student, so its pair is left out
@@ -65,11 +66,14 @@ class Attempts:
     def scores(self, rules: Rules) -> Scores:
         """One whole attempt for each student. One without a single answer is none."""
         left_out, rows = list(self.left_out), dict[str, list[int]]()
-        is_answered = np.isfinite(self.marks).any(axis=1).tolist()
-        # "I don't know" throughout a plain table is an answer; in an export it cannot be told
-        # from a quiz that was opened and closed.
-        is_asked = (~np.isnan(self.marks)).any(axis=1).tolist()
-        is_taken = is_asked if self.layout == "table" else is_answered
+        marks, is_plain = self.marks, self.layout == PLAIN
+        if is_plain and rules.empty == "wrong":  # but an empty row or column was never given
+            is_empty = np.isnan(marks)
+            is_given = ~is_empty.all(axis=1, keepdims=True) & ~is_empty.all(axis=0)
+            marks = np.where(is_empty & is_given, BLANK, marks)
+        # "I don't know" throughout is an answer, while an export's row of blanks is a quiz that
+        # was opened and closed.
+        is_taken = (~np.isnan(marks) if is_plain else np.isfinite(marks)).sum(axis=1) > 0
         for row, student in enumerate(self.ids):
             if row in self.unused:
                 left_out.append(self.unused[row])
@@ -82,7 +86,7 @@ class Attempts:
                 own[:] = self.in_order(own)[:: 1 if rules.attempt == "first" else -1]
                 left_out += [_repeat(student, rules)] * (len(own) - 1)
         chosen = [own[0] for own in rows.values()]
-        return Scores(list(rows), self.questions, self.marks[chosen], self.layout, left_out)
+        return Scores(list(rows), self.questions, marks[chosen], self.layout, left_out)
 
 
 def _repeat(student: str, rules: Rules) -> LeftOut:
@@ -110,8 +114,7 @@ def from_answers(
     )
     matrix = np.full((len(students), len(questions)), NOT_ASKED)
     matrix.flat[cells] = marks[asked[first]]
-    scores = Attempts("table", students, questions, fill_empty(matrix, rules), list, {}, [])
-    chosen = scores.scores(rules)
+    chosen = Attempts(PLAIN, students, questions, matrix, list, {}, []).scores(rules)
     repeaters = np.unique(cells[repeats > 1] // len(questions))
     chosen.left_out += [_repeat(students[row], rules) for row in repeaters]
     return chosen
@@ -121,11 +124,3 @@ def from_responses(responses: Responses, rules: Rules) -> Scores:
     marks = np.where(responses.answer == UNKNOWN, BLANK, responses.correct)
     names = responses.people, responses.items
     return from_answers(names, responses.person, responses.item, marks, rules)
-
-
-def fill_empty(marks: Floats, rules: Rules) -> Floats:
-    """A row or a column with nothing in it was never given, whatever an empty cell means."""
-    if rules.empty == "wrong":
-        is_empty = np.isnan(marks)
-        marks[is_empty & ~is_empty.all(axis=1, keepdims=True) & ~is_empty.all(axis=0)] = BLANK
-    return marks

@@ -37,8 +37,7 @@ def sign_flip(changes: Ints) -> float:
 
 def guessing_test(gained: Ints, wrong_before: Ints, guess: Floats) -> Floats:
     """The paper's test, made exact: the chance of so many wrong answers turning right by luck."""
-    p_values: Floats = bdtrc(gained - 1, wrong_before, guess)
-    return p_values
+    return np.asarray(bdtrc(gained - 1, wrong_before, guess), float)
 
 
 def pooled_guessing_test(gained: Ints, wrong_before: Ints, guess: Floats) -> float:
@@ -73,7 +72,7 @@ def holm(p_values: ArrayLike) -> Floats:
     order = np.argsort(given)[: np.isfinite(given).sum()]
     corrected = np.full(len(given), np.nan)
     corrected[order] = np.maximum.accumulate(given[order] * np.arange(len(order), 0, -1))
-    return np.minimum(corrected, 1)
+    return corrected.clip(max=1)
 
 
 def verdict(change: float, p_value: float, level: float) -> str:

@@ -1,6 +1,7 @@
 """A test's scores from whatever the user has: a file in any layout, a DataFrame or Responses."""
 
 import os
+from dataclasses import replace
 from typing import TypeAlias
 
 import numpy as np
@@ -28,6 +29,8 @@ def as_scores(source: Source, given: Columns, key: Key | None, rules: Rules) -> 
             raise KstError("Responses are already marked, so they take no key.")
         return from_responses(source, rules)
     if isinstance(source, pd.DataFrame):
+        if source.index.name is not None and not given.student:
+            given = replace(given, student=as_text(source.index.name))
         return _from_table(_as_table(source), given, key, rules)
     if not isinstance(source, str | os.PathLike):
         raise KstError(
@@ -35,10 +38,9 @@ def as_scores(source: Source, given: Columns, key: Key | None, rules: Rules) -> 
         )
     with naming(source):
         sheet = Sheet(source)
-        known = (sheet.with_columns(*k) for k in (canvas.CLASSIC, canvas.NEW, long_columns(given)))
-        return _from_table(
-            next(filter(None, known), None) or sheet.with_any_header(), given, key, rules
-        )
+        layouts = zip(canvas.CLASSIC, canvas.NEW, long_columns(given), strict=True)
+        known = sheet.with_columns(*({*classic, *new, *long} for classic, new, long in layouts))
+        return _from_table(known or sheet.with_any_header(), given, key, rules)
 
 
 def _from_table(table: Table, given: Columns, key: Key | None, rules: Rules) -> Scores:
@@ -47,10 +49,10 @@ def _from_table(table: Table, given: Columns, key: Key | None, rules: Rules) -> 
     check_size(len(table.rows), len(table.header))
     attempts = canvas.read_canvas(table, given) or read_moodle(table, given)
     if attempts and key is not None:
-        raise KstError(f"A {attempts.layout} export is already marked, so it takes no key.")
+        raise KstError("The questions are already marked with points, so they take no key.")
     if not attempts and (scores := read_long(table, given, key, rules)):
         return scores
-    attempts = attempts or read_wide(table, given, key, rules)
+    attempts = attempts or read_wide(table, given, key)
     if not attempts.questions:
         raise KstError("No column holds the marks of a question.")
     Domain(attempts.questions)
@@ -60,12 +62,12 @@ def _from_table(table: Table, given: Columns, key: Key | None, rules: Rules) -> 
 
 
 def _as_table(frame: pd.DataFrame) -> Table:
-    """A DataFrame follows the rules of a file. Its index is an unnamed first column."""
+    """A DataFrame follows the rules of a file. Its index is the first column."""
     check_size(*frame.shape)
     columns = []
-    for values in (frame.index.to_flat_index(), *(column for _, column in frame.items())):
+    for values in [pd.Series(frame.index.to_flat_index()), *(c for _, c in frame.items())]:
         positions, distinct = pd.factorize(values)
         texts = [DONT_KNOW.value if value is DONT_KNOW else as_text(value) for value in distinct]
         columns.append(np.array([*texts, ""], object)[positions].tolist())
-    header = ["", *map(as_text, frame.columns)]
+    header = [as_text(frame.index.name), *map(as_text, frame.columns)]
     return Table(header, list(zip(*columns, strict=True)), list(range(1, len(frame) + 1)))

@@ -67,7 +67,9 @@ class Study:
         self._sums: Floats = np.zeros((len(pairs.students), 1))  # [student, sum]
         for rate in np.unique(guess):
             self._sums = self._sums + tally(pairs.types[:, guess == rate].sum(axis=1), rate)
-        urns = [Urn.of_students(self._sums[rows]) for rows in (slice(None), *groups.values())]
+        urns = [
+            *map(Urn.of_students, [self._sums, *(self._sums[rows] for rows in groups.values())])
+        ]
         self._resampled, *by_group = intervals.resample(urns, seed, workers)
         self._resampled_groups = {g: estimate(s) for g, s in zip(groups, by_group, strict=True)}
 
@@ -136,10 +138,10 @@ class Study:
         if self._groups:
             group = {row: name for name, rows in self._groups.items() for row in rows}
             table.insert(0, "group", [group.get(row) for row in range(len(table))])
-        causes = [
-            _causes(dict(zip(CAUSES, row, strict=True)))
-            for row in table[list(CAUSES)].to_numpy().tolist()
-        ]
+        causes: list[dict[str, str]] = [{} for _ in range(len(table))]
+        values = table[list(CAUSES)].to_numpy()
+        for row in np.flatnonzero(np.isnan(values).sum(axis=1)):
+            causes[row] = _causes(dict(zip(CAUSES, values[row].tolist(), strict=True)))
         return table.assign(undefined=pd.Series(causes, table.index))
 
     def differences(self) -> pd.DataFrame:
@@ -154,8 +156,8 @@ class Study:
                 values = [float(estimates[group][name]) for group in two]
                 resampled = [self._resampled_groups[group][name] for group in two]
                 found = intervals.difference(values, resampled, sizes, self._level)
-                rows.append((*two, name, *found.values()))
-        columns = ["first", "second", "measure", "difference", "low", "high", "p_value"]
+                rows.append((*two, name, *found))
+        columns = ["first", "second", "measure", *intervals.DIFFERENCE]
         table = pd.DataFrame(rows, columns=columns)
         return table.assign(p_holm=table.groupby("measure").p_value.transform(significance.holm))
 

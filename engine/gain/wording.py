@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from math import isnan
 from typing import TYPE_CHECKING, Any
 
+from engine.gain.scores import PLAIN
 from engine.gain.significance import DECLINE, LEARNING
 from kst.errors import quoted
 
@@ -87,6 +88,19 @@ def table_rows(table: "pd.DataFrame", names: Sequence[str]) -> list[list[Any]]:
     return [list(row) for row in zip(table.index, *columns, strict=True)]
 
 
+def difference_rows(differences: "pd.DataFrame") -> list[tuple[Any, ...]]:
+    return [
+        (
+            f"{row['first']} minus {row['second']}",
+            SHORT_NAMES[row["measure"]],
+            row["difference"],
+            interval(row, "difference"),
+            p_number(row["p_holm"]),
+        )
+        for row in differences.to_dict("records")
+    ]
+
+
 def undefined_in(table: "pd.DataFrame", names: Sequence[str]) -> list[str]:
     """Why cells of these columns are empty."""
     labels: dict[tuple[str, str], list[str]] = {}
@@ -118,28 +132,35 @@ def headline(overall: Mapping[str, Any], advice: "Advice", level: float) -> str:
             f"explain ({p_value})."
         )
     span = interval(overall, advice.measure, "z.0%")
-    whole = "what it did not know" if advice.estimator == "gain" else "all that was asked"
+    wholes = {"gain": "what it did not know", "gamma": "all that was asked"}
+    manner = "allowing for guessing, " if overall["guess"] else ""
+    manner = "on balance, " if advice.assumption == "zero" else manner
     return (
-        f"The class improved by more than chance ({p_value}): allowing for guessing, it learned "
-        f"{overall[advice.measure]:z.0%} of {whole}"
+        f"The class improved by more than chance ({p_value}): {manner}it learned "
+        f"{overall[advice.measure]:z.0%} of {wholes[advice.estimator]}"
         + (f" ({confidence(level)} interval {span})." if span else ".")
         + f" Its score rose {scores}."
     )
 
 
 def notes_on(
-    pairs: "Pairs", rules: "Rules", overall: Mapping[str, Any], layouts: set[str]
+    pairs: "Pairs", rules: "Rules", overall: Mapping[str, Any], advice: "Advice", layouts: set[str]
 ) -> list[str]:
     notes = []
     if overall["verdict"] == LEARNING:
         notes.append(
-            "A rise does not show its cause: meeting the same questions twice can raise a score too."
+            "A rise does not show its cause: meeting the same questions twice can bring one too."
+        )
+    if advice.assumption == "chance" and overall["gamma"] > 0 and overall["nl"] > 0:
+        notes.append(
+            "Careless errors raise gamma and the gain. Hake's gain, which stays at zero if nobody "
+            f"learns, is {overall['hake']:z.2f}."
         )
     if pairs.partial:
         right = "full marks" if rules.credit == 1 else f"{rules.credit:.0%} of the marks"
         notes.append(
-            f"{counted(pairs.partial, 'answer')} had partial credit. An answer is right from "
-            f"{right} (--credit)."
+            f"{counted(pairs.partial, 'answer')} had partial credit. An answer counts as "
+            f"right from {right}."
         )
     if any(pairs.blank):
         before, after = (f"{count / overall['pairs']:.1%}" for count in pairs.blank)
@@ -152,7 +173,7 @@ def notes_on(
         notes.append(
             f"{counted(pairs.missing, 'pair')} of answers went uncounted, since the question was "
             "not asked or not marked on one of the tests."
-            + (fix if "table" in layouts and rules.empty != "wrong" else "")
+            + (fix if PLAIN in layouts and rules.empty != "wrong" else "")
         )
     if pairs.questions != pairs.post_questions:
         notes.append(

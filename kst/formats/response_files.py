@@ -29,7 +29,7 @@ CORRECT += ["response", "answer"]
 ORDER = ["order", "orderid", "trial", "position", "step", "timestamp", "datetime", "date", "time"]
 
 _NOT_ASKED = -1
-_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "-", "."}
+MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "-", "."}
 _DONT_KNOW = {"idontknow", "dontknow", "idk", "dk"}
 
 
@@ -77,7 +77,7 @@ class AnswerReader:
         value, special = as_number(cell), self._dont_know
         if special and (cell == special or (value is not None and value == as_number(special))):
             return UNKNOWN
-        if cell.casefold() in _MISSING:
+        if cell.casefold() in MISSING:
             return _NOT_ASKED
         if keyword(cell) in _DONT_KNOW:
             return UNKNOWN
@@ -135,7 +135,7 @@ def _from_wide(reader: AnswerReader, ids: int | None, is_stated: bool) -> Respon
 def all_differ(table: Table) -> bool:
     """Only ids do. With few rows, a mistyped answer could make an item's column look so."""
     cells = table.column(0)
-    is_text = all(as_number(cell) is None and cell.casefold() not in _MISSING for cell in cells)
+    is_text = all(as_number(cell) is None and cell.casefold() not in MISSING for cell in cells)
     return len(set(cells)) == len(cells) and (is_text or len(cells) > 4)
 
 

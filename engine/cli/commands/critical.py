@@ -55,7 +55,7 @@ def command(
         prefix = "" if name == "gain" else "gamma_"
         outcome = {95: "significant at 95%", 90: "significant at 90% and not at 95%"}
         say(
-            f"\nA {name} of {tested[name]:g} is {outcome.get(level, 'not significant at 90%')}: the "
-            f"largest critical values are {result[prefix + 'cv90']:.3f} and "
+            f"\nA {name} of {tested[name]:g} is {outcome.get(level, 'not significant at 90%')}: "
+            f"the largest critical values are {result[prefix + 'cv90']:.3f} and "
             f"{result[prefix + 'cv95']:.3f}."
         )

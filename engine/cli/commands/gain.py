@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import click
 
@@ -16,8 +16,11 @@ from engine.cli.output import print_json, print_table, say
 if TYPE_CHECKING:
     import pandas as pd
 
+    from engine.gain.logged import MasteryChange
     from engine.gain.measure import LearningGain
 
+_FOR_A_LOG, _FOR_BOTH = {"runs", "cohort"}, {"level", "seed", "workers"}
+_MOST_ITEMS = 15
 _SHOWN = {
     "question": "students pre post mu gamma alpha gain hake p_holm verdict table_test",
     "student": "questions pre post mu gamma alpha gain hake",
@@ -69,6 +72,15 @@ def _number_or_file(_: Any, __: Any, text: str | None) -> float | str | None:
 )
 @click.option("--guess-error", type=float, help="For the advice: how far off the rate may be.")
 @click.option("--forgetting", type=float, help="For the advice: the alpha that you expect.")
+@click.option(
+    "--run",
+    "runs",
+    type=click.IntRange(1, 2**63 - 1),
+    metavar="N",
+    multiple=True,
+    help="In a log, use this run.",
+)
+@click.option("--class", "cohort", metavar="NAME", help="In a log, use this class only.")
 @click.option("--level", default=0.05, show_default=True, help="The significance level.")
 @click.option(
     "--by",
@@ -96,34 +108,63 @@ def command(
     """Measure learning between two tests, corrected for guessing.
 
     PRE and POST are plain tables, or Moodle or Canvas exports. Given one log in their place,
-    compare each student's first and last assessment in it.
+    compare each student's first and last full assessment in it.
 
     \b
     kst gain pre.csv post.csv --options 4 --report gain.html
     kst gain pre.csv post.csv --options open --groups groups.csv
     kst gain class.db
     """
+    from kst.formats.files import is_database
+
     inputs = [path for path in (pre, post, *given.values()) if isinstance(path, str | Path)]
     for output in filter(None, (csv, report)):
         if any(output.resolve() == Path(path).resolve() for path in inputs):
             raise click.UsageError(f"{output} is one of the inputs. Choose another name.")
-    stated = {k: v for k, v in (given | columns).items() if v is not None and v is not False}
-    if post is None:
-        raise click.UsageError("Give two tests, PRE and POST, or one log of assessments.")
-    from engine.gain.measure import measure_gain
+    stated = {
+        name: value
+        for name, value in (given | columns).items()
+        if value is not None and value is not False and value != ()
+    }
+    found: LearningGain | MasteryChange
+    if post is None and is_database(pre):
+        from engine.gain.logged import mastery_change
 
-    found = measure_gain(pre, post, **stated)
-    table = getattr(found, f"{by}s")
-    if table.empty:
-        raise click.UsageError("--by group needs --groups or --group-column.")
+        _refuse(stated.keys() - _FOR_A_LOG - _FOR_BOTH, "two tests")
+        found = mastery_change(pre, **stated)
+    elif post is None or is_database(pre) or is_database(post):
+        raise click.UsageError("Give two tests, PRE and POST, or one log of assessments.")
+    else:
+        from engine.gain.measure import measure_gain
+
+        _refuse(stated.keys() & _FOR_A_LOG, "a log")
+        found = measure_gain(pre, post, **stated)
+    table = getattr(found, "items" if by == "question" and not post else f"{by}s", None)
+    if table is None or table.empty:
+        raise click.UsageError("--by group needs two tests, with --groups or --group-column.")
     if report:
         found.write_report(report)
     if csv:
         _write_csv(csv, table)
     if as_json:
         print_json(found)
+        return
+    say(found.summary)
+    if post:
+        _print_gain(cast("LearningGain", found), by)
     else:
-        _print_gain(found, by)
+        shown = table if by == "student" else table.nlargest(_MOST_ITEMS, "change")
+        title = "By student" if by == "student" else "The items whose share of masters rose most"
+        print_table([shown.index.name, *shown.columns], shown.itertuples(), title)
+    _print_caveats(found.notes, found.left_out)
+
+
+def _refuse(names: set[str], other_input: str) -> None:
+    flags = {p.name: p.opts[0] for p in click.get_current_context().command.params}
+    for name in sorted(names):
+        raise click.UsageError(
+            f"{flags.get(name) or flags[f'columns_{name}']} is for {other_input}."
+        )
 
 
 def _write_csv(path: Path, table: "pd.DataFrame") -> None:
@@ -140,7 +181,6 @@ def _print_gain(found: "LearningGain", by: str) -> None:
     from engine.gain import wording
 
     overall = found.overall
-    say(found.summary)
     header = ["", "Estimate", f"{wording.confidence(found.level)} interval"]
     size = (
         wording.counted(overall.students, "student"),
@@ -156,10 +196,8 @@ def _print_gain(found: "LearningGain", by: str) -> None:
             for line in wording.undefined_in(table, names):
                 say(line)
     if len(found.differences):
-        table = found.differences.set_index("first")
-        names = list(table.columns)
-        print_table(["first", *names], wording.table_rows(table, names), "First group minus second")
-    _print_caveats(found.notes, found.left_out)
+        header = ["groups", "measure", "difference", header[-1], "p_holm"]
+        print_table(header, wording.difference_rows(found.differences), "Between groups")
 
 
 def _print_caveats(notes: list[str], left_out: "pd.DataFrame") -> None:
