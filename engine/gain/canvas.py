@@ -21,15 +21,14 @@ _ALL_OR_NOTHING = {"choice", "truefalse", "numeric", "formula", "hotspot"}
 
 def read_canvas(table: Table, given: Columns) -> Attempts | None:
     """None if the table has another layout. Each answer's column is followed by its points."""
-    keywords = [keyword(name) for name in table.header]
-    is_classic, is_new = (all(set(keywords) & word for word in words) for words in (CLASSIC, NEW))
-    if is_classic:
-        matches = [_CLASSIC_QUESTION.fullmatch(name) for name in table.header[:-1]]
-        texts = {column: match[1] for column, match in enumerate(matches) if match}
-    else:
-        texts = {c - 1: table.header[c - 1] for c, k in enumerate(keywords) if k == "earnedpoints"}
-    if not texts or not (is_classic or is_new):
-        return None
+    header, keywords = table.header, [keyword(name) for name in table.header]
+    matches = [_CLASSIC_QUESTION.fullmatch(name) for name in header[:-1]]
+    texts = {column: match[1] for column, match in enumerate(matches) if match}
+    is_classic = any(re.fullmatch(r"\d+([.,]\d+)?", header[column + 1]) for column in texts)
+    if not is_classic:
+        texts = {c - 1: header[c - 1] for c, word in enumerate(keywords) if word == "earnedpoints"}
+        if not texts or "itemtype" not in keywords:
+            return None
     student = named(table, given.student) if given.student else table.find(["id", "sisid", "name"])
     if student is None:
         raise KstError("The report names no students. An anonymous survey cannot be matched.")
@@ -37,7 +36,7 @@ def read_canvas(table: Table, given: Columns) -> Attempts | None:
     unused = not_students(table, ids)
     points = {column: _points(table, column, list(unused)) for column in texts}
     if is_classic:
-        maxima = {column: as_number(table.header[column + 1]) for column in texts}
+        maxima = {column: as_number(header[column + 1]) for column in texts}
     else:
         maxima = _highest_points(table, points)
     questions, marks, left_out, seen = [], [], [], Counter[str]()

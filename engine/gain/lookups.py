@@ -65,7 +65,11 @@ def _from_file(sheet: Sheet, kind: str) -> dict[str, str]:
 def _pairs(table: Table, name: int, value: int) -> dict[str, str]:
     found: dict[str, str] = {}
     for row, cells in enumerate(table.rows):
-        if cells[value] and found.setdefault(cells[name], cells[value]) != cells[value]:
+        if (
+            cells[name]
+            and cells[value]
+            and found.setdefault(cells[name], cells[value]) != cells[value]
+        ):
             problem = f"{cells[name]!r} is listed before, with {found[cells[name]]!r}."
             raise table.error(row, value, problem)
     return found

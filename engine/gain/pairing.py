@@ -113,7 +113,7 @@ def _left_out(
     for entry in test.left_out:
         is_gone = entry.kind == "attempt" and entry.name not in present
         yield LeftOut("student" if is_gone else entry.kind, entry.name, f"{title}: {entry.reason}")
-    explained = {entry.name for entry in other.left_out if entry.kind in ("attempt", "question")}
+    explained = {entry.name for entry in other.left_out if entry.kind != "row"}
     # A spreadsheet drops leading zeros, and people type addresses in either case.
     alike = {_loosely(name): name for name in other.students if name not in paired}
     for name in test.students:

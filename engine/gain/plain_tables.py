@@ -1,11 +1,11 @@
 """Plain tables, wide or long, of marks from 0 to 1 or of the answers that students chose."""
 
-import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from engine.gain.lookups import for_questions
+from engine.gain.lookups import for_questions, matched
+from engine.gain.marking import check_is_unmarked, key_marker, plain_marker
 from engine.gain.rows import (
     NAME_PARTS,
     Columns,
@@ -18,8 +18,6 @@ from engine.gain.rows import (
     not_students,
 )
 from engine.gain.scores import (
-    BLANK,
-    NOT_ASKED,
     PLAIN,
     Attempts,
     LeftOut,
@@ -27,7 +25,6 @@ from engine.gain.scores import (
     Scores,
     from_answers,
 )
-from kst.answers import RIGHT, UNKNOWN, WRONG
 from kst.errors import KstError
 from kst.formats.response_files import (
     CORRECT,
@@ -60,8 +57,8 @@ _BESIDE_QUESTIONS |= {"total", "totalscore", "score", "grade", "sum", "average",
 _BESIDE_QUESTIONS |= {"percent", "percentage", "track", "notes", "comment", "comments"}
 _UNNAMED = "", "unnamed0"
 
-_MARKS = {RIGHT: 1.0, WRONG: 0.0, UNKNOWN: BLANK}
-_SPELLINGS = {"true": "t", "false": "f", "yes": "y", "no": "n"}
+_NO_QUESTION = "it is not a question"
+
 _NO_MARK = (
     "is not a mark from 0 to 1. For answers such as letters give --key, and for points write "
     "full marks in each header, as in 'Q1 /5'. Name a column of ids with --student, and remove "
@@ -83,22 +80,26 @@ def read_long(table: Table, given: Columns, key: Key | None, rules: Rules) -> Sc
         if given.item or given.correct:
             raise KstError("A long table needs --student, --item and --correct columns.")
         return None
-    (people, person), (questions, item) = (
-        distinct_names(table, student),
-        distinct_names(table, question),
-    )
+    unused = not_students(table, table.column(student))
+    kept = [row for row in range(len(table.rows)) if row not in unused]
+    table = Table(table.header, [table.rows[r] for r in kept], [table.numbers[r] for r in kept])
+    people, person = distinct_names(table, student)
+    questions, item = distinct_names(table, question)
     reader = _reader(table, given)
     if key is None:
-        marks = marks_in(table, answer, _marker(reader), _NO_MARK)
+        marks = marks_in(table, answer, plain_marker(reader), _NO_MARK)
     else:
         cells, chosen = table.column(answer), for_questions(key, questions, "The key")
-        _check_is_unmarked(reader, set(cells), chosen)
-        markers = [_key_marker(reader, right) for right in chosen]
+        check_is_unmarked(reader, set(cells), chosen)
+        markers = [key_marker(reader, right) for right in chosen]
         marks = np.array([markers[q](cell) for q, cell in zip(item, cells, strict=True)])
     when = named(table, given.order) if given.order else table.find(["attempt", *ORDER])
-    rows = np.arange(len(marks)) if when is None else moments(table, when).argsort(kind="stable")
+    rows = np.arange(len(marks))
+    if when is not None and len(np.unique(person * len(questions) + item)) < len(marks):
+        rows = moments(table, when).argsort(kind="stable")  # only repeats need an order
     scores = from_answers((people, questions), person[rows], item[rows], marks[rows], rules)
     scores.groups = groups_in(table, given, table.column(student))
+    scores.left_out += unused.values()
     return scores
 
 
@@ -110,24 +111,25 @@ def read_wide(table: Table, given: Columns, key: Key | None) -> Attempts:
     key_rows = [row for row, name in enumerate(ids) if keyword(name) in ("key", "answerkey")]
     for row in key_rows:
         unused[row] = LeftOut("row", f"row {table.numbers[row]}", "it is the answer key")
-    stated = {keyword(name) for name in (given.group, given.order) if name}
-    others = [
-        column
-        for column, word in enumerate(map(keyword, table.header))
-        if word in _NEVER_QUESTIONS | stated
-        or (word in _BESIDE_QUESTIONS and not _holds_answers(reader, column))
-        or (word in _UNNAMED and column == 0)
-    ]
-    columns = [c for c in range(len(table.header)) if c not in others + id_columns]
-    questions = [table.header[column] for column in columns]
+    others = _beside_questions(reader, given, id_columns)
+    columns = [c for c in range(len(table.header)) if c not in others and c not in id_columns]
     if key is None and key_rows:
         key = {table.header[c]: cell for c in columns if (cell := table.rows[key_rows[0]][c])}
     if key is None:
-        markers = [_marker(reader)] * len(columns)
+        remarks = [column for column in columns if _holds_remarks(reader, column)]
+        if 2 * len(remarks) < len(columns):  # or else they are answers, and want a key
+            others |= dict.fromkeys(remarks, _NO_QUESTION)
+    elif in_key := matched([table.header[column] for column in columns], key, numbers=True):
+        others |= {c: "the key lacks it" for c in columns if table.header[c] not in in_key}
+    columns = [column for column in columns if column not in others]
+    questions = [table.header[column] for column in columns]
+    if key is None:
+        markers = [plain_marker(reader)] * len(columns)
     else:
         chosen = for_questions(key, questions, "The key")
-        _check_is_unmarked(reader, {cell for c in columns for cell in table.column(c)}, chosen)
-        markers = [_key_marker(reader, right) for right in chosen]
+        cells = {cell for c in columns for cell in table.column(c)}
+        check_is_unmarked(reader, cells, chosen)
+        markers = [key_marker(reader, right) for right in chosen]
     marks = [
         marks_in(table, column, marker, _NO_MARK, list(unused))
         for column, marker in zip(columns, markers, strict=True)
@@ -136,12 +138,30 @@ def read_wide(table: Table, given: Columns, key: Key | None) -> Attempts:
     times = [c for c in others if keyword(table.header[c]) in ("attempt", *ORDER)]
     when = named(table, given.order) if given.order else next(iter(times), None)
     left_out = [
-        LeftOut("column", table.header[column], "it is not a question")
-        for column in others
-        if column not in id_columns and table.header[column]
+        LeftOut("column", table.header[c], why) for c, why in others.items() if table.header[c]
     ]
     unused |= averages_row(table, matrix, unused)
     return Attempts(PLAIN, ids, questions, matrix, by_time(table, when), unused, left_out)
+
+
+def _beside_questions(reader: AnswerReader, given: Columns, ids: list[int]) -> dict[int, str]:
+    never = _NEVER_QUESTIONS | {keyword(name) for name in (given.group, given.order) if name}
+    return {
+        column: _NO_QUESTION
+        for column, word in enumerate(map(keyword, reader.table.header))
+        if column not in ids
+        and (
+            word in never
+            or (word in _BESIDE_QUESTIONS and not _holds_answers(reader, column))
+            or (word in _UNNAMED and column == 0)
+        )
+    }
+
+
+def _holds_remarks(reader: AnswerReader, column: int) -> bool:
+    cells = set(reader.table.column(column))
+    is_text = all(as_number(cell) is None for cell in cells)
+    return is_text and any(len(cell) > 3 and reader.code(cell) is None for cell in cells)
 
 
 def groups_in(table: Table, given: Columns, ids: Sequence[str]) -> dict[str, str]:
@@ -172,45 +192,5 @@ def _reader(table: Table, given: Columns) -> AnswerReader:
     return AnswerReader(table, None if given.dont_know is None else str(given.dont_know))
 
 
-def _marker(reader: AnswerReader) -> Callable[[str], float | None]:
-    def mark(cell: str) -> float | None:
-        if (code := reader.code(cell)) is not None:
-            return _MARKS.get(code, NOT_ASKED)
-        value = as_number(cell)
-        return value if value is not None and 0 < value < 1 else None
-
-    return mark
-
-
 def _holds_answers(reader: AnswerReader, column: int) -> bool:
     return None not in map(reader.code, set(reader.table.column(column)))
-
-
-def _key_marker(reader: AnswerReader, right: str) -> Callable[[str], float]:
-    def mark(cell: str) -> float:
-        if _choice(cell) == wanted:
-            return 1.0
-        code = reader.code(cell)
-        return 0.0 if code in (None, RIGHT, WRONG) else _MARKS.get(code, NOT_ASKED)
-
-    wanted = _choice(right)
-    return mark
-
-
-def _choice(cell: str) -> str | float:
-    """One spelling for an answer: `b`, `B` and `(B)` are the same, as are `2` and `2.0`."""
-    word = re.sub(r"^\(?(\w)[).]$", r"\1", cell.casefold())
-    number = None if word.isalpha() else as_number(word)
-    return _SPELLINGS.get(word, word) if number is None else number
-
-
-def _check_is_unmarked(reader: AnswerReader, cells: set[str], key: Sequence[str]) -> None:
-    """Marks held against a key would all be wrong."""
-    answers = {_choice(cell) for cell in cells if _key_marker(reader, "?")(cell) == 0}
-    rights = set(map(_choice, key))
-    is_marked = all(isinstance(answer, float) and 0 <= answer <= 1 for answer in answers)
-    if answers and (not answers & rights or (is_marked and not rights <= {0, 1})):
-        raise KstError(
-            f"The answers are not of the same kind as the key's, such as {key[0]!r}. If the "
-            "table is already marked with 1 and 0, leave the key out."
-        )

@@ -136,6 +136,18 @@ def test_topics_named_like_a_gradebooks_columns_are_questions(measure):
     assert list(measure(text, text).questions.index) == ["average", "percent", "name"]
 
 
+def test_remarks_and_questions_without_a_key_are_listed(measure):
+    found = measure("id,Q1,Q2,Seen by\nann,1,0,the head\nbo,1,1,\n")
+    assert reasons(found)["Seen by"] == "post-test: it is not a question"
+    found = measure("id,Q1,Q2\nann,A,B\nbo,B,B\n", post_key={"Q1": "A"})
+    assert reasons(found)["Q2"] == "post-test: the key lacks it"
+
+
+def test_a_long_table_needs_an_order_only_for_repeats(measure):
+    long = "student,item,correct,date\nann,Q1,1,1/2/26\nbo,Q1,0,1/2/26\nTotal,,1,\n"
+    assert measure(long).students.post.to_dict() == {"ann": 1, "bo": 0}
+
+
 def test_letters(measure):
     letters = "id,Q1,Q2\nann,b,TRUE\nbo,(B),F\ncy,AB,\n"
     expected = {"ann": 1, "bo": 0.5, "cy": 0}
@@ -181,7 +193,7 @@ def test_unknown_full_marks_are_not_guessed(measure):
         ("id,Q1,Q1\nann,1,1\n", {}, "more than once"),
         (ALL_WRONG, {"key": {"Q1": "A", "Q2": "B"}}, "already marked"),
         (ALL_WRONG.replace("o,0", "o,1"), {"key": {"Q1": 1, "Q2": 3}}, "already marked"),
-        (ALL_WRONG, {"key": {"Q1": "A"}}, "key lacks 'Q2'"),
+        (ALL_WRONG, {"key": {"x": "A"}}, "key lacks 'Q1'"),
         (ALL_WRONG, {"question_map": {"Q1": "Q3"}}, "post-test lacks"),
         (ALL_WRONG, {"question_map": {"Q1": "Q2", "Q2": "Q2"}}, "the same one"),
         ("id,date,Q1\nann,01/02/2026,1\nann,02/01/2026,0\n", {}, "which came first"),

@@ -22,9 +22,9 @@ if TYPE_CHECKING:
 _FOR_A_LOG, _FOR_BOTH = {"runs", "cohort"}, {"level", "seed", "workers"}
 _MOST_ITEMS = 15
 _SHOWN = {
-    "question": "students pre post mu gamma alpha gain hake p_holm verdict table_test",
+    "question": "pre post gamma gain hake p_holm verdict table_test",
     "student": "questions pre post mu gamma alpha gain hake",
-    "group": "students pre post mu gamma alpha gain hake p_value verdict",
+    "group": "students pre post gamma gain hake p_value verdict",
 }
 
 
