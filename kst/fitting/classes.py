@@ -1,30 +1,39 @@
 """Fitting the class model: the prior and the rates, by class, at the size of a whole course."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from kst.answers import RIGHT, UNKNOWN
-from kst.bits import Floats
+from kst.bits import Floats, Ints
 from kst.checks import whole_number
 from kst.errors import KstError
-from kst.fitting.expectation import Expectation, Tables
+from kst.fitting.expectation import Counts, Expectation, Tables
 from kst.fitting.shrinkage import Estimates
 from kst.fitting.traits import TraitModel
 from kst.inference.lanes import WIDTH
 from kst.models.model import Model
-from kst.models.priors import ClassPrior
+from kst.models.priors import CLASSES, ClassPrior
 from kst.models.rates import CARELESS, GUESS, ByItem
 from kst.responses import Responses, ResponsesLike, as_responses
 from kst.structures.structure import Structure
 
-Q = dict(batch=256, pace=0.08, round=60, tol=3e-4, halv=4, draws=0, verbose=0)
+_STARTS = 4
+_MOST_CLASSES = 256
+_CLASS_GATES = 600_000  # classes times gates: fewer starts keep a question quick on a large tree
+_BATCH = 256  # students
+_ROUND = 60  # steps, rounded up to whole passes over the students
+_LONGEST_ROUND = 200
+_PACE = 0.08
+_PROGRESS = 3e-4  # of the evidence bound, by answer; a round with less halves the pace
+_HALVINGS = 4
+_DRAWS = 32
 
 
 @dataclass(frozen=True)
 class ClassFit:
-    """A fitted class model, and how the fit went."""
+    """A fitted class model, and how the fit went. `iterations` is that of the longest start."""
 
     model: Model
     log_likelihood: float
@@ -34,6 +43,7 @@ class ClassFit:
     answers: int
 
     def summary(self) -> dict[str, Any]:
+        """The main figures, as plain data."""
         return {
             "kind": "classes",
             "students": self.students,
@@ -48,6 +58,16 @@ class ClassFit:
         }
 
 
+class _Run(NamedTuple):
+    weights: Floats
+    g: Floats  # these three are [class, notion or item]
+    careless: Floats
+    guess: Floats
+    admitting: float
+    iterations: int
+    converged: bool
+
+
 def fit_classes(
     structure: Structure,
     responses: ResponsesLike,
@@ -55,78 +75,105 @@ def fit_classes(
     seed: int = 0,
     careless: ByItem = CARELESS,
     guess: ByItem = GUESS,
-    classes: int = 64,
+    classes: int = CLASSES,
+    starts: int | None = None,
     traits: int = 8,
     max_iterations: int = 5000,
 ) -> ClassFit:
-    """Fit the prior and the rates, shrunk toward `Model(structure, careless, guess)`."""
+    """Fit the prior and the rates, shrunk toward `Model(structure, careless, guess)`.
+
+    Answers may be sparse, repeated or adaptively chosen. Each start fits `classes` classes (a
+    multiple of 8) that differ in ability and up to `traits` - 1 other traits. The model is the
+    average of the starts, and so has the classes of all: by default four, or fewer on a large tree.
+    """
+    if whole_number(classes, "classes", WIDTH, _MOST_CLASSES) % WIDTH:
+        raise KstError(f"classes must be a multiple of {WIDTH}, not {classes}.")
+    whole_number(traits, "traits", 1, 64)
+    whole_number(max_iterations, "max_iterations", 1)
     centre = Model(structure, careless, guess)
+    circuit = centre.family.circuit
+    if starts is None:
+        starts = min(max(_CLASS_GATES // (classes * len(circuit.operands)), 1), _STARTS)
+    rngs = np.random.default_rng(whole_number(seed, "The seed")).spawn(
+        whole_number(starts, "starts", 1, 32)
+    )
     answers = as_responses(responses).on(structure.items)
-    students = np.unique(answers.person)
+    students, sizes = np.unique(answers.person, return_counts=True)
     if not len(students):
         raise KstError("There are no answers to fit a model to.")
-    rng = np.random.default_rng(whole_number(seed, "The seed"))
-    expectation = Expectation(centre.family.circuit, structure.notion_of, answers)
-    form = TraitModel(centre, classes, traits, bool((answers.answer == UNKNOWN).any()))
-    estimates = Estimates(form.blocks(), rng)
-    estimates.scatter("traits", 1.0)
 
-    batches = -(-len(students) // Q["batch"])
-    passes = -(-Q["round"] // batches)
-    iterations, halvings, best = 0, 0, -np.inf
-    while halvings < Q["halv"] and iterations < max_iterations:
-        bound = 0.0
-        for _ in range(passes):
-            for batch in np.array_split(rng.permutation(students), batches):
-                tables = form.tables(estimates.draw())
-                counts = expectation.counts(tables, batch)
-                gradient = form.gradient(tables, counts)
-                estimates.climb(
-                    {k: v * batches for k, v in gradient.items()}, Q["pace"] / 2**halvings
-                )
-                bound += counts.log_likelihoods.sum() / passes
-                iterations += 1
-        bound = (bound - estimates.divergence()) / len(answers.answer)
-        if Q["verbose"]:
-            print(iterations, halvings, round(bound, 5), round(estimates.divergence()))
-        halvings += bool(bound < best + Q["tol"])
-        best = max(best, bound)
-    Q["est"] = estimates
-    Q["bound"] = bound
-
-    tables = form.tables(estimates.means())
-    strength = form.dont_know_strength
-    if Q["draws"]:
-        ts = [form.tables(estimates.draw()) for _ in range(Q["draws"])]
-        tables = Tables(
-            *(
-                np.mean([getattr(t, k) for t in ts], axis=0)
-                for k in ("weights", "g", "mastered", "missing")
-            )
-        )
+    expectation = Expectation(circuit, structure.notion_of, answers)
+    has_dont_know = bool((answers.answer == UNKNOWN).any())
+    form = TraitModel(centre, classes, traits, has_dont_know)
+    runs = [_run(form, expectation, students, sizes, rng, max_iterations) for rng in rngs]
+    weights, g, slips, guesses, admitting, iterations, converged = zip(*runs, strict=True)
     model = Model(
         structure,
-        1 - tables.mastered[RIGHT].T,
-        tables.missing[RIGHT].T,
-        prior=ClassPrior(tables.weights, np.ascontiguousarray(tables.g.T)),
-        dont_know=strength,
+        np.vstack(slips),
+        np.vstack(guesses),
+        prior=ClassPrior(np.concatenate(weights) / starts, np.vstack(g)),
+        dont_know=1 / np.mean(admitting) if has_dont_know else centre.rates.dont_know,
         fitted=True,
+        tree=centre.family,
     )
-    total = float(log_likelihoods(model, answers).sum())
-    return ClassFit(
-        model, total, iterations, halvings == Q["halv"], len(students), len(answers.answer)
+    total = float(expected_counts(model, answers).log_likelihoods.sum())
+    return ClassFit(model, total, max(iterations), all(converged), len(students), int(sizes.sum()))
+
+
+def _run(
+    form: TraitModel,
+    expectation: Expectation,
+    students: Ints,
+    sizes: Ints,
+    rng: np.random.Generator,
+    max_iterations: int,
+) -> _Run:
+    """Stepwise EM: an exact E-step on a batch of students, then one step toward its M-step."""
+    estimates = Estimates(form.blocks(), rng)
+    # The same students make up each round, so that rounds can be compared, until there are so many
+    # that a fresh sample does as well.
+    batches = min(-(-len(students) // _BATCH), _LONGEST_ROUND)
+    passes = -(-_ROUND // batches)
+    iterations, halvings, best = 0, 0, -np.inf
+    while halvings < _HALVINGS and iterations < max_iterations:
+        orders = [rng.permutation(len(students))[: batches * _BATCH] for _ in range(passes)]
+        steps = [batch for order in orders for batch in np.array_split(order, batches)]
+        total, answers = 0.0, 0
+        for batch in steps[: max_iterations - iterations]:
+            point = form.at(estimates.draw())
+            counts = expectation.counts(point.tables, students[batch])
+            gradient = form.gradient(point, counts)
+            estimates.climb(gradient, len(students) / len(batch), _PACE / 2**halvings)
+            total += counts.log_likelihoods.sum()
+            answers += sizes[batch].sum()
+            iterations += 1
+        bound = total / answers - estimates.divergence() / sizes.sum()
+        halvings += bool(bound < best + _PROGRESS)
+        best = max(best, bound)
+
+    # The mean of each probability is less sure of itself than the probability at the mean.
+    points = [form.at(estimates.draw()) for _ in range(_DRAWS)]
+    tables = [point.tables for point in points]
+    return _Run(
+        np.mean([own.weights for own in tables], axis=0),
+        np.mean([own.g for own in tables], axis=0).T,
+        1 - np.mean([own.mastered[RIGHT] for own in tables], axis=0).T,
+        np.mean([own.missing[RIGHT] for own in tables], axis=0).T,
+        float(np.mean([point.admitting[1] for point in points])),
+        iterations,
+        halvings == _HALVINGS,
     )
 
 
 def tables_of(model: Model) -> Tables:
-    """A fitted class model's tables."""
+    """The tables of a model that `fit_classes` made."""
     assert isinstance(model.prior, ClassPrior)
     missing = np.exp(model.rates.log_without)
     g = np.ascontiguousarray(model.prior.g.T)
     return Tables(model.prior.weights, g, missing * np.exp(model.rates.log_ratio), missing)
 
 
-def log_likelihoods(model: Model, answers: Responses) -> Floats:
-    """Of each person's answers under a fitted class model."""
+def expected_counts(model: Model, answers: Responses) -> Counts:
+    """The E-step of such a model, for all people."""
     expectation = Expectation(model.family.circuit, model.structure.notion_of, answers)
-    return expectation.counts(tables_of(model), np.arange(len(answers))).log_likelihoods
+    return expectation.counts(tables_of(model), np.arange(len(answers)))

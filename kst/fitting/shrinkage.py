@@ -5,11 +5,10 @@ a group that explains nothing shrinks away. See Kucukelbir and others, "Automati
 Variational Inference" (2017), and Kingma and Ba, "Adam" (2015).
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from kst.bits import Floats
 
@@ -24,8 +23,9 @@ class Block:
     """A matrix of parameters, of which each column is a group."""
 
     rows: int
-    widths: ArrayLike  # of each column's prior, before any data
+    widths: Sequence[float]  # of each column's prior, before any data
     doubt: float = 1.0  # the standard deviation of the logarithm of each width
+    scatter: float = 0.0  # of the starting values, where equal ones would stay equal
 
 
 class Estimates:
@@ -38,7 +38,7 @@ class Estimates:
         widths: list[float] = []
         doubts: list[float] = []
         for name, block in blocks.items():
-            own = np.atleast_1d(block.widths).tolist()
+            own = block.widths
             place = slice(len(groups), len(groups) + block.rows * len(own))
             self._places[name] = place, (block.rows, len(own))
             groups += [*range(len(widths), len(widths) + len(own))] * block.rows
@@ -49,33 +49,28 @@ class Estimates:
         self._all = np.zeros(2 * size + len(widths))
         self._mean, self._log_spread, self._stretch = np.split(self._all, [size, 2 * size])
         self._log_spread[:] = np.log(_FIRST_SPREAD)
+        for name, start in self._named(self._mean).items():
+            start[:] = rng.normal(0, blocks[name].scatter, start.shape)
         self._velocity, self._power = np.zeros((2, len(self._all)))
         self._steps = 0
-
-    def scatter(self, name: str, amount: ArrayLike) -> None:
-        """Start a block's columns at random, where equal values would stay equal."""
-        place, shape = self._places[name]
-        self._mean[place] = (self._rng.standard_normal(shape) * np.asarray(amount)).ravel()
 
     def _named(self, flat: Floats) -> Values:
         return {name: flat[place].reshape(shape) for name, (place, shape) in self._places.items()}
 
-    def _scales(self) -> Floats:
-        scales: Floats = (self._widths * np.exp(self._doubts * self._stretch))[self._group]
-        return scales
-
-    def means(self) -> Values:
-        return self._named(self._scales() * self._mean)
-
     def draw(self) -> Values:
         """Values at which to take the gradient for the next `climb`."""
-        self._scale, self._spread = self._scales(), np.exp(self._log_spread)
+        self._scale = (self._widths * np.exp(self._doubts * self._stretch))[self._group]
+        self._spread = np.exp(self._log_spread)
         self._noise = self._spread * self._rng.standard_normal(len(self._mean))
         return self._named(self._scale * (self._mean + self._noise))
 
-    def climb(self, gradient: Values, pace: float) -> None:
-        """One step up the evidence bound, given the log-likelihood's gradient at the last draw."""
-        pull = self._scale * np.concatenate([gradient[name].ravel() for name in self._places])
+    def climb(self, gradient: Values, times: float, pace: float) -> None:
+        """One step up the evidence bound, given a batch's gradient at the last draw.
+
+        The data are so many `times` the size of the batch.
+        """
+        pull = np.concatenate([gradient[name].ravel() for name in self._places])
+        pull *= times * self._scale
         on_widths = np.bincount(self._group, pull * (self._mean + self._noise), len(self._widths))
         slope = np.concatenate(
             [

@@ -1,39 +1,51 @@
 """The class model's tables as functions of a few traits, and the gradient that leads back.
 
 Each class is a point in a space of traits, the first of which is ability. The logits of g, of the
-guess rate and of the careless rate are each linear in the traits, with an intercept and loadings
-for every notion or item. With all parameters at zero, the tables are those of the unfitted model.
+guess rate and of the careless rate are linear in the traits, with an intercept and loadings for
+each notion or item. With all parameters at zero, the tables are those of the unfitted model.
 
-Each item has a pivot that no class's guess rate exceeds, and below which no class's chance of a
-right answer falls under mastery. So whatever is known of a student, a right answer favours mastery.
+Each item has a pivot, midway between its stated chances of a right answer with and without
+mastery. In every class the one stays above it and the other below. So whatever else is known of
+a student, a right answer speaks for mastery.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
+from scipy.sparse import csr_array, eye_array
 from scipy.special import logit
 
 from kst.answers import RIGHT, UNKNOWN, WRONG
-from kst.bits import Floats
+from kst.bits import Floats, to_matrix, union
 from kst.fitting.expectation import Counts, Tables
 from kst.fitting.shrinkage import Block, Values
 from kst.models.model import Model
 from kst.models.priors import depth_prior
+from kst.structures.family import Family
+from kst.structures.rules import Rules
 
+_RATES = "guess", "careless"
 _LIMIT = 12.0  # on logits, which keeps every probability clear of 0 and 1
 _LEAST_RATE = 1e-3  # stands for a stated rate of 0, which no data could move
-_RATES = "guess", "careless"
-P = dict(
-    gw=(1.5, 0.3, 0.5),
-    rw=(0.5, 0.15, 0.1),
-    mean=(1.0, 0.2, 0.1),
-    doubt=1.0,
-    pivot=0.5,
-    pos=0.3,
-    wt=0.3,
-)
+# Where neither prerequisites nor repeats tell a rate from g, the likelihood would take it to 0 for
+# a trifling gain. So each answer brings this much of an imagined one, given at the stated rates.
+_ANCHOR = 0.01
+_INHERITED = 0.9  # of its prerequisites' parameters, by a notion
+_FAINT = 0.03  # a smaller inheritance is left out
+# Independent normals overcharge for where the classes lie, and then prune traits that predict well.
+_TRAIT_EVIDENCE = 6.0
 
 
-def _sigmoid(x: Floats) -> Floats:
-    return 1 / (1 + np.exp(-np.clip(x, -_LIMIT, _LIMIT)))
+@dataclass(frozen=True)
+class Point:
+    """The tables at some values of the parameters, with what the gradient there needs."""
+
+    tables: Tables
+    traits: Floats  # [class, trait], after a column of ones
+    loadings: Values  # [notion or item, trait], for g and each rate
+    chances: Values  # [notion or item, class]: g, and each rate as a share of its bound
+    # The share of failures that are "I don't know" without mastery, and the factor on it with.
+    admitting: Floats
 
 
 class TraitModel:
@@ -41,108 +53,122 @@ class TraitModel:
         self._classes, self._traits, self._has_dont_know = classes, traits, has_dont_know
         g = logit(depth_prior(centre.family, classes).g.clip(1e-15, 1 - 1e-15))
         ability, ease = g.mean(axis=1), g.mean(axis=0)
-        self._slope = float(ability.std()) or 1.0
-        self._ability = (ability - ability.mean()) / self._slope
-        self._ease = ease
-        # What notions have in common: a constant, and how far depth is taken for difficulty.
-        self._features = np.column_stack(
-            [np.ones(len(ease)), (ease - ease.mean()) / (ease.std() + 0.1)]
-        )
+        slope = ability.std() + 1e-9
+        self._ability = (ability - ability.mean()) / slope
+        depth = (ease - ease.mean()) / (ease.std() + 0.1)
+        self._features = np.column_stack([np.ones(len(ease)), depth])
+        self._inheritance = _inheritance(centre.structure.family)
+        self._bequests = self._inheritance.T.tocsr()
+
         guess, careless = (
-            np.array([*rates.values()]) * (1 - 2 * _LEAST_RATE) + _LEAST_RATE / 2
+            np.array([*rates.values()])[:, None] * (1 - 2 * _LEAST_RATE) + _LEAST_RATE
             for rates in (centre.guess, centre.careless)
         )
         pivot = (guess + 1 - careless) / 2
-        self._offsets = {
-            "pivot": logit(pivot)[:, None],
-            "guess": logit(guess / pivot)[:, None],
-            "careless": logit(careless / (1 - pivot))[:, None],
+        self._stated = {"guess": guess, "careless": careless}
+        self._bounds = {"guess": pivot, "careless": 1 - pivot}
+        self._admitting = np.array([0, logit(min(1 / centre.rates.dont_know.mean(), 0.99))])
+        centres = {rate: logit(self._stated[rate] / self._bounds[rate]) for rate in _RATES}
+        centres["g"] = np.column_stack([ease, np.full(len(ease), slope)])
+        self._centres = {
+            name: np.pad(own, ((0, 0), (0, 1 + traits - own.shape[1])))
+            for name, own in centres.items()
         }
-        self._stated_strength = float(centre.rates.dont_know.mean())
 
     def blocks(self) -> dict[str, Block]:
-        notions, items = len(self._ease), len(self._offsets["pivot"])
+        """The parameters, with the first widths of their priors, in logits."""
+        notions, items = len(self._features), len(self._bounds["guess"])
 
         def widths(intercept: float, ability: float, other: float) -> list[float]:
             return [intercept, ability, *[other] * (self._traits - 1)]
 
         blocks = {
-            "weights": Block(self._classes, P["wt"]),
-            "ability": Block(self._classes, P["pos"]),
-            "traits": Block(self._classes, [1.0] * (self._traits - 1), doubt=0),
-            "g": Block(notions, widths(*P["gw"]), P["doubt"]),
+            "weights": Block(self._classes, [0.3]),
+            "ability": Block(self._classes, [0.3]),
+            "traits": Block(self._classes, [1.0] * (self._traits - 1), doubt=0, scatter=1),
+            "g": Block(notions, widths(1.5, 0.3, 0.5)),
+            "inherited g": Block(notions, widths(1.0, 0.3, 0.3)),
             "shared g": Block(2, widths(2.0, 1.0, 0.3), doubt=0.5),
-            "pivot": Block(items, P["pivot"]),
-            "dont_know": Block(1, [2.0, 1.0], doubt=0),
+            "admitting": Block(1, [2.0, 1.0], doubt=0),
         }
         for rate in _RATES:
-            blocks[rate] = Block(items, widths(*P["rw"]), P["doubt"])
-            blocks[f"shared {rate}"] = Block(1, widths(*P["mean"]), doubt=0.5)
+            blocks[rate] = Block(items, widths(0.5, 0.15, 0.1))
+            blocks[f"shared {rate}"] = Block(1, widths(1.0, 0.2, 0.1), doubt=0.5)
         return blocks
 
-    def tables(self, values: Values) -> Tables:
-        """The tables at some values. `gradient` then refers to these."""
+    def at(self, values: Values) -> Point:
         ability = self._ability + values["ability"][:, 0]
-        self._points = np.column_stack([np.ones(self._classes), ability, values["traits"]])
-        self._loadings = {rate: values[rate] + values[f"shared {rate}"] for rate in _RATES}
-        self._loadings["g"] = values["g"] + self._features @ values["shared g"]
-        self._loadings["g"][:, 0] += self._ease
-        self._loadings["g"][:, 1] += self._slope
-        for rate in _RATES:
-            self._loadings[rate][:, :1] += self._offsets[rate]
-        self._chances = {name: _sigmoid(w @ self._points.T) for name, w in self._loadings.items()}
-        self._pivot = _sigmoid(self._offsets["pivot"] + values["pivot"])
-        guess = self._pivot * self._chances["guess"]
-        careless = (1 - self._pivot) * self._chances["careless"]
+        traits = np.column_stack([np.ones(self._classes), ability, values["traits"]])
+        shared = {rate: values[f"shared {rate}"] for rate in _RATES}
+        shared["g"] = self._features @ values["shared g"]
+        shared["g"] += self._inheritance @ values["inherited g"]
+        loadings = {name: self._centres[name] + shared[name] + values[name] for name in shared}
+        chances = {name: _sigmoid(own @ traits.T) for name, own in loadings.items()}
+
+        guess, careless = (self._bounds[rate] * chances[rate] for rate in _RATES)
         mastered, missing = [careless, 1 - careless], [1 - guess, guess]
-        # How often a failure is "I don't know" without mastery, and relative to that with it.
-        stated = logit(min(1 / self._stated_strength, 0.99))
-        self._admits = _sigmoid(values["dont_know"][0] + [0, stated])
+        admitting = _sigmoid(self._admitting + values["admitting"][0])
         if self._has_dont_know:
-            for answers, share in (missing, self._admits[0]), (mastered, self._admits.prod()):
+            for answers, share in (missing, admitting[0]), (mastered, admitting.prod()):
                 answers.append(answers[WRONG] * share)
                 answers[WRONG] = answers[WRONG] * (1 - share)
         weights = np.exp(values["weights"][:, 0])
-        return Tables(
-            weights / weights.sum(), self._chances["g"], np.array(mastered), np.array(missing)
-        )
+        tables = Tables(weights / weights.sum(), chances["g"], *map(np.array, (mastered, missing)))
+        return Point(tables, traits, loadings, chances, admitting)
 
-    def gradient(self, tables: Tables, counts: Counts) -> Values:
+    def gradient(self, point: Point, counts: Counts) -> Values:
         """Of the log-likelihood, which by Fisher's identity follows from the expected counts."""
-        # First with respect to the logarithm of each rate.
-        on_log = {}
-        failed_with, failed_without = (
-            n[::2].sum(axis=0) for n in (counts.mastered, counts.missing)
-        )
-        guess, success = tables.missing[RIGHT], tables.mastered[RIGHT]
-        on_log["guess"] = counts.missing[RIGHT] - failed_without * guess / (1 - guess)
-        on_log["careless"] = failed_with - counts.mastered[RIGHT] * (1 - success) / success
-        on_logit = {rate: on_log[rate] * (1 - self._chances[rate]) for rate in _RATES}
-        on_logit["g"] = counts.surplus[0] - (counts.surplus[0] + counts.surplus[1]) * tables.g
+        held, lacking = counts.mastered.sum(axis=0), counts.missing.sum(axis=0)
+        imagined = _ANCHOR * (held + lacking)
+        on_logits = {"g": counts.surplus[0] - counts.surplus.sum(axis=0) * point.tables.g}
+        for rate, errors, chances in (
+            ("guess", counts.missing[RIGHT], lacking),
+            ("careless", held - counts.mastered[RIGHT], held),
+        ):
+            now = self._bounds[rate] * point.chances[rate]
+            excess = errors + imagined * self._stated[rate] - (chances + imagined) * now
+            on_logits[rate] = excess * (1 - point.chances[rate]) / (1 - now)
 
-        gradient = {name: pull @ self._points for name, pull in on_logit.items()}
-        on_points = sum(pull.T @ self._loadings[name] for name, pull in on_logit.items())
-        gradient["ability"], gradient["traits"] = on_points[:, 1], on_points[:, 2:]
-        gradient["shared g"] = self._features.T @ gradient["g"]
-        for rate in _RATES:
-            gradient[f"shared {rate}"] = gradient[rate].sum(axis=0)
-        pivot = self._pivot[:, 0]
-        gradient["pivot"] = (
-            on_log["guess"].sum(axis=1) * (1 - pivot) - on_log["careless"].sum(axis=1) * pivot
-        )
-        gradient["weights"] = counts.classes.sum(axis=0) - len(counts.classes) * tables.weights
-        gradient["dont_know"] = np.zeros(2)
-        if self._has_dont_know:
-            on_with, on_without = (
-                n[UNKNOWN].sum() - n[WRONG].sum() * share / (1 - share)
-                for n, share in (
-                    (counts.mastered, self._admits.prod()),
-                    (counts.missing, self._admits[0]),
-                )
-            )
-            gradient["dont_know"] = np.array([on_with + on_without, on_with]) * (1 - self._admits)
-        return gradient
+        gradient = {name: pull @ point.traits for name, pull in on_logits.items()}
+        on_traits = np.sum([pull.T @ point.loadings[name] for name, pull in on_logits.items()], 0)
+        students = counts.classes.sum(axis=0)
+        return gradient | {
+            **{f"shared {rate}": gradient[rate].sum(axis=0) for rate in _RATES},
+            "shared g": self._features.T @ gradient["g"],
+            "inherited g": self._bequests @ gradient["g"],
+            "ability": on_traits[:, 1],
+            "traits": on_traits[:, 2:] * _TRAIT_EVIDENCE,
+            "weights": students - students.sum() * point.tables.weights,
+            "admitting": self._on_admitting(point.admitting, counts),
+        }
 
-    @property
-    def dont_know_strength(self) -> float:
-        return 1 / float(self._admits[1]) if self._has_dont_know else self._stated_strength
+    def _on_admitting(self, admitting: Floats, counts: Counts) -> Floats:
+        if not self._has_dont_know:
+            return np.zeros(2)
+        held, lacking = (
+            answers[UNKNOWN].sum() - answers[WRONG].sum() * share / (1 - share)
+            for answers, share in [
+                (counts.mastered, admitting.prod()),
+                (counts.missing, admitting[0]),
+            ]
+        )
+        pull: Floats = np.array([held + lacking, held]) * (1 - admitting)
+        return pull
+
+
+def _sigmoid(x: Floats) -> Floats:
+    return 1 / (1 + np.exp(-np.minimum(np.maximum(x, -_LIMIT), _LIMIT)))
+
+
+def _inheritance(family: Family) -> "csr_array[np.float64]":
+    """[notion, source]: what each takes over from those that it needs, so neighbours are alike."""
+    taken = step = csr_array(eye_array(family.size))
+    if isinstance(family, Rules):
+        needs = to_matrix([union(own) for own in family.clauses], family.size)
+        parents = csr_array(needs).multiply(_INHERITED / needs.sum(axis=1).clip(1)[:, None]).tocsr()
+        while step.nnz:
+            step = step @ parents
+            step.data[step.data < _FAINT] = 0
+            step.eliminate_zeros()
+            taken = taken + step
+    return csr_array(taken.multiply(taken.power(2).sum(axis=1)[:, None] ** -0.5))
