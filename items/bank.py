@@ -1,5 +1,6 @@
 """The item bank: fresh instances of each topic's questions, from a seed."""
 
+import re
 from collections.abc import Mapping
 from functools import cached_property
 from math import factorial
@@ -44,7 +45,7 @@ class Bank:
                 return 1 / len(choices)
             case {"form": "order"}:
                 answer = self.instance(topic, 0, position).answer.text
-                return 1 / factorial(max(2, answer.count(", ") + 1))
+                return 1 / factorial(max(2, len(re.split("[,;] ", answer))))
         return 0.0
 
     def instance(self, topic: str, seed: int, question: int | None = None) -> Instance:

@@ -12,6 +12,7 @@ Number = int | Fraction
 
 MINUS = "\N{MINUS SIGN}"
 MATH_OPEN, MATH_CLOSE = '<math displaystyle="true">', "</math>"
+OPERATORS = frozenset("=<>≤≥≠≈+\N{MINUS SIGN}\N{MULTIPLICATION SIGN}÷·⋅±")
 MOST_PLACES = 30
 
 
@@ -27,6 +28,11 @@ class DecimalNumber(Fraction):
     """An exact number that is shown as a decimal, because a decimal went into it."""
 
     __slots__ = ()
+
+
+def like(result: Number, *sources: Number) -> Number:
+    """The result, as a decimal if any number that it came from is one."""
+    return DecimalNumber(result) if DecimalNumber in map(type, sources) else result
 
 
 def show(value: Any) -> Content:
@@ -69,9 +75,8 @@ def decimal_places(number: Number) -> int | None:
 
 def nearest(number: Number, step: Number = 1) -> Number:
     """The nearest multiple of the step. A half goes away from zero, as at school."""
-    steps = (2 * abs(number) + step) // (2 * step)
-    rounded = step * (steps if number >= 0 else -steps)
-    return DecimalNumber(rounded) if isinstance(step, DecimalNumber) else rounded
+    sign = -1 if number < 0 else 1
+    return like(sign * step * ((2 * sign * number + step) // (2 * step)), step)
 
 
 def fixed(number: Number, places: int) -> Content:
@@ -95,6 +100,8 @@ def as_mathml(content: Content) -> str:
         return f"<mrow>{inside.removeprefix(MATH_OPEN)}</mrow>"
     is_letter = len(content.text) == 1 and content.text.isalpha()
     tag = "mi" if is_letter else "mn" if content.text[-1:].isdigit() else "mtext"
+    if content.text in OPERATORS:
+        tag = "mo"
     return f"<{tag}>{escape(content.text)}</{tag}>"
 
 
@@ -119,7 +126,7 @@ def mixed(number: Number, denominator: int | None = None) -> Content:
     denominator = denominator or number.denominator
     if denominator < 0 or (number * denominator).denominator != 1:
         raise KstError(f"{number} cannot be written with the denominator {denominator}.")
-    whole, top = divmod(int(abs(number) * denominator), denominator)
+    whole, top = divmod(abs(int(number * denominator)), denominator)
     sign = -1 if number < 0 else 1
     if not top:
         return show(sign * whole)

@@ -45,7 +45,8 @@ def _quantity(text: str, setting: Setting) -> Numeral:
     if after and not units.fits(after, setting.unit, setting.prompt):
         if re.search(r"[-+*/^÷x] ?\(?[\d.]", after):
             raise RetypeError("Work it out, and type only the result.")
-        raise RetypeError(f"Give your answer in {setting.unit}." if setting.unit else "")
+        unit = setting.unit or "dollars" * ("$" in setting.answer)
+        raise RetypeError(f"Give your answer in {unit}." if unit else "")
     return numeral(match)
 
 
@@ -102,7 +103,7 @@ def _list(text: str, setting: Setting) -> list[Fraction]:
 
 def _order(text: str, setting: Setting) -> list[Fraction]:
     values = _list(text, setting)
-    if sorted(values) != sorted(_list(setting.answer, setting)):
+    if text != setting.answer and sorted(values) != sorted(_list(setting.answer, setting)):
         raise RetypeError("Use each number from the question once.")
     return values
 
@@ -212,13 +213,14 @@ def _text(text: str, setting: Setting) -> str:
 
 
 _SLASH = "Use / for the fraction bar."
-_MIXED = "Put a space between the whole number and the fraction, and use / for the fraction bar."
+_MIXED = f"{_SLASH} In a mixed number, put a space after the whole number."
 _COMMAS = "with a comma and a space between them."
 
-FRACTION_HINT = f"Type a fraction, a mixed number or a whole number. {_SLASH}"
+FRACTION_HINT = f"Type a number. {_MIXED}"
 FORMS = {
     "number": Form(_any_number, "Type a number."),
-    "integer": Form(_written(_is_whole), "Type a number with no fraction or decimal part."),
+    "whole number": Form(_written(_is_whole), "Type a whole number."),
+    "integer": Form(_written(_is_whole), "Type an integer."),
     "decimal": Form(_written(lambda n: not n.bottom), "Type a decimal."),
     "fraction": Form(
         _written(lambda n: (n.bottom and n.whole is None) or _is_whole(n)),

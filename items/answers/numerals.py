@@ -1,4 +1,4 @@
-# ruff: noqa: RUF001
+# ruff: noqa: RUF001, RUF002
 """Numbers as children type them. Nothing is ever worked out: `3+4` is not a number."""
 
 import re

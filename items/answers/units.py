@@ -36,7 +36,8 @@ _SPELLINGS = [
 _USUAL = {spelling: spellings[0] for spellings in _SPELLINGS for spelling in spellings}
 # After a number these change its value: "3 hundred" is not 3.
 _MULTIPLIER = re.compile(
-    r"(ten|hundred|thousand|[mb]illion)(th)?|half|halve|third|quarter|dozen|\w+th|[2-3%]"
+    "(ten|hundred|thousand|[mb]illion)(th)?|half|halve|third|quarter|dozen|negative|minu"
+    "|(four|fif|six|seven|eigh|nin|twelf)th"
 )
 
 
@@ -58,10 +59,9 @@ def fits(typed: str, unit: str, prompt: str) -> bool:
     allowed = _words(unit)
     if words <= allowed:
         return not allowed & {"2", "3"} or bool(words & {"2", "3"})
-    known = {*_USUAL.values()} - {"per"} if unit else set()
-    others = words - allowed
-    return others <= _words(prompt) - known and all(
-        (word.isalpha() and (len(word) > 1 or word in _USUAL) and not _MULTIPLIER.fullmatch(word))
-        or word == "$"
-        for word in others
-    )
+    asked = {word for word in _words(prompt) if len(word) > 1 and not _MULTIPLIER.fullmatch(word)}
+    if unit:
+        asked -= {*_USUAL.values()} - {"per"}
+    else:  # a lone letter is a unit where it follows a number, and elsewhere a variable
+        asked |= _words(" ".join(re.findall(r"(?<=\d )[^\W\d]+|[$°]", prompt))) & {*"mglhsc$°"}
+    return words - allowed <= {word for word in asked if not word.isdigit()}

@@ -3,7 +3,7 @@
 from typing import Any
 
 from items.content import Content
-from items.figures.canvas import ACCENT, Canvas, fitted, polar, said, whole
+from items.figures.canvas import ACCENT, SHADE, Canvas, fitted, marked, polar, whole
 
 
 def _rays(*directions: float) -> tuple[Canvas, tuple[float, float]]:
@@ -30,7 +30,7 @@ def angle(degrees: int, turn: int = 0) -> Content:
         canvas.arc(vertex, 22, turn, turn + degrees)
     if degrees == 180:
         return canvas.figure("An angle whose two rays point in opposite directions.")
-    return canvas.figure(f"An angle that opens {_opening(degrees)}, and is not flat.")
+    return canvas.figure(f"An angle that opens {_opening(degrees)}.")
 
 
 def split_angle(first: int, second: int, labels: list[Any]) -> Content:
@@ -41,7 +41,9 @@ def split_angle(first: int, second: int, labels: list[Any]) -> Content:
     for start, end, radius, label in ((0, first, 30, one), (first, total, 38, other)):
         canvas.arc(vertex, radius, start, end)
         canvas.label(polar(vertex, 82 if end - start < 50 else 62, (start + end) / 2), label)
-    return canvas.figure(f"An angle split into two parts, marked {said(one)} and {said(other)}.")
+    return canvas.figure(
+        f"An angle split into two parts, marked {marked(one)} and {marked(other)}."
+    )
 
 
 def protractor(degrees: int, side: str = "right") -> Content:
@@ -55,12 +57,13 @@ def protractor(degrees: int, side: str = "right") -> Content:
     ticks = ([polar(center, 161 if m % 10 else 156, m), polar(center, 168, m)] for m in marks)
     canvas.lines(*ticks, width=1)
     for ray in (base, direction):
-        canvas.arrow(center, 186, ray, color=ACCENT, width=2)
+        canvas.lines([center, polar(center, 160, ray)], color=SHADE, width=1)  # behind the numbers
+        canvas.lines([center, polar(center, 106, ray)], color=ACCENT, width=2.5)
+        canvas.arrow(polar(center, 157, ray), 29, ray, color=ACCENT, width=2.5)
     for mark in marks[::2]:
         beside = min(max(mark, 3), 177)  # off the base line
         canvas.label(polar(center, 144, beside), 180 - mark, size=11)
-        if mark % 30 == 0:
-            canvas.label(polar(center, 116, min(max(mark, 4), 176)), mark, size=11)
+        canvas.label(polar(center, 119, beside), mark, size=10)
     return canvas.figure(
         f"An angle on a protractor with two scales. One ray points {side}, through {180 - base} on "
         f"the outer scale and {base} on the inner scale. The other goes through "

@@ -96,6 +96,11 @@ def listed(values: Sequence[Any]) -> str:
     return join(values, last=" and " if len(values) == 2 else ", and ").text
 
 
+def marked(label: Any) -> str:
+    """A label as it is read out."""
+    return "with a question mark" if label == "?" else said(label)
+
+
 def several(number: Number, noun: str) -> str:
     return f"{said(number)} {noun}{'s' * (number != 1)}"
 

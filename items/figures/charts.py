@@ -4,7 +4,7 @@ from fractions import Fraction
 from itertools import pairwise
 from typing import Any
 
-from items.content import Content, Number, show
+from items.content import Content, Number, like, show
 from items.figures.canvas import ACCENT, GRID, SHADE, Canvas, Point, listed, said, several, whole
 
 _LEFT, _RIGHT, _TOP, _BOTTOM = 42, 352, 36, 236
@@ -20,10 +20,10 @@ def _graph(
     width = (_RIGHT - _LEFT) / whole(len(names), "The number of values", 12)
     xs = [_LEFT + width * (n + 0.5) for n in range(len(names))]
     canvas = Canvas(360, 264)
-    canvas.label(((_LEFT + _RIGHT) / 2, 14), title)
+    canvas.label((180, 14), title)
     canvas.lines(*([(_LEFT, y), (_RIGHT, y)] for y in ys), color=GRID, width=1)
     canvas.lines([(_LEFT, _TOP), (_LEFT, _BOTTOM), (_RIGHT, _BOTTOM)])
-    labels = [type(step)(line * step) for line in range(0, lines + 1, every)]
+    labels = [like(line * step, step) for line in range(0, lines + 1, every)]
     for y, label in zip(ys[::every], labels, strict=True):
         canvas.label((_LEFT - 7, y), label, "end", 14)
     said_heights = []
@@ -101,7 +101,8 @@ def coordinate_grid(low: int, high: int, *points: list[Any]) -> Content:
     canvas.label((335, y0), "x")
     canvas.label((x0, 6), "y")
     for n in marks:
-        canvas.label((at(n, 0)[0] - 8 * (n == 0), y0 + 12), n, size=12)
+        if n or not low:
+            canvas.label((at(n, 0)[0], y0 + 12), n, size=12)
         if n:
             canvas.label((x0 - 5, at(0, n)[1]), n, "end", 12)
     places = []

@@ -1,6 +1,5 @@
 """Figures that are read against a scale: number lines, the plots on them, rulers and clocks."""
 
-from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -95,7 +94,7 @@ def dot_plot(title: Any, low: Number, step: Number, counts: list[int]) -> Conten
 
 
 def box_plot(
-    title: Any, low: Number, high: Number, step: Number, every: int, values: Sequence[Number]
+    title: Any, low: Number, high: Number, step: Number, every: int, values: list[Number]
 ) -> Content:
     """The values are the least, the three quartiles and the greatest."""
     canvas = Canvas(_WIDTH, 130)

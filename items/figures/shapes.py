@@ -5,7 +5,7 @@ from math import asin, atan2, degrees, dist, pi, radians, sin
 from typing import Any
 
 from items.content import Content, Number
-from items.figures.canvas import ACCENT, Canvas, Point, fitted, listed, polar, said, whole
+from items.figures.canvas import ACCENT, Canvas, Point, fitted, listed, marked, polar, said, whole
 from kst.errors import KstError
 
 
@@ -18,7 +18,7 @@ def label_edge(canvas: Canvas, start: Point, end: Point, label: Any) -> None:
     outward = degrees(atan2(start[1] - end[1], end[0] - start[0])) - 90
     middle = (start[0] + end[0]) / 2, (start[1] + end[1]) / 2
     across, _ = polar((0, 0), 1, outward)
-    anchor = "start" if across > 0.4 else "end" if across < -0.4 else "middle"
+    anchor = "start" if across > 0.15 else "end" if across < -0.15 else "middle"
     canvas.label(polar(middle, 14 - 7 * abs(across), outward), label, anchor)
 
 
@@ -58,15 +58,16 @@ def polygon(lengths: list[Number], labels: list[Any] | None = None, turn: int = 
     start = turn - 90 - steps[0] / 2
     corners = [polar((0, 0), 1, -start - sum(steps[:n])) for n in range(len(sides))]
     canvas, _ = _outline(corners, labels or [])
-    marked = f", marked {listed(labels)}" if labels else ""
-    return canvas.figure(f"A flat shape with {len(sides)} straight sides{marked}.")
+    marks = f", marked {listed([marked(label) for label in labels])}" if labels else ""
+    return canvas.figure(f"A flat shape with {len(sides)} straight sides{marks}.")
 
 
 def rectangle(width: Number, height: Number, labels: list[Any]) -> Content:
     below, beside = labels
     canvas, _ = _outline([(0, 0), (width, 0), (width, height), (0, height)], labels)
     return canvas.figure(
-        f"A rectangle. Its bottom side is marked {said(below)} and its right side {said(beside)}."
+        f"A rectangle. Its bottom side is marked {marked(below)}. "
+        f"Its right side is marked {marked(beside)}."
     )
 
 

@@ -43,7 +43,7 @@ def words(number: Number) -> str:
             rest = f"{',' * (size > 100)} {words(whole % size)}" if whole % size else ""
             return f"{words(whole // size)} {name}{rest}"
     if whole < 20:
-        return _SMALL[whole]
+        return str(_SMALL[whole])
     return _TENS[whole // 10 - 2] + (f"-{_SMALL[whole % 10]}" if whole % 10 else "")
 
 

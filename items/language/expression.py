@@ -5,7 +5,6 @@ scope, and any other is refused, so an author's text can reach nothing but the l
 """
 
 import ast
-import inspect
 import operator
 import re
 from collections.abc import Callable, Collection, Iterator
@@ -14,8 +13,9 @@ from fractions import Fraction
 from typing import Any
 
 from items.content import DecimalNumber, Number, join
+from items.language.arguments import converters, usage
 from items.language.functions import FUNCTIONS
-from items.language.scope import DRAWS, Scope
+from items.language.scope import DRAWS, Scope, size
 from kst.errors import KstError, TooLargeError, suggestion
 
 Expression = Callable[[Scope], Any]
@@ -30,7 +30,7 @@ _MISUSE = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 
 
 def _power(base: Number, exponent: Number) -> Number:
-    if exponent.denominator != 1 or abs(exponent) > MOST_EXPONENT:
+    if exponent.denominator != 1 or abs(exponent.numerator) > MOST_EXPONENT:
         raise TooLargeError(f"An exponent must be a whole number, {MOST_EXPONENT} at most.")
     result: Number = (Fraction(base) if exponent < 0 else base) ** int(exponent)
     return result
@@ -68,7 +68,7 @@ def blaming(place: str) -> Iterator[None]:
     except ZeroDivisionError:
         raise KstError(f"{place}: It divides by zero. Rule that out in 'where'.") from None
     except _MISUSE as error:
-        raise KstError(f"{place}: A value is of the wrong kind ({error}).") from None
+        raise KstError(f"{place}: It cannot be worked out ({error}).") from None
 
 
 def parse(source: str) -> list[ast.stmt]:
@@ -76,8 +76,11 @@ def parse(source: str) -> list[ast.stmt]:
     if "\\" in source:
         raise KstError("A backslash cannot stand in an expression.")
     source = "\n".join(line.strip() for line in source.splitlines())
-    if glued := re.search(r"(?<![\w.])\d+\.?[a-zA-Z]\w*", re.sub(r"'.*?'|\".*?\"|#.*", "", source)):
+    code = re.sub(r"'.*?'|\".*?\"|#.*", "", source)
+    if glued := re.search(r"(?<![\w.])\d+\.?[a-zA-Z]\w*", code):
         raise KstError(f"Cannot read {glued[0]!r}. Write * to multiply.")
+    if grouped := re.search(r"\d+,0\d\d|= *\d+,\d{3}\b", code):
+        raise KstError(f"Cannot read {grouped[0]!r}. Write a number without commas.")
     try:
         return ast.parse(source).body
     except SyntaxError as error:
@@ -130,7 +133,7 @@ def translate(node: ast.expr, names: Collection[str], depth: int = 0) -> Express
     match node:
         case ast.Constant(int() | float() | str() as value):
             exact = DecimalNumber(repr(value)) if isinstance(value, float) else value
-            Scope("").checked(exact)
+            size(exact)
             return lambda scope: exact
         case ast.Name(name):
             if name not in names:
@@ -144,7 +147,7 @@ def translate(node: ast.expr, names: Collection[str], depth: int = 0) -> Express
             return lambda scope: scope.checked([part(scope) for part in parts])
         case ast.JoinedStr(elements):
             parts = [inner(element) for element in elements]
-            return lambda scope: scope.checked(join([part(scope) for part in parts], ""))
+            return lambda scope: scope.checked(join([scope.checked(p(scope)) for p in parts], ""))
         case ast.FormattedValue(child, -1, None):
             return inner(child)
         case ast.BinOp(op=ast.BitXor()):
@@ -205,8 +208,10 @@ def _comparison(ops: list[ast.cmpop], operands: list[Expression]) -> Expression:
     def compute(scope: Scope) -> bool:
         left = scope.checked(operands[0](scope))
         for holds, side in links:
-            if not holds(left, left := scope.checked(side(scope))):
+            right = scope.checked(side(scope))
+            if not holds(left, right):
                 return False
+            left = right
         return True
 
     return compute
@@ -240,17 +245,18 @@ def _call(name: str, arguments: list[Expression], named: dict[str, Expression]) 
     if function is None:
         raise KstError(f"There is no function {name!r}.{suggestion(name, [*DRAWS, *FUNCTIONS])}")
 
+    convert = converters(name, function, len(arguments), named)
+
     def compute(scope: Scope) -> Any:
         scope.spend(_STEPS_A_CALL)
-        values = [scope.checked(argument(scope)) for argument in arguments]
-        options = {key: scope.checked(argument(scope)) for key, argument in named.items()}
+        values = [convert[n](scope.checked(part(scope))) for n, part in enumerate(arguments)]
+        options = {key: convert[key](scope.checked(part(scope))) for key, part in named.items()}
         try:
             result = function(scope, *values, **options) if draws else function(*values, **options)
         except KstError:
             raise
         except _MISUSE:
-            wanted = ", ".join(p for p in inspect.signature(function).parameters if p != "self")
-            raise KstError(f"The values given do not suit {name}({wanted}).") from None
+            raise KstError(f"The values given do not suit {usage(name, function)}.") from None
         return scope.checked(result)
 
     return compute

@@ -1,18 +1,17 @@
 """The functions that questions may call, besides the random draws."""
 
 import math
-from collections.abc import Callable
-from fractions import Fraction
 from typing import Any
 
 from items import content
-from items.content import Content, DecimalNumber, Number, join, show
+from items.content import Content, DecimalNumber, Number, join, like, show
 from items.figures import FIGURES
 from items.language import english, working
 from items.language.scope import MOST_VALUES
 from kst.errors import TooLargeError
 
 MOST_FACTORED = 100_000
+MOST_SEPARATOR = 100
 
 
 def span(low: Number, high: Number, step: Number = 1) -> list[Number]:
@@ -20,8 +19,7 @@ def span(low: Number, high: Number, step: Number = 1) -> list[Number]:
     count = (high - low) // step + 1
     if count > MOST_VALUES:
         raise TooLargeError(f"A span has over {MOST_VALUES:,} numbers.")
-    values = [low + step * n for n in range(count)]
-    return [DecimalNumber(v) for v in values] if DecimalNumber in map(type, (low, step)) else values
+    return [like(low + step * n, low, step) for n in range(count)]
 
 
 def factors(number: int) -> list[int]:
@@ -45,16 +43,33 @@ def prime_factors(number: int) -> list[int]:
 
 
 def total(values: list[Number]) -> Number:
-    result = sum(values)
-    return DecimalNumber(result) if DecimalNumber in map(type, values) else result
+    return like(sum(values), *values)
+
+
+def product(values: list[Number]) -> Number:
+    return like(math.prod(values), *values)
+
+
+def gcd(*numbers: int) -> int:
+    return math.gcd(*numbers)
+
+
+def lcm(*numbers: int) -> int:
+    return math.lcm(*numbers)
+
+
+def joined(values: list[Any], separator: str = ", ", last: str | None = None) -> Content:
+    if len(separator) > MOST_SEPARATOR:
+        raise TooLargeError(f"A separator has over {MOST_SEPARATOR} characters.")
+    return join(values, separator, last)
 
 
 def decimal(number: Number, places: int | None = None) -> Number | Content:
-    return DecimalNumber(number + 0) if places is None else content.fixed(number, places)
+    return DecimalNumber(number) if places is None else content.fixed(number, places)
 
 
 def money(dollars: Number) -> Content:
-    return join([content.MINUS * (dollars < 0), "$", content.fixed(abs(dollars), 2)], "")
+    return join([content.MINUS * (dollars < 0), "$", content.fixed(max(dollars, -dollars), 2)], "")
 
 
 def time(hour: int, minute: int) -> str:
@@ -62,15 +77,15 @@ def time(hour: int, minute: int) -> str:
     return f"{(hour + minute // 60 - 1) % 12 + 1:d}:{minute % 60:02d}"
 
 
-FUNCTIONS: dict[str, Callable[..., Any]] = {
+FUNCTIONS: dict[str, Any] = {
     # Numbers
-    "abs": lambda number: type(number)(abs(number)),
+    "abs": lambda number: like(abs(number), number),
     "min": lambda *values: min(*values),
     "max": lambda *values: max(*values),
     "floor": lambda number: math.floor(number),
     "nearest": content.nearest,
-    "gcd": lambda a, b: math.gcd(a, b),
-    "lcm": lambda a, b: math.lcm(a, b),
+    "gcd": gcd,
+    "lcm": lcm,
     "numerator": lambda number: number.numerator,
     "denominator": lambda number: number.denominator,
     "factors": factors,
@@ -83,7 +98,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "span": span,
     "len": lambda values: len(values),
     "sum": total,
-    "product": lambda values: math.prod(value + 0 for value in values),
+    "product": product,
     "all": lambda values: all(values),
     "any": lambda values: any(values),
     "sorted": lambda values: sorted(values),
@@ -97,7 +112,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "decimal": decimal,
     "money": money,
     "time": time,
-    "join": join,
+    "join": joined,
     "plain": lambda number: show(number).text.replace(",", ""),
     "words": english.words,
     "place": english.place,

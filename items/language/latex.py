@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 from html import escape, unescape
 from xml.etree.ElementTree import Element
 
-from items.content import Content, as_mathml, bracketed, math, show
+from items.content import MINUS, OPERATORS, Content, as_mathml, bracketed, math, show
 from items.language.expression import MOST_NESTING, Expression, expression
 from items.language.scope import Scope
 from kst.errors import KstError, TooLargeError
@@ -20,7 +20,6 @@ _LEAVES = {"mi", "mn", "mo", "mtext", "mspace"}
 _BRANCHES = {"mfrac", "msqrt", "mroot", "msup", "msub", "msubsup", "mover", "munder"}
 _BRANCHES |= {"munderover", "mtable", "mtr", "mtd", "mphantom"}
 _ATTRIBUTES = {"stretchy", "fence", "form", "accent", "mathvariant", "linethickness", "width"}
-_SPACED = set("=<>≤≥≠≈+\N{MINUS SIGN}\N{MULTIPLICATION SIGN}÷·⋅±")
 _LAYOUTS = {
     "mfrac": "{0}/{1}",
     "msup": "{0}^{1}",
@@ -47,7 +46,7 @@ def formula(source: str, names: Collection[str]) -> Expression:
 
     def slot(match: re.Match[str]) -> str:
         values.append(expression(match[1], names))
-        return "{" + chr(_FIRST_SLOT + len(values) - 1) + "}"
+        return chr(_FIRST_SLOT + len(values) - 1)
 
     latex = re.sub(r"\{\{([^{}]+)\}\}", slot, source)
     try:
@@ -88,9 +87,9 @@ def _leaf(tag: str, text: str, opening: str, closing: str) -> _Part:
     def fill(values: list[Content]) -> tuple[str, str]:
         if _SLOT.fullmatch(text):
             value = values[ord(text) - _FIRST_SLOT]
-            return as_mathml(value), value.text
+            return as_mathml(value), f" {value.text} " if value.text in OPERATORS else value.text
         filled = _SLOT.sub(lambda slot: values[ord(slot[0]) - _FIRST_SLOT].text, text)
-        spaced = filled in _SPACED or tag == "mspace" or (tag != "mtext" and filled[1:].isalpha())
+        spaced = filled in OPERATORS or tag == "mspace" or (tag != "mtext" and filled[1:].isalpha())
         return opening + escape(filled) + closing, f" {filled} " if spaced else filled
 
     return fill
@@ -105,7 +104,7 @@ def _plain(tag: str, parts: list[str]) -> str:
         return ("; " if tag == "mtable" else "  ").join(parts)
     text = ""
     for part in parts:
-        is_sign = part.strip() == "\N{MINUS SIGN}" and text.strip()[-1:] in {"", "(", *_SPACED}
+        is_sign = part.strip() == MINUS and text.strip()[-1:] in {"", "(", *OPERATORS}
         touches = "/" in part + text[-3:] and text[-1:].isalnum() and part[:1].isalnum()
         text += part.strip() if is_sign else " " * touches + part  # 2 1/2 is not 21/2
     return text

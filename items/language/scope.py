@@ -2,17 +2,16 @@
 
 import hashlib
 from collections.abc import Callable
-from fractions import Fraction
 from random import Random
 from typing import Any
 
-from items.content import Content, DecimalNumber, Number
+from items.content import Content, Number, like
 from kst.errors import KstError, TooLargeError
 
 MOST_DIGITS = 30
 MOST_VALUES = 1_000  # in a list, counting the lists inside it
 MOST_CHARACTERS = 50_000
-MOST_STEPS = 200_000
+MOST_STEPS = 100_000
 
 _TOO_BIG = 10**MOST_DIGITS
 _CHARACTERS_A_STEP = MOST_CHARACTERS // MOST_VALUES
@@ -38,7 +37,7 @@ class Scope:
     def checked(self, value: Any) -> Any:
         """Every computed value passes here, so that none can grow without bound."""
         if type(value) is not int or not -_TOO_BIG < value < _TOO_BIG:
-            self.spend(_size(value))
+            self.spend(size(value))
         return value
 
     def below(self, count: int) -> int:
@@ -47,11 +46,12 @@ class Scope:
     def between(self, low: Number, high: Number, step: Number = 1) -> Number:
         if step <= 0 or high < low:
             raise KstError(f"There is no number from {low} up to {high} in steps of {step}.")
-        drawn = low + step * self.below((high - low) // step + 1)
-        return DecimalNumber(drawn) if DecimalNumber in (type(low), type(step)) else drawn
+        return like(low + step * self.below((high - low) // step + 1), low, step)
 
     def pick(self, *options: Any) -> Any:
         values = options[0] if len(options) == 1 else options
+        if not values or not isinstance(values, list | tuple):
+            raise KstError("pick needs several values, or one list that is not empty.")
         return values[self.below(len(values))]
 
     def sample(self, values: list[Any], count: int) -> list[Any]:
@@ -76,21 +76,21 @@ DRAWS: dict[str, Callable[..., Any]] = {
 }
 
 
-def _size(value: Any) -> int:
-    if isinstance(value, int | Fraction):
-        if abs(value.numerator) >= _TOO_BIG or value.denominator >= _TOO_BIG:
-            raise TooLargeError(f"A number has over {MOST_DIGITS} digits.")
-        return 1
+def size(value: Any) -> int:
+    """The steps that a value costs. One past the limits is refused."""
+    if isinstance(value, str | Content):
+        length = len(value if isinstance(value, str) else value.html)
+        if length > MOST_CHARACTERS:
+            raise TooLargeError(f"A text or figure has over {MOST_CHARACTERS:,} characters.")
+        return 1 + length // _CHARACTERS_A_STEP
     if isinstance(value, list):
-        size = 1
+        steps = 1
         for element in value:
-            size += _size(element)
-            if size > MOST_VALUES + 1:
+            steps += 1 if type(element) is int and abs(element) < _TOO_BIG else size(element)
+            if steps > MOST_VALUES + 1:
                 raise TooLargeError(f"A list is too long: the most is {MOST_VALUES:,} numbers.")
-        return size
-    if not isinstance(value, str | Content):
-        raise KstError("The result is not an exact number, a text or a list.")
-    length = len(value if isinstance(value, str) else value.html)
-    if length > MOST_CHARACTERS:
-        raise TooLargeError(f"A text or figure has over {MOST_CHARACTERS:,} characters.")
-    return 1 + length // _CHARACTERS_A_STEP
+        return steps
+    top, bottom = value.as_integer_ratio()
+    if abs(top) >= _TOO_BIG or bottom >= _TOO_BIG:
+        raise TooLargeError(f"A number has over {MOST_DIGITS} digits.")
+    return 1

@@ -44,7 +44,8 @@ def template(source: str, names: Collection[str]) -> Template:
 
     def fill(scope: Scope) -> Content:
         values = [p if isinstance(p, Content) else scope.checked(p(scope)) for p in parts]
-        return join(values, "")
+        filled: Content = scope.checked(join(values, ""))
+        return filled
 
     return fill
 

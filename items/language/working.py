@@ -48,7 +48,7 @@ def _heading(column: int) -> str:
 
 
 def digit(number: Number, place: int) -> int:
-    return abs(number) // _unit(place) % 10
+    return max(number, -number) // _unit(place) % 10
 
 
 def expanded(number: Number) -> list[Number]:
