@@ -47,6 +47,24 @@ def read_responses(
     `student`, `item`, `correct` and `order` name columns whose headers are not among the usual
     ones. `dont_know` is the code that the file has for "I don't know".
     """
+    responses, _ = read_beside(
+        path, (), student=student, item=item, correct=correct, order=order, dont_know=dont_know
+    )
+    return responses
+
+
+def read_beside(
+    path: PathLike,
+    beside: Sequence[str],
+    *,
+    student: str | None = None,
+    item: str | None = None,
+    correct: str | None = None,
+    order: str | None = None,
+    dont_know: str | int | None = None,
+) -> tuple[Responses, dict[str, list[str]]]:
+    """`read_responses`, with each answer's cell in those of the `beside` columns that a long
+    table has."""
     wanted = [
         [keyword(given)] if given else usual
         for given, usual in ((student, STUDENT), (item, ITEM), (correct, CORRECT))
@@ -62,10 +80,12 @@ def read_responses(
             raise KstError("There are no rows under the header.")
         reader = AnswerReader(table, None if dont_know is None else str(dont_know))
         if long and (item or table.find(wanted[0]) is not None or reader.holds_names(0)):
-            return _from_long(reader, wanted, order)
+            responses, rows = _from_long(reader, wanted, order)
+            found = {name: c for name in beside if (c := table.find([name])) is not None}
+            return responses, {name: [table.rows[r][c] for r in rows] for name, c in found.items()}
         if item or correct or order:
             raise KstError("A long table needs --student, --item and --correct columns.")
-        return _from_wide(reader, table.find(wanted[0]), bool(student))
+        return _from_wide(reader, table.find(wanted[0]), bool(student)), {}
 
 
 class AnswerReader:
@@ -152,7 +172,10 @@ def distinct_names(table: Table, column: int) -> tuple[tuple[str, ...], Ints]:
     return tuple(positions), np.fromiter(map(positions.__getitem__, cells), np.int64, len(cells))
 
 
-def _from_long(reader: AnswerReader, wanted: list[list[str]], order: str | None) -> Responses:
+def _from_long(
+    reader: AnswerReader, wanted: list[list[str]], order: str | None
+) -> tuple[Responses, Ints]:
+    """Also, the table's row for each answer."""
     table = reader.table
     if (ids := table.find(wanted[0])) is None:
         raise KstError(
@@ -174,7 +197,8 @@ def _from_long(reader: AnswerReader, wanted: list[list[str]], order: str | None)
         keys.insert(0, moments(table, when))
     rows = np.lexsort(keys)
     responses = Responses(people, Domain(items).items, person, item, answer, when is not None)
-    return responses.where(rows[answer[rows] != _NOT_ASKED])
+    rows = rows[answer[rows] != _NOT_ASKED]
+    return responses.where(rows), rows
 
 
 def moments(table: Table, column: int) -> Floats:
