@@ -19,9 +19,10 @@ if TYPE_CHECKING:
     from kst.structures.structure import Structure
 
 _DISTANCES_SHOWN = 11
+_QUICK_STATES = 10_000
 _QUICK_STEP = 50_000_000  # see `step_work`; a fit takes some hundred steps
 
-BOOTSTRAP = {
+BOOTSTRAP: dict[str, Any] = {
     "type": click.IntRange(0, 100_000),
     "metavar": "N",
     "help": "Samples for the test of fit.  [default: 199, if chi-square fails and they are quick]",
@@ -99,7 +100,8 @@ def _model_fit(
                 f"G2, AIC and BIC need a structure of at most {MAX_STATES:,} states. "
                 "`kst evaluate` tests a larger one by how well it predicts."
             )
-        if when == "auto" and not bootstrap and step_work(2 * states, patterns) > _QUICK_STEP:
+        is_slow = states > _QUICK_STATES or step_work(2 * states, patterns) > _QUICK_STEP
+        if is_slow and when == "auto" and not bootstrap:
             return left_out("It would take a while. Ask for it with --fit always.")
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", KstWarning)  # they are printed with the figures

@@ -94,7 +94,7 @@ def iita(
     levels = np.where(seen, -(-pairs.only_second * most // np.maximum(pairs.together, 1)), -1)
     # Which of two clashing pairs is refused depends on the items' order, so fix it: easiest first.
     solved = pairs.both.diagonal() / np.maximum(pairs.together.diagonal(), 1)
-    order = np.lexsort((items, -solved))
+    order = np.lexsort((np.array(items), -solved))
     first = np.empty_like(levels)
     first[np.ix_(order, order)] = _candidates(levels[np.ix_(order, order)])
     diff, error_rates = _fit(first, seen, pairs.together, pairs.both, pairs.only_second, variant)

@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 SAMPLES = 199
-# What is done without being asked for, in the units of `step_work`: some seconds at most.
-_UNASKED_WORK = 20_000_000_000
+# What is done without being asked for, in the units of `step_work`: 20 seconds at most.
+_UNASKED_WORK = 10_000_000_000
 _UNASKED_PARAMETERS = 1_500
 _LEAST_INFORMATION = 1e-9  # `Model` needs careless + guess to be below 1
 
@@ -63,8 +63,8 @@ class ClassicalFit:
         if self.uninformative_items:
             notes.append(
                 f"The careless and guess rates of {quoted(self.uninformative_items)} add up to 1 "
-                "or more, so the structure is probably wrong about them. The fit reports these "
-                "rates, but its model takes a right or wrong answer to them as no evidence."
+                "or more: the structure is wrong about them, or the answers are too few. The fit "
+                "reports these rates, but its model takes a right or wrong answer as no evidence."
             )
         return notes
 
@@ -271,7 +271,7 @@ class ClassicalFit:
     def _tables(self, errors: dict[str, float]) -> dict[str, Any]:
         parameters, at = self._parameters, self._estimate.maximum.at
         by_position = np.array([errors.get(name, np.nan) for name in parameters.names()] + [np.nan])
-        columns = {}
+        columns: dict[str, list[float]] = {}
         for name, rates, slots in zip(RATES, self._estimate.rates, parameters.slots, strict=True):
             columns |= {name: rates.tolist(), f"{name}_se": by_position[slots].tolist()}
         tables: dict[str, Any] = {}

@@ -91,15 +91,15 @@ class Estimate:
         """Simulated answers to every item."""
         belief = Belief(self.parameters.circuit, log(self.leaves)[None], np.ones(1))
         mastered = belief.sample(people, rng)[:, self.parameters.structure.notion_of]
-        return (rng.random(mastered.shape) < self.success(mastered * 1.0)).astype(np.int8)
+        return (rng.random(mastered.shape) < self.success(mastered.astype(float))).astype(np.int8)
 
 
 def step_work(gates: int, patterns: Patterns) -> int:
-    """The cost of an EM step in gates times patterns, of which a core does about 10^9 a second.
+    """The cost of an EM step in gates times patterns, of which a core does about 500 million a second.
 
     What is done unasked is decided by this and not by a clock, so it is the same everywhere.
     """
-    return 100_000 + (gates + 4 * patterns.codes.shape[1]) * len(patterns.codes)
+    return 100_000 + gates * len(patterns.codes) + 4 * patterns.codes.size
 
 
 class Estimator:

@@ -81,7 +81,8 @@ def pair_tables(estimate: Estimate) -> tuple[Floats, Floats]:
 
 
 def pearson_by_pair(observed: Floats, expected: Floats) -> Floats:
-    return np.triu(((observed - expected) ** 2 / np.maximum(expected, 1e-12)).sum(axis=0), 1)
+    by_cell: Floats = (observed - expected) ** 2 / np.maximum(expected, 1e-12)
+    return np.triu(np.sum(by_cell, axis=0, dtype=np.float64), 1)
 
 
 def bootstrap(estimate: Estimate, samples: int, seed: int, map: Map) -> dict[str, Any]:

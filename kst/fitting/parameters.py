@@ -158,10 +158,15 @@ class Parameters:
         names = []
         for name, slots in zip(RATES, self.slots.tolist(), strict=True):
             groups = [group for group in group_equal(slots) if slots[group[0]] >= 0]
-            names += [f"{name}({', '.join(items[q] for q in group)})" for group in groups]
+            names += [f"{name}({_joined(items[q] for q in group)})" for group in groups]
         if self.is_blim:
-            return names + [f"P({{{', '.join(sorted(s, key=position))}}})" for s in self.states]
-        return names + [f"g({', '.join(notion)})" for notion in self.structure.notions]
+            return names + [f"P({{{_joined(sorted(s, key=position))}}})" for s in self.states]
+        return names + [f"g({_joined(notion)})" for notion in self.structure.notions]
+
+
+def _joined(items: Iterable[str]) -> str:
+    """Quotes keep the one item "a, b" apart from the two."""
+    return ", ".join(repr(item) if "," in item or "'" in item else item for item in items)
 
 
 def _fixed(domain: Domain, given: Fixed, name: str) -> Floats:

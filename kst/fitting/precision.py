@@ -1,6 +1,7 @@
 """What the data can say about each parameter: identifiability and standard errors."""
 
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from kst.errors import TooLargeError
 from kst.fitting.estimation import Estimate, Estimator
 from kst.fitting.parameters import Parameters
 from kst.fitting.pattern_passes import posterior_leaves
-from kst.models.model import Model
+from kst.inference.belief import Belief
 
 MAX_PARAMETERS = 3_000
 
@@ -46,7 +47,7 @@ def identifiability(parameters: Parameters, answered: Bools) -> Identifiability:
 
 
 def _jacobian(parameters: Parameters, answered: Bools, rng: np.random.Generator) -> Floats:
-    """Derivatives of log P(pattern), for a few more patterns than there are parameters.
+    """Derivatives of log P(pattern), for more patterns than there are parameters.
 
     The patterns are fractional: each is a random mixture of all 2^n real ones. So they have the
     rank of the full Jacobian, at any number of items. Patterns near states keep it well-scaled.
@@ -58,12 +59,7 @@ def _jacobian(parameters: Parameters, answered: Bools, rng: np.random.Generator)
     point = parameters.feasible(point)
     careless, guess = parameters.rates(point)
     leaves, own = parameters.leaves(point), point[free:]
-    if parameters.is_blim:
-        states = structure.state_matrix()
-        near = np.concatenate([states, states[rng.integers(len(states), size=2 * free + 20)]])
-    else:
-        belief = Model(structure, tree="exact").prior_belief
-        near = belief.sample(2 * parameters.size + 20, rng)[:, notion_of]
+    near = _telling_states(parameters, rng)
     right = np.where(answered, np.abs(near - rng.random(near.shape) ** 6), 0.5)
     right = np.concatenate([np.full((1, len(notion_of)), 0.5), right])  # this row is the prior
     mastered = right * (1 - careless) + (1 - right) * careless
@@ -77,6 +73,21 @@ def _jacobian(parameters: Parameters, answered: Bools, rng: np.random.Generator)
         surplus = posterior - posterior[0]
         by_prior = surplus[:, :notions] * (1 - own) - surplus[:, notions:] * own
     return np.hstack([np.array([parameters.by_slot(row) for row in by_rate]), by_prior])
+
+
+def _telling_states(parameters: Parameters, rng: np.random.Generator) -> Bools:
+    """[state, item]: some at random, and for each item the smallest with it and largest without.
+
+    Random ones alone would miss the few states that show a rarely mastered item's careless rate.
+    """
+    structure, uniform = parameters.structure, Belief.uniform(parameters.circuit)
+    states = list(uniform.sample(len(structure.items) + 20, rng))
+    for notion, sign in product(structure.notion_of, (1, 1, -1, -1)):
+        points = -sign * rng.random(structure.family.size)
+        points[notion] = sign * len(points)
+        states.append(uniform.best_state(points))
+    chosen = np.array(states)[:, structure.notion_of]
+    return np.concatenate([structure.state_matrix(), chosen]) if parameters.is_blim else chosen
 
 
 def standard_errors(estimate: Estimate) -> Floats:

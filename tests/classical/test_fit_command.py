@@ -42,7 +42,7 @@ def test_constraints_reach_the_fit(cli, table):
     guess = dict.fromkeys(NAMES, 0.1) | {"x=é": 0.2}
     wanted = fit(CHAIN, table, "blim", guess=guess, equal_careless=[["a,b", "007"]])
     assert {row["item"]: row["careless"] for row in result["rates"]} == wanted.careless
-    assert result["rates"][2]["careless_se"] == wanted.standard_errors["careless(a,b, 007)"]
+    assert result["rates"][2]["careless_se"] == wanted.standard_errors["careless('a,b', 007)"]
     assert result["rates"][2]["guess_se"] is None
     assert (result["test"], result["samples"]) == ("bootstrap", 5)
     assert pd.read_csv("r.csv")["expected"].sum() == pytest.approx(300)

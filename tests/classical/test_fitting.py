@@ -1,6 +1,6 @@
 """The BLIM and the SLM, against sums over all states and general-purpose optimisers."""
 
-from itertools import product
+from itertools import compress, product
 
 import numpy as np
 import pandas as pd
@@ -161,6 +161,14 @@ def test_identifiability_is_that_of_the_full_jacobian(kind, seed):
     rates = [f"{rate}({item})" for rate in ("careless", "guess") for item in structure.items]
     affected = np.linalg.norm(rest[rank:], axis=0)[: 2 * size] > 1e-5
     assert [rate in found.unidentified for rate in rates] == affected.tolist()
+
+
+def test_rates_that_one_state_in_many_shows_are_identifiable():
+    basics, rest = [f"x{number}" for number in range(12)], list("abcdefg")
+    states = [[*basics, *compress(rest, chosen)] for chosen in product([0, 1], repeat=7)]
+    structure = Structure.from_states([[], *states], basics + rest)
+    found = fit(structure, answers(structure, 10), "blim", method="MD").identifiability
+    assert not [name for name in found.unidentified if name.startswith("guess(x")]
 
 
 def test_chi_square_is_used_only_where_it_holds():
