@@ -68,6 +68,16 @@ def fitted(model, population, students=5_000):
     return kst.fit(model.structure, responses).model
 
 
+def fitted_to_every_item(model, population, students=5_000):
+    """Fitted to one answer from each student on each item."""
+    mastered = true_states(population, students, TRAINING)[:, population.notion_of]
+    chances = np.where(mastered, 1 - population.careless, population.guess)
+    codes = (np.random.default_rng(SEED).random(chances.shape) < chances).astype(np.int8)
+    people = list(map(str, range(students)))
+    responses = kst.Responses.from_codes(people, model.structure.items, codes)
+    return kst.fit(model.structure, responses).model
+
+
 def show(title, rows):
     print_rows(["Graph", "Method", *map(str, QUESTIONS), "ms a question"], rows, title)
 
@@ -75,10 +85,12 @@ def show(title, rows):
 def against_published(count=1_000):
     for name in "khan_2012", "junyi", "common_core":
         population = Population(model := kst.Model(graph(name)), SEED)
+        complete = fitted_to_every_item(model, population)
         rows = [
             [name, "published", *published(model, population, count)],
             [name, "default model", *errors(model, population, count)],
-            [name, "fitted", *errors(fitted(model, population), population, count)],
+            [name, "fitted to assessments", *errors(fitted(model, population), population, count)],
+            [name, "fitted to every item", *errors(complete, population, count)],
         ]
         show(f"Misclassified items, {count:,} simulated students", rows)
 

@@ -1,5 +1,10 @@
+from .analysis.careless import careless_error as careless_error
+from .analysis.study import analyze as analyze
 from .assessment import DONT_KNOW as DONT_KNOW
 from .assessment import Assessment as Assessment
+from .evaluation.study import evaluate as evaluate
+from .gain.critical import critical_values as critical_values
+from .gain.measure import measure_gain as measure_gain
 from .log.replay import replay as replay
 from .log.store import Log as Log
 from .mastery.learner import Learner as Learner

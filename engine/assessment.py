@@ -153,7 +153,7 @@ class Assessment:
         self.start = None if start is None else _starting_probabilities(model, start)
         self.estimate = _starting_estimate(model, method, self.start)
         self._asking: int | None = None
-        self._asking_extra = False
+        self.is_asking_extra = False
 
         structure = model.structure
         self._askable: Ints = np.arange(len(structure.items))
@@ -182,10 +182,10 @@ class Assessment:
         """The item to ask, which stays the same until it is answered; None at the end."""
         if self._asking is None:
             stop = self._reason_to_stop()
-            self._asking_extra = self._extra_due and bool(
+            self.is_asking_extra = self._extra_due and bool(
                 stop or self.questions == self._extra_turn
             )
-            if self._asking_extra:
+            if self.is_asking_extra:
                 self._asking = int(self._extra[0])
             elif stop:
                 return None
@@ -211,7 +211,7 @@ class Assessment:
         answer = as_answer(answer)
         if self._asking is None:
             raise KstError("No question is waiting for an answer. Call next_item() first.")
-        self._take(self._asking, answer, self._asking_extra)
+        self._take(self._asking, answer, self.is_asking_extra)
 
     def tell(self, item: str, answer: Answer, extra: bool = False) -> None:
         """Take an answer to a question that was chosen elsewhere."""

@@ -44,7 +44,7 @@ def quietly(make, *arguments, **options):
         return make(*arguments, **options)
 
 
-def _learnable(items, clauses):
+def learnable(items, clauses):
     """Start from nothing and add a notion at a time, so that no set supports itself."""
     closed = [s for s in subsets(items) if all(any(c <= s for c in clauses[q]) for q in s)]
     notions = {Case(kst.Structure.from_prerequisites([], items), closed).notion(q) for q in items}
@@ -65,7 +65,7 @@ def cases(draw, kinds=("prerequisites", "clauses", "base", "states"), most=7):
     if kind == "clauses":
         alternatives = st.lists(st.frozensets(item, max_size=2), min_size=1, max_size=3)
         clauses = {q: draw(alternatives) for q in items}
-        return Case(quietly(kst.Structure.from_clauses, clauses), _learnable(items, clauses))
+        return Case(quietly(kst.Structure.from_clauses, clauses), learnable(items, clauses))
     sets = draw(st.lists(st.frozensets(item), min_size=1, max_size=8 if kind == "base" else 20))
     if kind == "states":
         return Case(kst.Structure.from_states(sets, items), list(dict.fromkeys(sets)))

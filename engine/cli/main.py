@@ -1,5 +1,6 @@
 """The `kst` command: finds the subcommands, and turns errors and warnings into messages."""
 
+import logging
 import pkgutil
 import sys
 import warnings
@@ -17,6 +18,14 @@ class _Mistake(click.ClickException):
     exit_code = 2
 
 
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        note(record.getMessage())
+
+
+_NOTES = _Notes()
+
+
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return sorted(module.name.rstrip("_") for module in pkgutil.iter_modules(commands.__path__))
@@ -29,6 +38,8 @@ class _Commands(click.Group):
         return None
 
     def invoke(self, ctx: click.Context) -> Any:
+        logging.getLogger("kst").setLevel(logging.INFO)
+        logging.getLogger("kst").addHandler(_NOTES)
         with warnings.catch_warnings():
             warnings.simplefilter("default", KstWarning)
             warnings.showwarning = lambda message, *_, **__: note(f"Note: {message}")

@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
@@ -24,7 +25,7 @@ def say(text: str = "") -> None:
 
 
 def note(text: str) -> None:
-    click.echo(_printable(text), err=True)
+    print(_printable(text), file=sys.stderr, flush=True)  # a progress bar keeps this above it
 
 
 def print_json(result: Any) -> None:

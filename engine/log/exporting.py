@@ -9,9 +9,7 @@ from kst.errors import KstError
 from kst.formats.csv_output import write_rows
 
 _WHO = "assessments.id AS assessment, students.name AS student, cohort"
-_WHENCE = (
-    "kind, run, iif(json_extract(runs.details, '$.simulated'), 'simulated', source) AS source"
-)
+_WHENCE = "kind, run, iif(json_extract(runs.details, '$.simulated'), 'simulated', source) AS source"
 _ANSWERS = "JOIN answers ON assessment = assessments.id JOIN items ON items.id = answers.item"
 _OF_WALK = "FROM steps WHERE steps.assessment = walks.assessment AND steps.walk = walks.walk"
 

@@ -75,7 +75,7 @@ def _answer(run: Run, number: int, trial: Trial) -> Row:
     return number, item, *_flags(trial.answer), int(trial.extra), *trial[3:]
 
 
-def _append(log: Log, assessment_id: int, rows: Mapping[str, Sequence[Row]]) -> None:
+def append_rows(log: Log, assessment_id: int, rows: Mapping[str, Sequence[Row]]) -> None:
     for table, own in rows.items():
         if own:
             columns = _COLUMNS[table].split()[: len(own[0])]
@@ -89,7 +89,7 @@ def write_records(log: Log, records: Iterable[Record], cohort: str) -> None:
     with log.writing():
         for record in records:
             student = log.add_student(record.student, cohort)
-            _append(log, log.insert("assessments", student=student, **record.head), record.rows)
+            append_rows(log, log.insert("assessments", student=student, **record.head), record.rows)
 
 
 def log_start(log: Log, run: Run, student_id: int, assessment: Assessment) -> int:
@@ -105,7 +105,7 @@ def log_answer(
     """Log the answer just taken and, if it was the last, the result."""
     row = *_answer(run, len(assessment.trials), assessment.trials[-1]), given, now()
     with log.writing():
-        _append(log, assessment_id, {"answers": [row]})
+        append_rows(log, assessment_id, {"answers": [row]})
         if assessment.stopped:
             sql = "UPDATE assessments SET stopped = :stopped, state = :state WHERE id = :id"
             log.db.execute(sql, _end(assessment) | {"id": assessment_id})
@@ -114,7 +114,9 @@ def log_answer(
 def log_walk(log: Log, run: Run, assessment_id: int, walks: Sequence[Walk]) -> None:
     """Log that the last of a learner's walks has begun."""
     with log.writing():
-        _append(log, assessment_id, {"walks": [(len(walks), run.item_ids[walks[-1].item], None)]})
+        append_rows(
+            log, assessment_id, {"walks": [(len(walks), run.item_ids[walks[-1].item], None)]}
+        )
 
 
 def log_step(log: Log, assessment_id: int, walks: Sequence[Walk], given: str | None = None) -> None:
@@ -122,7 +124,7 @@ def log_step(log: Log, assessment_id: int, walks: Sequence[Walk], given: str | N
     walk = walks[-1]
     row = len(walks), len(walk.answers), *_flags(walk.answers[-1]), given, now()
     with log.writing():
-        _append(log, assessment_id, {"steps": [row]})
+        append_rows(log, assessment_id, {"steps": [row]})
         if walk.outcome:
             sql = "UPDATE walks SET outcome = ? WHERE assessment = ? AND walk = ?"
             log.db.execute(sql, [walk.outcome, assessment_id, len(walks)])

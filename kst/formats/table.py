@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from kst.errors import KstError, warn
@@ -29,6 +29,7 @@ def as_number(cell: str) -> float | None:
     return None
 
 
+@lru_cache(maxsize=65_536)
 def keyword(header: str) -> str:
     """A header without its letter case, spaces and punctuation."""
     return re.sub(r"[\W_]", "", header.casefold())
@@ -119,13 +120,13 @@ def _filled(rows: Iterable[tuple[str, ...]], column: int) -> int:
 
 
 def _delimited(path: PathLike) -> Iterator[list[str]]:
-    from clevercsv import Detector
-
     text = read_text(path)
-    dialect = Detector().detect(text[:20_000], delimiters=[",", ";", "\t"]) if text else None
-    delimiter = dialect.delimiter if dialect else ""
+    if "\0" in text:
+        raise KstError("This is not a text file: it holds a NUL character.")
     lines = io.StringIO(text, newline=None)
-    reader = csv.reader(lines, delimiter=delimiter or ",", skipinitialspace=True, strict=True)
+    reader = csv.reader(
+        lines, delimiter=_delimiter(text[:20_000]), skipinitialspace=True, strict=True
+    )
     start = 1
     try:
         for row in reader:
@@ -138,17 +139,24 @@ def _delimited(path: PathLike) -> Iterator[list[str]]:
         ) from None
 
 
+def _delimiter(sample: str) -> str:
+    present = [mark for mark in ",;\t" if mark in sample] or [","]
+    if len(present) == 1:
+        return present[0]
+    from clevercsv import Detector  # slow to import
+
+    dialect = Detector().detect(sample, delimiters=present)
+    return (dialect and dialect.delimiter) or ","
+
+
 def _spreadsheet(path: PathLike) -> Iterator[list[str]]:
     from python_calamine import CalamineError, load_workbook
 
     check_size(path)
     try:
         with Path(path).open("rb") as file, load_workbook(file) as book:
-            sheets = {
-                name: rows
-                for name in book.sheet_names
-                if (rows := book.get_sheet_by_name(name).to_python(skip_empty_area=False))
-            }
+            every = (book.get_sheet_by_name(n, load_merged_cells=False) for n in book.sheet_names)
+            sheets = {s.name: s.to_python(skip_empty_area=False) for s in every if s.height}
     except CalamineError as error:
         raise KstError(f"The spreadsheet cannot be read ({error}).") from None
     if len(sheets) > 1:

@@ -1,10 +1,11 @@
 import csv
 import json
+import random
 from collections import Counter
 from itertools import pairwise
 
 import pytest
-from brute import Case, cases, quietly, random_graph, subsets
+from brute import Case, cases, learnable, quietly, random_graph, subsets
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import chisquare
@@ -125,3 +126,16 @@ def test_the_bundled_course_is_a_learning_space_with_alternatives():
         assert all(
             course.topics[name]["grade"] <= topic["grade"] for name in topic.get("needs", [])
         )
+
+
+def test_dense_cycles_of_alternatives():
+    rng = random.Random(1)
+    for _ in range(600):
+        items = list("abcde"[: rng.randint(3, 5)])
+        clauses = {
+            q: [frozenset(rng.sample(items, rng.randint(1, 2))) for _ in range(rng.randint(1, 2))]
+            for q in items
+        }
+        assert_agrees(Case(quietly(kst.Structure.from_clauses, clauses), learnable(items, clauses)))
+    clauses = {"a": [["d", "c"]], "b": [["a"], ["d", "c"]], "c": [["a", "b"]], "d": [["a"], ["b"]]}
+    assert quietly(kst.Structure.from_clauses, clauses).notions == (tuple("abcd"),)
