@@ -18,9 +18,9 @@ class DataOracle:
     """Says yes when few of those who failed all of some items solved the one in question.
 
     "Few" is a share of at most `threshold`, among at least `min_people`. Each of the failed items
-    must also matter: those who solved it, and failed the others, must do clearly better, and
-    more than twice as well. Otherwise a hard item would seem to need everything.
-    Only first attempts count.
+    must also matter: those who solved it, and failed the others, must do clearly better, by a
+    factor of 2 with one failed item and of 4 with two. Otherwise a hard item would seem to need
+    everything. Only first attempts count.
     """
 
     def __init__(
@@ -57,7 +57,7 @@ class DataOracle:
         for one in failed:
             people = self._failing([q for q in failed if q != one]) & self._right[one]
             other, others = self._share(people, item)
-            if other <= 2 * share:
+            if other <= 2 ** len(failed) * share:
                 return False
             pooled = (share * count + other * others) / (count + others)
             if other - share < _Z * math.sqrt(pooled * (1 - pooled) * (1 / count + 1 / others)):

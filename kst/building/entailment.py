@@ -9,16 +9,22 @@ Many cases are followed at once: an integer for each item has one bit for each c
 """
 
 from collections.abc import Sequence
+from functools import reduce
+from operator import and_
 
 from kst.bits import mask_of, members, transpose, union
-from kst.structures.clauses import Clauses, conjunction
+from kst.structures.clauses import Clauses
 
 
 class Entailment:
-    def __init__(self, size: int) -> None:
-        self.size = size
+    def __init__(self, start: Clauses) -> None:
+        """`start` has each item's alternatives in the learning space that the answers narrow."""
+        self.size = size = len(start)
+        self._start = start
+        self._routes = [[list(members(clause)) for clause in own if clause] for own in start]
         self._rules: list[list[list[int]]] = [[] for _ in range(size)]
-        self._order = list(range(size))  # one in which the items can be learned
+        self._order = list(range(size))
+        self._sort()
         # Each no is a case of some failed items with others solved all the same.
         # The first one says that all items can be solved.
         self._cases = 1
@@ -33,6 +39,8 @@ class Entailment:
             is_changed, unfinished = False, []
             for q in pending:
                 cases = allowed[q]
+                if routes := self._routes[q]:
+                    cases &= union(reduce(and_, map(reach.__getitem__, own)) for own in routes)
                 for rule in self._rules[q]:
                     met = 0
                     for needed in rule:
@@ -91,18 +99,28 @@ class Entailment:
         new, old = mask_of(failed), self._rules[item]
         closures = self.closures([mask_of(rule) | 1 << item for rule in old]) if old else []
         kept = [rule for rule, closure in zip(old, closures, strict=True) if new & ~closure]
-        self.set_rules(item, [*kept, list(failed)])
-
-    def set_rules(self, item: int, rules: list[list[int]]) -> None:
-        self._rules[item] = rules
+        self._rules[item] = [*kept, list(failed)]
         self._refuting = None
-        order, known, waiting = [], set[int](), self._order
-        while ready := [q for q in waiting if all(known.intersection(r) for r in self._rules[q])]:
-            order += ready
-            known.update(ready)
-            waiting = [q for q in waiting if q not in known]
-        self._order = order + waiting
+        self._sort()
 
-    def clauses(self) -> Clauses:
-        """Each item's direct alternatives."""
-        return [conjunction([1 << q for q in rule] for rule in own) for own in self._rules]
+    def _sort(self) -> None:
+        """Put the items in an order of learning, in which `_reach` needs few rounds."""
+        order, known, waiting = [], set[int](), self._order
+
+        def is_ready(q: int) -> bool:
+            has_route = any(map(known.issuperset, self._routes[q] or [[]]))
+            return has_route and not any(map(known.isdisjoint, self._rules[q]))
+
+        while waiting:
+            for q in filter(is_ready, waiting):
+                order.append(q)
+                known.add(q)
+            waiting = [q for q in waiting if q not in known]
+        self._order = order
+
+    def requirements(self) -> list[Clauses]:
+        """For each item, lists of alternatives. It needs one out of each list."""
+        return [
+            [start, *([1 << q for q in rule] for rule in rules)]
+            for start, rules in zip(self._start, self._rules, strict=True)
+        ]

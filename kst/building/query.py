@@ -8,8 +8,8 @@ from typing import NamedTuple
 from kst.bits import mask_of, members, transpose
 from kst.building.entailment import Entailment
 from kst.checks import whole_number
-from kst.errors import KstError, TooLargeError, quoted
-from kst.structures.clauses import conjunction
+from kst.errors import KstError, TooLargeError, quoted, warn
+from kst.structures.clauses import Clauses, conjunction
 from kst.structures.names import Domain
 from kst.structures.structure import Structure
 
@@ -58,7 +58,9 @@ def query(
     ([('add', 'multiply')], 1)
     """
     domain = Domain(items)
-    return _Interview(domain, Entailment(len(domain.items)), oracle).run(None, max_failed, earlier)
+    return _Interview(domain, Entailment([[0]] * len(domain.items)), oracle).run(
+        None, max_failed, earlier
+    )
 
 
 def place_item(
@@ -73,16 +75,18 @@ def place_item(
     Only questions that involve it are asked. The projection on the other items stays as it is.
     """
     domain = Domain(list(dict.fromkeys([*structure.items, item])))
-    known = Entailment(len(domain.items))
-    if others := [other for other in domain.items if other != item]:
-        rest = structure.project(others)
-        if not rest.is_learning_space:
-            raise KstError("The other items must form a learning space. Repair it first.")
-        for other, clauses in rest.prerequisites().items():
-            rules = conjunction([domain.mask([p]) for p in clause] for clause in clauses)
-            known.set_rules(domain.position(other), [list(members(rule)) for rule in rules])
-        for state in map(domain.mask, rest.base()):
-            known.add_no(list(members(domain.mask(others) ^ state)), list(members(state)))
+    others = [other for other in domain.items if other != item]
+    if not others:
+        return query([item], oracle, max_failed, earlier)
+    rest = structure.project(others)
+    if not rest.is_learning_space:
+        raise KstError(
+            "The other items must form a learning space. Repair it first, or add --merge --complete."
+        )
+    needs = rest.prerequisites()
+    known = Entailment([list(map(domain.mask, needs.get(q, [[]]))) for q in domain.items])
+    for state in map(domain.mask, rest.base()):
+        known.add_no(list(members(domain.mask(others) ^ state)), list(members(state)))
     return _Interview(domain, known, oracle).run(domain.position(item), max_failed, earlier)
 
 
@@ -122,19 +126,35 @@ class _Interview:
                 )
         for reply in earlier:
             self._recall(*reply)
-        finished = True
+        finished, stages = True, []
         try:
             for item in self._everything if new is None else [new]:
                 self._insert(item, (1 << (item if new is None else size)) - 1 & ~(1 << item))
             for count in counts:
+                stages.append(self._known.requirements())
                 self._ask_about_sets(count, new)
         except _Stopped:
             finished = False
-        names = self._domain.items
-        clauses = [[[names[p] for p in members(c)] for c in own] for own in self._known.clauses()]
-        structure = Structure.from_clauses(dict(zip(names, clauses, strict=True)))
-        structure.declared = []  # later answers make many of the earlier rules redundant
+        structure = self._structure([*stages, self._known.requirements()])
         return QueryResult(structure, self._asked, self._yes, finished)
+
+    def _structure(self, stages: list[list[Clauses]]) -> Structure:
+        """That of the last stage, one for each number of failed items, that is not too tangled."""
+        names = self._domain.items
+        try:
+            structure = Structure.from_clauses(
+                {
+                    name: [[names[p] for p in members(clause)] for clause in conjunction(own)]
+                    for name, own in zip(names, stages[-1], strict=True)
+                }
+            )
+        except TooLargeError:
+            if len(stages) == 1:
+                raise
+            warn(f"Answers about {len(stages)} failed items gave too many alternatives to be used.")
+            return self._structure(stages[:-1])
+        structure.declared = []  # later answers make many of the earlier rules redundant
+        return structure
 
     def _settle(self, failed: Sequence[int], item: int) -> bool:
         """Ask, unless the answer is known."""

@@ -48,6 +48,10 @@ def closure(elements: int, necessary: Sequence[int]) -> int:
     return closed
 
 
+def _one_step(elements: int, necessary: Sequence[int]) -> int:
+    return union(necessary[q] for q in members(elements))
+
+
 def find_necessary(clauses: Clauses) -> list[int]:
     """For each q, what every state that holds q holds. Those in no state get each other."""
     everything = (1 << len(clauses)) - 1
@@ -55,11 +59,13 @@ def find_necessary(clauses: Clauses) -> list[int]:
     necessary = [absent if absent >> q & 1 else 1 << q for q in range(len(clauses))]
     for component in components_in_order(clauses):
         usable = {q: [c for c in clauses[q] if not c & absent] for q in component}
+        # `closure` relies on `necessary` being transitive, which in a cycle it is not yet.
+        close = closure if len(component) == 1 else _one_step
         changed = True
         while changed:
             changed = False
             for q, own in usable.items():
-                common = reduce(and_, (closure(c, necessary) for c in own)) if own else 0
+                common = reduce(and_, (close(c, necessary) for c in own)) if own else 0
                 if common & ~necessary[q]:
                     necessary[q] |= common
                     changed = len(component) > 1

@@ -91,6 +91,12 @@ class Family(ABC):
         """The outer fringe once a notion is added to a state whose outer fringe is `fringe`."""
         return self.outer_fringe(state | 1 << notion)
 
+    def _after(self, state: int, fringe: int, step: int) -> tuple[int, int]:
+        """A set with a step added, and its outer fringe."""
+        for notion in members(step):
+            state, fringe = state | 1 << notion, self.fringe_after(state, fringe, notion)
+        return state, fringe
+
     def inner_fringe(self, state: int) -> int:
         return mask_of(q for q in members(state) if state ^ 1 << q in self)
 
@@ -104,15 +110,16 @@ class Family(ABC):
     def depths(self) -> list[int]:
         """For each notion, the round in which a student learns it who takes every open step."""
         depths, known, depth = [0] * self.size, 0, 0
+        fringe = self.outer_fringe(0)
         while known != self.everything:
             step = (
-                self.outer_fringe(known)
+                fringe
                 or union(_smallest({state & ~known for state in self.generators()}))
                 or self.everything & ~known
             )
             for notion in members(step):
                 depths[notion] = depth
-            known |= step
+            known, fringe = self._after(known, fringe, step)
             depth += 1
         return depths
 

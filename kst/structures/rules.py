@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property, partial
+from functools import cached_property, partial, reduce
+from operator import and_
 
 from kst.bits import Bools, mask_of, members, minimal, select, transpose, union
 from kst.errors import TooLargeError
@@ -41,10 +42,14 @@ class Rules(Family):
         in_cycle = union(self._cycles)
         self.clauses: Clauses = []
         for q, own in enumerate(clauses):
-            closed = minimal(closure(c | 1 << q, self.necessary) ^ 1 << q for c in own)
+            closed = own
+            if not atoms:
+                closed = minimal(closure(c | 1 << q, self.necessary) ^ 1 << q for c in own)
             # In a cycle, two notions could each leave a common prerequisite to the other.
             kept = self._highest(self.necessary[q] ^ 1 << q) if in_cycle >> q & 1 else 0
             self.clauses.append([self._highest(c) | kept for c in closed if not c & absent])
+        # A set that holds all that is necessary to its members can lack a clause only for these.
+        self._uncertain = mask_of(q for q, own in enumerate(self.clauses) if len(own) != 1)
         self._users = transpose([union(own) for own in self.clauses], self.size)
 
     @property
@@ -100,10 +105,10 @@ class Rules(Family):
 
     def _listed(self, limit: int) -> Words:
         # Any set of the notions that are ready at one time can be learned.
-        known = 0
-        while ready := self.outer_fringe(known):
+        known, ready = 0, self.outer_fringe(0)
+        while ready:
             check_listable(2 ** ready.bit_count(), limit)
-            known |= ready
+            known, ready = self._after(known, ready, ready)
         return all_unions(self.base, self.size, limit)
 
     def is_within(self, other: "Rules") -> bool:
@@ -160,7 +165,8 @@ class Rules(Family):
             grown = pending.pop()
             if abandon and abandon(grown):
                 continue
-            lacking = next((q for q in members(grown) if not self._has_clause(q, grown)), None)
+            uncertain = members(grown & self._uncertain)
+            lacking = next((q for q in uncertain if not self._has_clause(q, grown)), None)
             if lacking is None:
                 yield grown
                 continue
@@ -200,5 +206,12 @@ class Rules(Family):
 
 def rules_from_base(base: Sequence[int], size: int) -> Rules:
     """The unions of the given sets, in which no two notions always come together."""
-    atoms = [minimal(s for s in base if s >> q & 1) for q in range(size)]
+    sets = sorted(sorted(set(base)), key=int.bit_count)
+    holding = transpose(sets, size)
+    atoms: Clauses = [[] for _ in holding]
+    for own, left in zip(atoms, holding, strict=True):
+        while left:  # the smallest set left is an atom, and those around it are not
+            own.append(sets[next(members(left))])
+            left ^= reduce(and_, (holding[q] for q in members(own[-1])), left)
+            check_size(len(own))
     return Rules([[atom ^ 1 << q for atom in own] for q, own in enumerate(atoms)], atoms)

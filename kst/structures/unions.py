@@ -36,30 +36,28 @@ def all_unions(base: Sequence[int], width: int, limit: int) -> Words:
     earlier: list[int] = []
 
     def as_words(mask: int) -> Words:
-        return np.frombuffer(mask.to_bytes(8 * words, "little"), "<u8")
+        return np.frombuffer(mask.to_bytes(8 * words, "little"), "<u8")[:, None]
 
     def holding(sets: Words, mask: int) -> Bools:
-        holds = np.ones(sets.shape[1], np.bool_)
-        for row, word in zip(sets, as_words(mask), strict=True):
-            if word:
-                holds &= row & word == word
+        wanted = as_words(mask)
+        holds: Bools = np.logical_and.reduce(sets & wanted == wanted)
         return holds
 
     for new in sorted(set(base), key=lambda mask: (mask.bit_count(), mask)):
-        inside = union(old for old in earlier if not old & ~new)
+        inside = union([old for old in earlier if old | new == new])
         if inside == new:
             continue
         sets = found[:, :count]
         sets = sets.compress(holding(sets, inside) & ~holding(sets, new), axis=1)
         # Joining `new` must not complete an earlier set.
-        for old in (old for old in earlier if old & new & ~inside):
+        for old in filter((new ^ inside).__and__, earlier):
             sets = sets.compress(holding(sets, old) | ~holding(sets, old & ~new), axis=1)
         end = count + sets.shape[1]
         check_listable(end, limit)
         if end > found.shape[1]:
             found, full = np.empty((words, 2 * end), np.uint64), found
             found[:, :count] = full[:, :count]
-        np.bitwise_or(sets, as_words(new)[:, None], out=found[:, count:end])
+        np.bitwise_or(sets, as_words(new), out=found[:, count:end])
         count = end
         earlier.append(new)
     return found[:, :count]
