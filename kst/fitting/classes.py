@@ -21,7 +21,8 @@ from kst.structures.structure import Structure
 
 _STARTS = 4
 _MOST_CLASSES = 256
-_CLASS_GATES = 600_000  # classes times gates: fewer starts keep a question quick on a large tree
+_MOST_BY_DEFAULT = 64
+_CLASS_NODES = 600_000  # all classes times the circuit's nodes, which a question's time follows
 _BATCH = 256  # students
 _ROUND = 60  # steps, rounded up to whole passes over the students
 _LONGEST_ROUND = 200
@@ -75,32 +76,37 @@ def fit_classes(
     seed: int = 0,
     careless: ByItem = CARELESS,
     guess: ByItem = GUESS,
-    classes: int = CLASSES,
+    classes: int | None = None,
     starts: int | None = None,
     traits: int = 8,
     max_iterations: int = 5000,
 ) -> ClassFit:
     """Fit the prior and the rates, shrunk toward `Model(structure, careless, guess)`.
 
-    Answers may be sparse, repeated or adaptively chosen. Each start fits `classes` classes (a
-    multiple of 8) that differ in ability and up to `traits` - 1 other traits. The model is the
-    average of the starts, and so has the classes of all: by default four, or fewer on a large tree.
+    Answers may be sparse, repeated or adaptively chosen. Each of the `starts` fits `classes`
+    classes (a multiple of 8) that differ in `traits` traits at most, the first being ability. The
+    model is the average of the starts, and so has the classes of all. By default more students get
+    more classes, and there are four starts, or fewer on a large tree.
     """
-    if whole_number(classes, "classes", WIDTH, _MOST_CLASSES) % WIDTH:
-        raise KstError(f"classes must be a multiple of {WIDTH}, not {classes}.")
-    whole_number(traits, "traits", 1, 64)
-    whole_number(max_iterations, "max_iterations", 1)
     centre = Model(structure, careless, guess)
     circuit = centre.family.circuit
-    if starts is None:
-        starts = min(max(_CLASS_GATES // (classes * len(circuit.operands)), 1), _STARTS)
-    rngs = np.random.default_rng(whole_number(seed, "The seed")).spawn(
-        whole_number(starts, "starts", 1, 32)
-    )
     answers = as_responses(responses).on(structure.items)
     students, sizes = np.unique(answers.person, return_counts=True)
     if not len(students):
         raise KstError("There are no answers to fit a model to.")
+    room = _CLASS_NODES // len(circuit.operands)
+    if classes is None:
+        wanted = min(np.sqrt(len(students)) / 2, room, _MOST_BY_DEFAULT)
+        classes = max(WIDTH * round(wanted / WIDTH), CLASSES)
+    if whole_number(classes, "classes", WIDTH, _MOST_CLASSES) % WIDTH:
+        raise KstError(f"classes must be a multiple of {WIDTH}, not {classes}.")
+    if starts is None:
+        starts = min(max(room // classes, 1), _STARTS)
+    rngs = np.random.default_rng(whole_number(seed, "The seed")).spawn(
+        whole_number(starts, "starts", 1, 32)
+    )
+    whole_number(traits, "traits", 1, 64)
+    whole_number(max_iterations, "max_iterations", 1)
 
     expectation = Expectation(circuit, structure.notion_of, answers)
     has_dont_know = bool((answers.answer == UNKNOWN).any())

@@ -1,0 +1,1 @@
+"""How well a model predicts real students, by replaying their answers through assessments."""

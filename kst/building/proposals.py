@@ -1,0 +1,152 @@
+"""From the evidence on pairs of items to a sparse graph of prerequisites."""
+
+import warnings
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, NamedTuple, Self
+
+import numpy as np
+
+from kst.bits import Bools
+from kst.building.evidence import PairEvidence
+from kst.errors import KstError, KstWarning
+from kst.models.thinning import tractable
+from kst.structures.structure import Structure
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Edge = tuple[int, int]  # the positions of a prerequisite and of the item that needs it
+
+_MOST_PREREQUISITES = 3
+_AMONG_KIN = 1.75  # items with a common prerequisite go together anyway, and need a stronger link
+_PAIRS_BY_CHANCE = 2000  # with more pairs to pick from, the bar rises
+
+
+class Level(NamedTuple):
+    """How much evidence a change takes."""
+
+    name: str
+    least_z: float
+    least_strength: float
+    drop_below: float  # a log Bayes factor
+
+
+@dataclass(frozen=True)
+class Graph:
+    """Edges that may change, and the alternative prerequisites of some items, which may not."""
+
+    items: tuple[str, ...]
+    edges: frozenset[Edge]
+    alternatives: tuple[tuple[tuple[int, ...], ...], ...]  # by item; a lone empty one for none
+
+    @classmethod
+    def of(cls, structure: Structure) -> Self:
+        if not structure.has_prerequisites:
+            raise KstError(
+                "Learning starts from prerequisites, and these states cannot be put as any. "
+                "Make them a learning space first, with `kst repair`."
+            )
+        position = structure.domain.positions
+        edges, alternatives = set(), []
+        for item, own in structure.prerequisites().items():
+            clauses = [{position[name] for name in clause} for clause in own] or [set()]
+            common = set.intersection(*clauses)
+            edges |= {(needed, position[item]) for needed in common}
+            alternatives.append(tuple(tuple(sorted(clause - common)) for clause in clauses))
+        return cls(structure.items, frozenset(edges), tuple(alternatives))
+
+    def emptied(self) -> Self:
+        return type(self)(self.items, frozenset(), (((),),) * len(self.items))
+
+    def structure(self) -> Structure:
+        needs: list[list[int]] = [[] for _ in self.items]
+        for prerequisite, item in sorted(self.edges):
+            needs[item].append(prerequisite)
+        with warnings.catch_warnings(action="ignore", category=KstWarning):  # of the start's cycles
+            return Structure.from_clauses(
+                {
+                    name: [[self.items[q] for q in (*needs[item], *route)] for route in routes]
+                    for item, (name, routes) in enumerate(
+                        zip(self.items, self.alternatives, strict=True)
+                    )
+                }
+            )
+
+    def is_exact(self) -> bool:
+        family = self.structure().family
+        return tractable(family) is family
+
+
+def propose(given: Graph, plain: PairEvidence, evidence: PairEvidence, level: Level) -> Graph:
+    """Drop the edges that `plain` speaks against, and add the best that `evidence` speaks for."""
+    kept = frozenset(edge for edge in given.edges if plain.gain[edge] >= level.drop_below)
+    added = _additions(replace(given, edges=kept), evidence, level)
+    while True:
+        graph = replace(given, edges=kept | frozenset(added))
+        if not added or graph.is_exact():
+            return graph
+        added = added[: len(added) * 3 // 4]
+
+
+def _additions(graph: Graph, evidence: PairEvidence, level: Level) -> list[Edge]:
+    """Strongest first, leaving out those that close a cycle or that others imply."""
+    z = evidence.strength / evidence.error
+    surplus = max(np.count_nonzero(evidence.students) / 2 / _PAIRS_BY_CHANCE, 1)
+    is_likely = (z > np.sqrt(level.least_z**2 + 2 * np.log(surplus))) & (
+        evidence.strength > level.least_strength
+    )
+    pairs = np.argwhere(is_likely & (evidence.gain >= evidence.gain.T))
+    pairs = pairs[np.argsort(-z[tuple(pairs.T)], kind="stable")]
+
+    size = len(graph.items)
+    reaches, direct = np.eye(size, dtype=np.bool_), np.zeros((size, size), np.bool_)
+    mentioned = [(r, q) for q, own in enumerate(graph.alternatives) for route in own for r in route]
+    for a, b in [*graph.edges, *mentioned]:
+        _link(reaches, a, b)
+        direct[a, b] = True
+    added = []
+    for a, b in pairs.tolist():
+        if reaches[a, b] or reaches[b, a]:
+            continue
+        are_kin = (reaches[:, a] & reaches[:, b]).any()
+        if are_kin and evidence.strength[a, b] < _AMONG_KIN * level.least_strength:
+            continue
+        if np.count_nonzero(direct[:, b] & ~reaches[:, a]) < _MOST_PREREQUISITES:
+            direct[np.ix_(reaches[:, a], reaches[b])] = False
+            direct[a, b] = True
+            _link(reaches, a, b)
+            added.append((a, b))
+    return [edge for edge in added if direct[edge]]
+
+
+def _link(reaches: Bools, a: int, b: int) -> None:
+    reaches[reaches[:, a].copy()] |= reaches[b]
+
+
+def changes_table(
+    before: Graph, after: Graph, plain: PairEvidence, evidence: PairEvidence
+) -> "pd.DataFrame":
+    """See `proposed_edges`."""
+    import pandas as pd
+
+    rows = [
+        (
+            change,
+            before.items[edge[0]],
+            before.items[edge[1]],
+            int(source.students[edge]),
+            source.right_without[edge],
+            source.expected_without[edge],
+            source.strength[edge],
+            source.error[edge],
+            source.gain[edge],
+        )
+        for change, edges, source, sign in (
+            ("drop", before.edges - after.edges, plain, 1),
+            ("add", after.edges - before.edges, evidence, -1),
+        )
+        for edge in sorted(edges, key=lambda edge: (sign * source.gain[edge], edge))
+    ]
+    columns = ["change", "prerequisite", "item", "students", "right_without"]
+    columns += ["expected_by_ability", "strength", "error", "log_bayes_factor"]
+    return pd.DataFrame(rows, columns=columns)
