@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import asdict
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from kst.models.model import Model
 from kst.models.rates import GUESS
 
 _NO_AREA = "Topics"
+_KEPT = 4096  # instances
 
 
 class Edition:
@@ -28,12 +30,15 @@ class Edition:
         sql = "SELECT course FROM courses WHERE digest = ?"
         stored = json.loads(log.value(sql, self.run.details["course"]))
         self.title: str = stored["title"]
-        self.bank = Bank(stored["topics"])
-        self.with_questions = frozenset(self.bank.items)
+        bank = Bank(stored["topics"])
+        self.instance = lru_cache(_KEPT)(bank.instance)  # each is drawn, shown, and then judged
+        self.with_questions = frozenset(bank.items)
         self.area_of: dict[str, str] = {
             item: topic.get("area", _NO_AREA) for item, topic in stored["topics"].items()
         }
-        self.areas = self.by_area(self.area_of)
+        self.areas: dict[str, list[str]] = {}
+        for item, area in self.area_of.items():
+            self.areas.setdefault(area, []).append(item)
 
     def in_order(self, items: Iterable[str]) -> list[str]:
         wanted = set(items)
@@ -41,10 +46,9 @@ class Edition:
 
     def by_area(self, items: Iterable[str]) -> dict[str, list[str]]:
         """Some items in the course's order, under their areas."""
-        areas: dict[str, list[str]] = {}
-        for item in self.in_order(items):
-            areas.setdefault(self.area_of[item], []).append(item)
-        return areas
+        wanted = set(items)
+        areas = {area: [q for q in own if q in wanted] for area, own in self.areas.items()}
+        return {area: own for area, own in areas.items() if own}
 
 
 def open_log(path: PathLike) -> Log:

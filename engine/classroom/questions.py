@@ -87,7 +87,7 @@ def with_instance(log: Log, edition: Edition, question: Question, secret: int) -
         digest = hashlib.sha256(f"{secret}/{question.number}/{draw}".encode()).digest()
         seed = int.from_bytes(digest[:7])
         try:
-            instance = edition.bank.instance(question.item, seed)
+            instance = edition.instance(question.item, seed)
         except KstError:  # an author's rare division by zero must not stop a student
             continue
         shown = [instance.prompt.html, *sorted(choice.html for choice in instance.choices)]

@@ -85,7 +85,7 @@ class Classroom:
     def instance(self, question: Question) -> Instance | None:
         if question.seed is None:
             return None
-        return self.edition(question.run).bank.instance(question.item, question.seed)
+        return self.edition(question.run).instance(question.item, question.seed)
 
     def assign(self, student: int, kind: Kind | None) -> None:
         """Have the student begin an assessment at the next visit, or with None no longer."""
@@ -189,7 +189,7 @@ class Classroom:
         if (item := own.next_item()) is None:
             return None
         goal = own.settings.max_questions + (own.extra_item is not None)
-        place = None, after.run, item, own._asking_extra, len(own.trials), goal
+        place = None, after.run, item, own.is_asking_extra, len(own.trials), goal
         return self._following(after, place, None if is_own else own.seed)
 
     def _in_walk(self, after: Question, learner: Learner, is_own: bool) -> Question | None:
@@ -213,7 +213,9 @@ class Classroom:
         The same answer to the same number again changes nothing, and gets the same reply.
         """
         log = self.log
-        text = given if isinstance(given, str) else None
+        text = None
+        if isinstance(given, str):
+            given = text = given.encode(errors="replace").decode()  # JSON can hold half a character
         # The work is done before the write lock is taken, so that other processes are not held up.
         with log.reading():
             question = self._question(student, number)

@@ -4,7 +4,7 @@ from dataclasses import asdict
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
-from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from fastapi.security import HTTPBearer
 
 from engine.classroom import access, overview, records, roster
 from engine.classroom.questions import Question
@@ -18,23 +18,22 @@ DESCRIPTION = (
     "Send the teacher's secret with every request, as `Authorization: Bearer SECRET`."
 )
 
-_BEARER = HTTPBearer(auto_error=False, description="The teacher's secret.")
 _CSV: dict[int | str, dict[str, Any]] = {200: {"content": {"text/csv": {}}}}
 
 Cohort = Annotated[str | None, Query(alias="class", description="Only this class.")]
 
 
-async def _authorize(
-    site: Here, given: Annotated[HTTPAuthorizationCredentials | None, Depends(_BEARER)]
-) -> None:
-    if not (given and access.is_secret(site.log, given.credentials)):
-        message = "Send the teacher's secret in the header 'Authorization: Bearer SECRET'."
-        raise HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
+class _Secret(HTTPBearer):
+    async def __call__(self, request: Request) -> None:
+        given = await super().__call__(request)
+        if not (given and access.is_secret(request.app.state.site.log, given.credentials)):
+            message = "Send the teacher's secret in the header 'Authorization: Bearer SECRET'."
+            raise HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
 
 
 router = APIRouter(
     prefix="/api",
-    dependencies=[Depends(_authorize)],
+    dependencies=[Depends(_Secret(scheme_name="TeachersSecret", auto_error=False))],
     responses={"4XX": {"model": schemas.Problem, "description": "Refused; nothing was changed."}},
 )
 
@@ -60,6 +59,23 @@ def _student(room: Classroom, work: Work) -> dict[str, Any]:
     return work.student._asdict() | own
 
 
+@router.post("/students", status_code=201, response_model=schemas.EnrolledStudent)
+async def add_student(site: Here, request: Request, body: schemas.NewStudent) -> Any:
+    """Add a student. If the class already has the name, you get that student, with no link."""
+    with site.log.writing():
+        (student,) = roster.enrol(site.log, [body.name], body.cohort)
+        code = access.issue_link(site.log, student.id, renew=False)
+    link = code and f"{site.address(request)}/s/{code}"
+    return _student(site.room, site.room.work(student.id)) | {"link": link}
+
+
+@router.post("/students/{id}/assessments", response_model=schemas.Student)
+async def begin_assessment(site: Here, id: Id, body: schemas.NewAssessment | None = None) -> Any:
+    """Begin an assessment, and get its first question. One that is under way just goes on."""
+    options = body.model_dump(exclude_none=True) if body else {}
+    return _student(site.room, site.room.begin_assessment(id, **options))
+
+
 @router.post("/students/{id}/answers", response_model=schemas.Reply)
 async def answer(site: Here, id: Id, body: schemas.NewAnswer) -> Any:
     """Answer the open question. The reply comes once the answer is on disk.
@@ -78,23 +94,6 @@ async def answer(site: Here, id: Id, body: schemas.NewAnswer) -> Any:
         "outcome": reply.outcome,
         "next": _question(site.room, reply.next),
     }
-
-
-@router.post("/students", status_code=201, response_model=schemas.EnrolledStudent)
-async def add_student(site: Here, request: Request, body: schemas.NewStudent) -> Any:
-    """Add a student. If the class already has the name, you get that student, with no link."""
-    with site.log.writing():
-        (student,) = roster.enrol(site.log, [body.name], body.cohort)
-        code = access.issue_link(site.log, student.id, renew=False)
-    link = code and f"{site.address(request)}/s/{code}"
-    return _student(site.room, site.room.work(student.id)) | {"link": link}
-
-
-@router.post("/students/{id}/assessments", response_model=schemas.Student)
-async def begin_assessment(site: Here, id: Id, body: schemas.NewAssessment | None = None) -> Any:
-    """Begin an assessment, and get its first question. One that is under way just goes on."""
-    options = body.model_dump(exclude_none=True) if body else {}
-    return _student(site.room, site.room.begin_assessment(id, **options))
 
 
 @router.get("/students/{id}", response_model=schemas.Student)

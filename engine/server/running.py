@@ -3,7 +3,6 @@
 import json
 import multiprocessing
 import os
-import signal
 import socket
 import threading
 from collections.abc import Iterator
@@ -97,4 +96,4 @@ def _end_with_parent() -> None:
     """Else the workers of a killed server would keep its port."""
     if parent := multiprocessing.parent_process():
         parent.join()
-        os.kill(os.getpid(), signal.SIGTERM)
+        os._exit(1)

@@ -38,7 +38,7 @@ class Desk:
     def asking(self, work: Work, question: Question, typed: str = "", retype: str = "") -> Response:
         if (instance := self.room.instance(question)) is None:
             return self.page("elsewhere.html", work)
-        # The template is given no more than may be shown: no answer, and no word of an extra problem.
+        # Nothing of the answer, nor of whether this is the extra problem, may be shown.
         return self.page(
             "question.html",
             work,

@@ -1,0 +1,117 @@
+import os
+import shutil
+
+import pytest
+
+from benchmarks.server import serving
+from engine.classroom.room import Classroom
+from engine.log.store import Log
+from items import BUNDLED_NAME
+
+CHROMIUM = shutil.which("chromium")
+PHONE = {"width": 360, "height": 700}
+
+pytestmark = pytest.mark.skipif(
+    not CHROMIUM and not os.environ.get("KST_REQUIRE_BROWSER"),
+    reason="There is no chromium on the PATH.",
+)
+
+
+@pytest.fixture
+def page():
+    from playwright.sync_api import sync_playwright
+
+    assert CHROMIUM, "KST_REQUIRE_BROWSER is set, but there is no chromium on the PATH."
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=CHROMIUM).new_page(viewport=PHONE)
+        page.set_default_timeout(90_000)
+        yield page
+
+
+def press(page, *keys):
+    """The last key leads to another page, which must fit a phone."""
+    with page.expect_navigation():
+        for key in keys:
+            page.keyboard.press(key)
+    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+
+
+def answer(page, instance, knows):
+    """By keyboard alone."""
+    page.wait_for_selector("[name=answer]:focus")
+    if not knows:
+        return press(page, "Tab", "Tab", "Enter")
+    if instance.choices:
+        position = [choice.text for choice in instance.choices].index(instance.answer.text)
+        return press(page, "Space", *["ArrowDown"] * position, "Enter")
+    page.keyboard.insert_text(instance.answer.text)
+    return press(page, "Enter")
+
+
+def test_a_student_is_assessed_and_learns_and_the_teacher_sees_it(page, tmp_path):
+    requested, complaints = [], []
+    page.on("request", lambda request: requested.append(request.url))
+    page.on("console", lambda message: complaints.append(message.text))
+    with serving(BUNDLED_NAME, tmp_path / "class.db") as server, Log(tmp_path / "class.db") as log:
+        room = Classroom(log, 1)  # only to look up the answers
+        page.goto(f"{server['url']}/teacher")
+        page.get_by_label("secret").fill(server["secret"])
+        press(page, "Enter")
+        page.get_by_label("Name of the class").fill("Room 12")
+        page.get_by_label("Students").fill("Zoë <b>\nBen")
+        press(page, "Tab", "Enter")
+        with page.expect_download() as download:
+            page.get_by_role("link", name="Download links").click()
+        code = page.locator(".code").first.inner_text()
+        assert code in download.value.path().read_text(encoding="utf-8")
+
+        page.goto(server["url"])
+        page.get_by_label("code").fill(code)
+        press(page, "Enter")
+        assert page.locator("h1").inner_text() == "Hello, Zoë <b>!"
+        press(page, "Tab", "Enter")
+        first = page.locator("main").inner_text()
+        page.reload()
+        assert page.locator("main").inner_text() == first
+
+        # The second half of a double click finds the next page, whose button must wait.
+        page.evaluate("""() => document.querySelector('[name=dont_know]').click()""")
+        page.get_by_role("heading", name="Question 2").wait_for()
+        assert (
+            page.locator("[name=dont_know]").evaluate("""button => {
+            button.style.animation = 'none'; button.offsetWidth; button.style.animation = '';
+            return getComputedStyle(button).pointerEvents }""")
+            == "none"
+        )
+
+        known, right = list(room.course.area_of)[:60], 0
+        while question := room.work(1).question:
+            assert f"Question {question.reached + 1} " in page.locator("h1").inner_text()
+            answer(page, room.instance(question), question.item in known)
+            right += question.item in known
+        assert log.value("SELECT sum(correct) FROM answers") == right
+        can_do = len(room.work(1).standing.state)
+        assert page.locator(".ring .big").text_content() == str(can_do)
+
+        page.locator("button.topic").first.focus()
+        press(page, "Enter")
+        topic = page.locator("h1").inner_text()
+        for heading in "Here is how", "right!", "right!", "right!", "You learned it!":
+            answer(page, room.instance(room.work(1).question), heading != "Here is how")
+            assert heading in page.locator("h2").inner_text()
+            assert page.locator(".explanation p").count()
+            page.locator(".actions button").focus()
+            press(page, "Enter")
+        assert page.locator(".can", has_text=topic).count()
+
+        page.goto(f"{server['url']}/teacher")
+        page.get_by_role("link", name="Room 12").click()
+        cells = page.locator("tr", has_text="Zoë <b>").locator("td").all_text_contents()
+        assert (cells[0], cells[1], cells[3]) == ("Assessed", str(can_do + 1), "1")
+        assert "Not started" in page.locator("tr", has_text="Ben").inner_text()
+        assert "Zoë <b>" in page.locator(".ready-groups li").first.inner_text()
+        page.locator(".roster a", has_text="Zoë").click()
+        page.wait_for_load_state()
+        assert page.locator(".map img").evaluate("image => image.naturalWidth") > 500
+    assert all(url.startswith((server["url"], "data:")) for url in requested)
+    assert not [text for text in complaints if "Content Security Policy" in text]
