@@ -115,18 +115,21 @@ class PairModel:
 
         return bisect(is_past, 0.0, 1 - self._guess)
 
+    def _best_on_boundary(self) -> Floats:
+        zero = np.zeros_like(self._guess)
+        all_masters = np.array([self._best_epsilon_of_masters(), zero + 1])
+        no_slips = np.array([zero, self._best_gamma(zero)])
+        return np.where(self._misfit(*all_masters) < self._misfit(*no_slips), all_masters, no_slips)
+
     def estimates(self) -> tuple[Floats, Floats]:
-        """Epsilon and gamma: in closed form or, if that is out of range, on the better boundary."""
+        """Epsilon and gamma: in closed form or, if that is out of range, on the boundary."""
         n00, n01, n10, n11 = self._counts
         mixed = ((n01**self._power + n10**self._power) / 2) ** (1 / self._power)
         guess, (one, both) = self._guess, ratio([n11 + mixed, n11], n00 + 2 * mixed + n11)
         lead = ratio(both - 2 * guess * one + guess**2, one - guess)  # of masters over guessers
         inside = np.array([1 - guess - lead, ratio(one - guess, lead)])
-        zero = np.zeros_like(guess)
-        all_masters = np.array([self._best_epsilon_of_masters(), zero + 1])
-        no_slips = np.array([zero, self._best_gamma(zero)])
-        edge = np.where(self._misfit(*all_masters) < self._misfit(*no_slips), all_masters, no_slips)
         is_inside = (lead > 0) & np.all((inside >= 0) & (inside <= 1), axis=0)
+        edge = inside if np.all(is_inside | (n11 == 0)) else self._best_on_boundary()
         epsilon, gamma = np.where(is_inside, inside, edge)
         is_seen = (n11 > 0) & (gamma * (1 - epsilon - guess) > 1e-9)
         return np.where(is_seen, epsilon, np.nan), gamma

@@ -136,18 +136,21 @@ def _fit(job: tuple[Model, Responses, int]) -> Model:
     if not len(responses.answer):
         return centre
     rates = {"careless": centre.careless, "guess": centre.guess}
-    return fit_classes(centre.structure, responses, seed=seed, **rates).model
+    # More starts would multiply the cost of every fit and replay, for a slight gain.
+    return fit_classes(centre.structure, responses, seed=seed, starts=1, **rates).model
 
 
 def _replay(part: _Part) -> tuple[Ints, Floats, NDArray[Any]]:
     """The hidden first answers' places in the part, their predictions and their layers."""
     responses, structure = part.responses, part.model.structure
     places, courses, states = [np.zeros(0, np.int64)], [np.zeros((0, POINTS))], []
+    prior = part.model.given().success(np.arange(len(structure.items)))
     for own in np.split(np.arange(len(part.fold)), responses.starts[1:-1]):
         for fold in set(part.fold[own].tolist()) - {_VISIBLE}:
             hidden, visible = own[part.fold[own] == fold], own[part.fold[own] != fold]
             items, first = np.unique(responses.item[hidden], return_index=True)
             course, state = _course(part.model, responses, visible, items, part.ordered[own[0]])
+            course[:, 0] = prior[items]
             places.append(hidden[first])
             courses.append(course)
             states.append(state)
@@ -160,11 +163,11 @@ def _replay(part: _Part) -> tuple[Ints, Floats, NDArray[Any]]:
 def _course(
     model: Model, responses: Responses, visible: Ints, items: Ints, ordered: bool
 ) -> tuple[Floats, Bools]:
-    """[item, point], and the final state. Without an order there are only the two ends."""
+    """[item, point] after the first point, and the final state. With no order, only the last."""
     answers = list(zip(responses.item[visible].tolist(), responses.answer[visible], strict=True))
     course, answered = np.full((len(items), POINTS), np.nan), vincent_trials(len(answers) + 1) - 1
     posterior, told = model.given(), 0
-    for point in range(POINTS) if ordered else (0, POINTS - 1):
+    for point in range(1 if ordered else POINTS - 1, POINTS):
         for item, code in answers[told : (told := answered[point])]:
             posterior.observe(item, _ANSWERS[code])
         course[:, point] = posterior.success(items)

@@ -8,15 +8,18 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import bdtr, ndtri
 
 from engine.analysis.statistics import percentile, ratio, wilson
+from engine.analysis.vincent import MIN_ANSWERS
 
 LOW_PHI = 0.2
 LOW_MASTERY = 0.8
 HIGH_CARELESS = 0.35
 
 _SURPRISE = 0.25  # between the predicted and the observed rate of right answers
-_STRICT = 3.0  # standard errors, for the signs that every item of a course is tried for
+_CHANCE = 0.001  # of a sign on a sound item: small, since a course has hundreds of them
+_STRICT = -float(ndtri(_CHANCE))
 
 _INSTANCES = "Check that its instances are equally hard and clearly worded"
 CURES = {
@@ -56,8 +59,8 @@ def _low_phi(final: pd.DataFrame) -> Iterator[Finding]:
     """The state must clearly make less of a difference than it does for the median item."""
     inside, outside = final.in_right + final.in_wrong, final.out_right + final.out_wrong
     right_in, right_out = ratio(final.in_right, inside), ratio(final.out_right, outside)
-    above = wilson(final.in_right, inside)[1] - right_in
-    below = right_out - wilson(final.out_right, outside)[0]
+    above = wilson(final.in_right, inside, _STRICT)[1] - right_in
+    below = right_out - wilson(final.out_right, outside, _STRICT)[0]
     gap = right_in - right_out
     usual = np.fmax(percentile(gap[final.phi.notna()]), LOW_PHI)
     is_clear = gap + np.hypot(above, below) < usual  # Newcombe's bound for a difference
@@ -97,8 +100,8 @@ def _surprises(final: pd.DataFrame) -> Iterator[Finding]:
         right, expected = final[f"{side}_right"], final[f"{side}_expected"]
         count = right + final[f"{side}_wrong"]
         own = pd.DataFrame({"answers": count, "rate": right / count, "expected": expected})
-        low, high = wilson(right, count, _STRICT)
-        is_clear = ((expected < low) | (expected > high)) & (count >= 10)
+        tail = np.minimum(bdtr(right, count, expected), bdtr(count - right, count, 1 - expected))
+        is_clear = (tail < _CHANCE) & (count >= MIN_ANSWERS)
         is_large = direction * (own.rate - expected) > _SURPRISE
         for row in _rows(own, is_clear & is_large, "rate", direction < 0):
             reason = (

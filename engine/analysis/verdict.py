@@ -27,7 +27,7 @@ def verdict(study: Study) -> str:
         for side in ("in", "out")
     )
     return (
-        f"The results predict answers that they had not seen {grade}. Where a result said that "
+        f"The results predict further answers {grade}. Where a result said that "
         f"an item was mastered, the student answered it rightly {inside:.0%} of the time; where "
         f"it said not, {outside:.0%}."
         + ("" if phi - low < 0.15 else " With so few students, this is only a first impression.")

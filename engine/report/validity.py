@@ -3,7 +3,7 @@
 from typing import Any
 
 from engine.analysis.headline import FIGURES
-from engine.analysis.review import HIGH_CARELESS, LOW_MASTERY, LOW_PHI
+from engine.analysis.review import HIGH_CARELESS, LOW_MASTERY, LOW_PHI, mastery_limit
 from engine.analysis.study import Study
 from engine.analysis.verdict import verdict
 from engine.plain import plain
@@ -25,6 +25,8 @@ def validity_report(study: Study) -> str:
         verdict=verdict(study),
         findings=findings,
         thresholds={"phi": LOW_PHI, "mastery": LOW_MASTERY, "careless": HIGH_CARELESS},
+        mastery_limit=mastery_limit(study.mastery),
+        below_mastery=int((study.mastery.rate < LOW_MASTERY).sum()),
         charts=_charts(study),
         item_rows=_item_rows(study),
     )

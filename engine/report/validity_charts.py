@@ -16,7 +16,7 @@ _LEGEND: dict[str, Any] = {"loc": "lower left", "bbox_to_anchor": (0, 1), "fonts
 
 
 def _finish(axes: Axes) -> str:
-    axes.legend(**_LEGEND, ncols=2, borderaxespad=0.1, columnspacing=1.2, handlelength=1.6)
+    axes.legend(**_LEGEND, ncols=3, borderaxespad=0.1, columnspacing=0.9, handlelength=1.4)
     return image(axes)
 
 

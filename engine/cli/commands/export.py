@@ -51,7 +51,9 @@ def command(
     if as_json and not path:
         raise click.UsageError("With --json, name a FILE for the table.")
     if path and path.suffix.lower() in (".xlsx", ".xls", ".ods"):
-        raise click.UsageError("The table is written as CSV, which spreadsheets open: name it .csv.")
+        raise click.UsageError(
+            "The table is written as CSV, which spreadsheets open: name it .csv."
+        )
     with Log(db) as log, ExitStack() as stack:
         stream = sys.stdout
         if path:

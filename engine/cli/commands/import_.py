@@ -1,0 +1,69 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from engine.cli import options
+from engine.cli.output import note, print_facts, print_json, progress_bar
+
+if TYPE_CHECKING:
+    from kst.formats.set_table import Kind
+
+
+@click.command("import")
+@click.argument("file", type=options.INPUT)
+@click.option("--db", type=options.OUTPUT, required=True, help="The log to add to, or to start.")
+@click.option(
+    "--structure",
+    type=options.STRUCTURE,
+    help="A structure, course or model file.  [default: no prerequisites]",
+)
+@options.kind_option
+@options.response_options
+@click.option("--cohort", metavar="NAME", help="The students' class.  [default: imported]")
+@click.option(
+    "--practice/--no-practice",
+    default=None,
+    help="Read repeated attempts as mastery walks.  [default: if most answers are repeats]",
+)
+@options.walk_options
+@options.workers_options
+@options.json_option
+def command(
+    file: Path,
+    structure: Path | None,
+    kind: "Kind | None",
+    columns: dict[str, Any],
+    as_json: bool,
+    **settings: Any,
+) -> None:
+    """Add a long or wide table of answers to a log, for kst analyze.
+
+    Answers that are already in the log are not added again, so a file may be imported each time
+    that it has grown.
+
+    \b
+    Example:
+      kst import answers.csv --db class.db --structure course.csv
+    """
+    from engine.log.importing import import_responses
+    from kst.formats.structure_files import read_as_course
+
+    model = read_as_course(structure, kind).model() if structure else None
+    with progress_bar("Replaying") as progress:
+        result = import_responses(file, model=model, progress=progress, **settings, **columns)
+    if result.run is None:
+        note("The log already has all of these answers. Nothing was added.")
+    if as_json:
+        print_json(result)
+    elif result.run is not None:
+        facts = {
+            "Run": result.run,
+            "New assessments": result.assessments,
+            "Extended assessments": result.extended,
+            "New answers": result.answers,
+            "Answers already logged": result.already_logged,
+            "Items": result.items,
+        }
+        modes = {"Ordered in time": result.ordered, "Read as practice": result.practice}
+        print_facts({name: count for name, count in facts.items() if count} | modes)

@@ -1,0 +1,135 @@
+import io
+import sqlite3
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import engine
+import kst
+from engine.analysis.study import analyze
+from engine.log.exporting import export_table
+from engine.log.importing import import_responses
+from engine.log.replay import replay
+from engine.log.store import Log
+
+WIDE = "student,a,b,c\n007,1,0,\nNA,1,1,1\n=1+1,0,,0\n"
+
+
+def imported(cli, text, *options, name="answers.csv"):
+    Path(name).write_text(text, encoding="utf-8")
+    return cli.json("import", name, "--db", "log.db", *options)
+
+
+def rows(sql="SELECT student, item, correct FROM responses", db="log.db"):
+    with sqlite3.connect(db) as connection:
+        return sorted(connection.execute(sql))
+
+
+def test_the_same_content_adds_nothing_however_it_was_saved(cli):
+    assert imported(cli, WIDE)["answers"] == 7
+    before = rows()
+    assert before[:2] == [("007", "a", 1), ("007", "b", 0)]
+    long = "Score;User;Item\n" + "".join(f"{c == 1};{s};{i}\n" for s, i, c in before[::-1])
+    assert imported(cli, long, name="other.csv")["run"] is None
+    assert imported(cli, "student,a,b,c\nNA,1,1,1\n")["answers"] == 0
+    assert rows() == before and len(rows("SELECT * FROM runs")) == 1
+
+
+def test_a_grown_file_adds_only_what_is_new(cli):
+    imported(cli, WIDE)
+    grown = "student,a,b,c,d\n007,1,0,1,1\nNA,1,1,1,\n=1+1,0,,0,\nnew,1,,,0\n"
+    found = imported(cli, grown)
+    assert [found[k] for k in ("assessments", "extended", "answers")] == [1, 1, 4]
+    cli("import", "answers.csv", "--db", "fresh.db")
+    for sql in "SELECT student, item, correct FROM responses", "SELECT * FROM states":
+        assert rows(sql) == rows(sql, "fresh.db")
+    assert cli.json("analyze", "log.db")["assessments"] == 4
+
+
+def test_a_second_test_is_kept_whole_though_some_students_answer_alike(cli):
+    imported(cli, WIDE)
+    later = "student,a,b,c\n007,1,1,\nNA,1,1,1\n=1+1,1,,0\n"
+    assert imported(cli, later)["assessments"] == 3
+    assert imported(cli, later + "new,1,1,0\n")["answers"] == 3
+    assert len(rows()) == 17
+
+
+def test_a_changed_answer_is_refused_with_the_ways_out(cli):
+    imported(cli, WIDE)
+    Path("changed.csv").write_text(WIDE.replace("007,1,0", "007,1,1"))
+    message = cli.error("import", "changed.csv", "--db", "log.db")
+    assert "'007'" in message and "--cohort" in message and len(rows()) == 7
+    assert cli.json("import", "changed.csv", "--db", "log.db", "--cohort", "B")["answers"] == 7
+
+
+def test_a_bad_file_leaves_no_log(cli):
+    Path("answers.csv").write_text(WIDE)
+    Path("graph.csv").write_text("prerequisite,item\na,b\n")
+    assert "'c'" in cli.error("import", "answers.csv", "--db", "log.db", "--structure", "graph.csv")
+    assert not Path("log.db").exists()
+
+
+def test_practice_gives_walks_that_go_on_as_the_file_grows(cli):
+    attempts = [("a", 0)] * 3 + [("b", 1), ("a", 1), ("a", 1), ("b", 1), ("b", 1), ("b", 0)]
+    text = "user,item,correct\n" + "".join(f"ann,{item},{right}\n" for item, right in attempts)
+    walks = "SELECT walk, name, outcome FROM walks JOIN items ON id = item"
+    assert imported(cli, text)["practice"]
+    assert rows(walks) == [(1, "a", "failed"), (2, "b", "mastered"), (3, "a", None)]
+    assert imported(cli, text + "ann,a,1\n")["answers"] == 1
+    assert rows(walks)[2] == (3, "a", "mastered")
+    assert len(rows()) == 10 and not rows("SELECT * FROM steps")
+    assert cli.json("analyze", "log.db")["predicted"] == 2
+
+
+def test_our_own_export_comes_back_with_the_same_study(cli):
+    Path("graph.csv").write_text("prerequisite,item\n=a,b\nb,c\n=a,007\n007,e\ne,f\n")
+    model = kst.Model(kst.read_structure("graph.csv"))
+    engine.simulate(model, 60, "first.db", max_questions=4, learn=1, follow_up="progress")
+    cli("export", "first.db", "answers.csv", "--assessments", "all")
+    found = cli.json("import", "answers.csv", "--db", "log.db", "--structure", "graph.csv")
+    assert found["assessments"] == 120 and not found["practice"]
+    first, second = (analyze(db, model="logged", bootstrap=0) for db in ("first.db", "log.db"))
+    assert second.scope.simulated and second.scope.extra_problems == 60
+    for table in "final_state", "careless", "vincent", "layers":
+        pd.testing.assert_frame_equal(getattr(first, table), getattr(second, table))
+    with Log("first.db") as one, Log("log.db") as other:
+        assert replay(one, 1).trials == replay(other, 1).trials
+
+
+def test_exported_tables(cli):
+    imported(cli, WIDE)
+    imported(cli, "student,a,b,c\nNA,0,idk,\n", "--cohort", "B")
+    irw = pd.read_csv(io.StringIO(cli("export", "log.db", "--table", "irw").stdout))
+    assert list(irw.columns) == ["id", "item", "resp"]
+    assert irw.id.unique().tolist() == ["007", "NA #2", "'=1+1", "NA #4"]
+    for table, count in ("answers", 9), ("assessments", 4), ("states", 12), ("walks", 0):
+        assert cli.json("export", "log.db", "-o", "out.csv", "--table", table)["rows"] == count
+        assert len(pd.read_csv("out.csv")) == count
+    with Log("log.db") as log:
+        assert export_table(log, file := io.StringIO(), cohort="B") == 2
+    assert pd.read_csv(io.StringIO(file.getvalue())).dont_know.tolist() == [0, 1]
+    assert "never overwritten" in cli.error("export", "log.db", "log.db")
+
+
+def test_nothing_leaks_from_a_held_out_answer(tmp_path):
+    """Coin flips, each given twice: only the twin, or the student's own fit, could predict one."""
+    flips = np.random.default_rng(0).integers(2, size=(45, 24))
+    long = pd.DataFrame(flips).stack().rename_axis(["student", "item"]).rename("correct")
+    pd.concat([long, long]).to_csv(tmp_path / "flips.csv")
+    import_responses(tmp_path / "flips.csv", tmp_path / "log.db", practice=False)
+    study = analyze(tmp_path / "log.db", bootstrap=0, workers=1)
+    assert study.scope.fitted and study.scope.predicted == flips.size
+    assert study.headline.estimate["auroc"] < 0.54
+    assert "no order" in study.missing["vincent"] and study.vincent["median"].isna().all()
+
+
+def test_a_fitted_model_predicts_real_students_better(tmp_path, shared):
+    answers = kst.read_responses(
+        next((shared / "data/responses/fraction_subtraction").glob("resp*"))
+    )
+    import_responses(answers.wide()[::4], db := tmp_path / "log.db")
+    fitted, logged = (analyze(db, model=m, bootstrap=0, workers=1) for m in (None, "logged"))
+    assert fitted.headline.estimate["auroc"] > max(0.88, logged.headline.estimate["auroc"])
+    assert fitted.headline.estimate["phi"] == pytest.approx(0.6, abs=0.12)
