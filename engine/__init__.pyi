@@ -3,8 +3,12 @@ from .analysis.study import analyze as analyze
 from .assessment import DONT_KNOW as DONT_KNOW
 from .assessment import Assessment as Assessment
 from .evaluation.study import evaluate as evaluate
+from .gain.comparison import compare_estimators as compare_estimators
 from .gain.critical import critical_values as critical_values
+from .gain.critical import table_test as table_test
+from .gain.logged import mastery_change as mastery_change
 from .gain.measure import measure_gain as measure_gain
+from .gain.trees import decision_trees as decision_trees
 from .log.replay import replay as replay
 from .log.store import Log as Log
 from .mastery.learner import Learner as Learner

@@ -41,22 +41,23 @@ class Belief:
         self.circuit = circuit
         self._shape = circuit.operands, circuit.is_sum, circuit.leaves
         exponents = in_blocks(np.pad(log_leaves / np.log(2), ((0, 0), (1, 0))))
-        blocks, nodes = len(exponents), len(circuit.operands)
-        self._value, self._share = aligned(blocks, nodes, 2), aligned(blocks, nodes)
+        self._allocate(len(exponents))
         self._value[:, : circuit.leaves, 0] = np.exp2(exponents % 1)
         self._value[:, : circuit.leaves, 1] = np.floor(exponents)
-        self._stale = np.ones(nodes, np.bool_)
+        self._stale = np.ones(len(circuit.operands), np.bool_)
         self._log_weights: Floats = np.zeros(len(class_weights))
         self._totals: Floats | None = None
-        self._allocate_results()
         self._log_weights = log(class_weights) - self._class_totals()  # divides by each Z
         self._totals = log(class_weights)
 
-    def _allocate_results(self) -> None:
-        blocks, nodes, _ = self._share.shape
-        self._probabilities: Floats | None = None
-        self._flow, self._scratch = aligned(blocks, nodes), aligned(2, nodes)
+    def _allocate(self, blocks: int) -> None:
+        # In one piece, which the allocator then reuses. Several go back to the kernel each time.
+        room = aligned(4 * blocks + 2, len(self.circuit.operands))
+        self._value = room[: 2 * blocks].reshape(blocks, -1, 2, WIDTH)
+        self._share, self._flow = room[2 * blocks : 3 * blocks], room[3 * blocks : 4 * blocks]
+        self._scratch = room[4 * blocks :]
         self._moments = aligned(blocks, 1 + self.circuit.notions)
+        self._probabilities: Floats | None = None
 
     @classmethod
     def uniform(cls, circuit: Circuit) -> Self:
@@ -64,11 +65,9 @@ class Belief:
 
     def copy(self) -> Self:
         twin = copy.copy(self)
-        twin._value = aligned(*self._value.shape[:-1])
-        twin._share = aligned(*self._share.shape[:-1])
+        twin._allocate(len(self._share))
         twin._value[:], twin._share[:] = self._value, self._share
         twin._stale, twin._log_weights = self._stale.copy(), self._log_weights.copy()
-        twin._allocate_results()
         return twin
 
     def weigh(self, notion: int, log_ratio: Floats, log_without: Floats) -> None:
