@@ -49,12 +49,12 @@ PAPER_TEST = (
 def p_number(p_value: float) -> str:
     if isnan(p_value):
         return "undefined"
-    return "< 0.0001" if p_value < 0.0001 else f"{p_value:.{4 if p_value < 0.01 else 3}f}"
+    return "<0.0001" if p_value < 0.0001 else f"{p_value:.{4 if p_value < 0.01 else 3}f}"
 
 
 def p_text(p_value: float) -> str:
     number = p_number(p_value)
-    return f"p {number}" if number[0] == "<" else f"p = {number}"
+    return f"p < {number[1:]}" if number[0] == "<" else f"p = {number}"
 
 
 def confidence(level: float) -> str:
