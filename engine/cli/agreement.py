@@ -123,6 +123,8 @@ def print_agreement(result: Mapping[str, Any]) -> None:
         "VC (share of violated prerequisites)": result["vc"],
     }
     print_facts(facts, "Agreement with the responses")
+    if result["is_adaptive"]:
+        say("The items answered depend on the answers, so compare these on the same data only.")
     rows = [(str(distance), people) for distance, people in enumerate(result["distances"])]
     if tail := sum(result["distances"][_DISTANCES_SHOWN:]):
         rows[_DISTANCES_SHOWN:] = [("more", tail)]
@@ -170,7 +172,9 @@ def print_model_fit(fit: Mapping[str, Any]) -> None:
         facts[f"p of G2 (bootstrap, {fit['samples']:,} samples)"] = fit["p_value"]
         facts["p of the item pairs' misfit (bootstrap)"] = fit["pairs_p_value"]
     print_facts(facts, f"{fit['kind'].upper()} fitted by {fit['method']}")
-    if fit["why_not_chi_square"]:
+    if fit["why_not_bootstrap"]:
+        say(f"There is no p-value: {fit['why_not_bootstrap']}. AIC and BIC still hold.")
+    elif fit["why_not_chi_square"]:
         advice = "" if fit["test"] else " For a p-value, give --bootstrap 199."
         say(f"Chi-square does not hold: {fit['why_not_chi_square']}.{advice}")
 

@@ -84,7 +84,7 @@ def iita(
             "Learn the structure by the default method instead."
         )
     patterns = Patterns.of(responses, items)
-    pairs = patterns.pairs()
+    pairs = patterns.pairs
     seen = ~np.eye(len(items), dtype=bool) & (pairs.together > 0)
     if not seen.any():
         raise KstError("IITA needs people who answered at least two items.")
@@ -100,6 +100,8 @@ def iita(
     diff, error_rates = _fit(first, seen, pairs.together, pairs.both, pairs.only_second, variant)
     best = int(diff.argmin())
     unseen = int(len(items) * (len(items) - 1) - seen.sum()) // 2
+    if patterns.is_adaptive:
+        warn("Which items a person answered depends on their answers. That biases IITA.")
     if unseen:
         warn(f"Too few people answered both items to judge {unseen:,} pair(s) of items.")
     structure = Structure.from_prerequisites(_named_pairs(items, first <= best), items)

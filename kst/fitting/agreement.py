@@ -45,10 +45,12 @@ class Agreement:
     mean. `da` is `di` over the same mean for random answers to the same items, which is sampled
     unless `da_is_exact`. Over all pairs of an item and a prerequisite, `concordant` people solved
     only the prerequisite and `discordant` only the item; `vc` is the latter's share of all.
+    `is_adaptive` says that the answers decided which items a person got, which biases them all.
     """
 
     students: int
     answers: int
+    is_adaptive: bool
     distances: list[int]
     di: float
     da: float
@@ -88,12 +90,13 @@ def pattern_agreement(structure: Structure, patterns: Patterns, seed: int) -> Ag
             if is_exact
             else _mean_of_random(structure, patterns, rng)
         )
-    pairs, needs = patterns.pairs(), _surmise_matrix(structure)
+    pairs, needs = patterns.pairs, _surmise_matrix(structure)
     discordant, concordant = (int(t[needs].sum()) for t in (pairs.only_second, pairs.only_second.T))
     suspects = [*_pair_suspects(structure, needs, pairs), *_clause_suspects(structure, patterns)]
     return Agreement(
         patterns.people,
         int(pairs.together.trace()),
+        patterns.is_adaptive,
         by_distance,
         di,
         _ratio(di, by_chance),

@@ -116,7 +116,10 @@ class ClassicalFit:
         They are from the observed information for ML, and from the bootstrap for MD and MDML.
         """
         if self.method != "ML":
-            return self._where_defined(self.goodness_of_fit(SAMPLES).standard_errors)
+            tested = self.goodness_of_fit(SAMPLES)
+            if tested.why_not_bootstrap:
+                raise KstError(f"Only ML has standard errors here: {tested.why_not_bootstrap}.")
+            return self._where_defined(tested.standard_errors)
         errors = precision.standard_errors(self._estimate).tolist()
         return self._where_defined(dict(zip(self._parameters.names(), errors, strict=True)))
 
@@ -135,6 +138,10 @@ class ClassicalFit:
         take no more than some seconds. `map` may run them in parallel.
         """
         obstacle = self._why_not_chi_square()
+        if self._estimate.patterns.is_adaptive:
+            # Samples that keep each person's items would reject even the true model.
+            reason = "which items a person answered depends on their answers"
+            return Goodness(self.g2, why_not_chi_square=obstacle, why_not_bootstrap=reason)
         if bootstrap is None:
             steps = max(self.iterations, 20) * (1 + self._estimate.procedure.restarts)
             is_quick = SAMPLES * steps * self._estimate.step_work <= _UNASKED_WORK

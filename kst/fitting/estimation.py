@@ -95,7 +95,7 @@ class Estimate:
 
 
 def step_work(gates: int, patterns: Patterns) -> int:
-    """The cost of an EM step in gates times patterns, of which a core does about 500 million a second.
+    """An EM step's cost in gates times patterns. A core does about 500 million a second.
 
     What is done unasked is decided by this and not by a clock, so it is the same everywhere.
     """

@@ -31,6 +31,7 @@ class Goodness:
     test: str | None = None
     p_value: float | None = None
     why_not_chi_square: str | None = None
+    why_not_bootstrap: str | None = None
     samples: int = 0
     pairs: float | None = None
     pairs_p_value: float | None = None
@@ -75,7 +76,7 @@ def pair_tables(estimate: Estimate) -> tuple[Floats, Floats]:
     both = success[:, None] * after_right
     first, second = success[:, None] - both, success - both
     shares = np.stack([both, first, second, 1 - both - first - second]).clip(1e-12)
-    together, right, only_second = estimate.patterns.pairs()
+    together, right, only_second = estimate.patterns.pairs
     cells = [right, only_second.T, only_second]
     return np.stack([*cells, together - sum(cells)]).astype(float), together * shares
 

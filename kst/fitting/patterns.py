@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import NormalDist
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -15,6 +16,7 @@ from kst.responses import MAX_CELLS, Codes, ResponsesLike, as_responses
 
 NOT_ASKED = -1
 
+_FALSE_ALARMS = 0.005  # over all pairs together
 _CELLS_AT_ONCE = 4_000_000
 
 
@@ -81,6 +83,22 @@ class Patterns:
         """Such as `10.1`, in the items' order, with a dot for no answer."""
         return [row.tobytes().decode() for row in np.frombuffer(b"01.", np.uint8)[self.codes]]
 
+    @cached_property
+    def is_adaptive(self) -> bool:
+        """Whether an answer to one item tells, beyond chance, if another was answered at all."""
+        if self.is_complete:
+            return False
+        together, both, only_second = self.pairs
+        people, right = together.diagonal()[:, None], both.diagonal()[:, None]
+        success, asked = right / np.maximum(people, 1), together / np.maximum(people, 1)
+        variance = people * success * (1 - success) * asked * (1 - asked)
+        if not (tested := variance >= 2).any():
+            return False
+        surplus = np.abs(both + only_second.T - together * success)[tested] - 0.5
+        limit = -NormalDist().inv_cdf(_FALSE_ALARMS / 2 / tested.sum())
+        return bool((surplus > limit * np.sqrt(variance[tested])).any())
+
+    @cached_property
     def pairs(self) -> Pairs:
         size = self.codes.shape[1]
         both, neither, only_second = np.zeros((3, size, size))

@@ -9,6 +9,7 @@ from scipy.optimize import minimize
 from scipy.stats import chi2
 
 from kst import KstError, KstWarning, Model, Structure
+from kst.fitting.agreement import agreement
 from kst.fitting.fit import fit
 
 pytestmark = pytest.mark.filterwarnings("ignore::kst.KstWarning")
@@ -193,6 +194,16 @@ def test_the_bootstrap_tells_a_wrong_structure_from_the_right_one():
         return [function(job) for job in jobs[::-1]][::-1]
 
     assert fit(BLOCKS, table, "blim").goodness_of_fit(19, seed=1, map=backwards) == right
+
+
+def test_adaptively_chosen_items_get_no_p_value():
+    table = answers(BLOCKS)
+    table.loc[table["a"] == 0, "b"] = np.nan
+    tested = fit(BLOCKS, table, "blim").goodness_of_fit(19)
+    assert (tested.p_value, tested.pairs_p_value) == (None, None)
+    assert "depends on their answers" in tested.why_not_bootstrap
+    for seed in range(10):
+        assert not agreement(BLOCKS, answers(BLOCKS, missing=0.5, seed=seed)).is_adaptive
 
 
 def test_residuals():

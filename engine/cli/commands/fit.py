@@ -208,4 +208,5 @@ def _print_classical(summary: dict[str, Any]) -> None:
     if summary["has_standard_errors"]:
         say("A parameter that is fixed, at 0 or 1, or not identified has no standard error.")
     else:
-        say("For standard errors, give --standard-errors.")
+        needs_ml = summary["why_not_bootstrap"] and summary["method"] != "ML"
+        say(f"For standard errors, give {'--method ML' if needs_ml else '--standard-errors'}.")
