@@ -80,9 +80,7 @@ def place_item(
         return query([item], oracle, max_failed, earlier)
     rest = structure.project(others)
     if not rest.is_learning_space:
-        raise KstError(
-            "The other items must form a learning space. Repair it first, or add --merge --complete."
-        )
+        raise KstError("The other items must form a learning space. Repair the structure first.")
     needs = rest.prerequisites()
     known = Entailment([list(map(domain.mask, needs.get(q, [[]]))) for q in domain.items])
     for state in map(domain.mask, rest.base()):

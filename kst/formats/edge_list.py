@@ -1,12 +1,14 @@
 """Prerequisites as a table with one pair a row."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
 from kst.errors import KstError, quoted, warn
 from kst.formats.csv_output import write_table
 from kst.formats.files import PathLike
+from kst.formats.response_files import MISSING
 from kst.formats.table import Sheet, Table, keyword
 from kst.structures.structure import Structure
 
@@ -47,7 +49,10 @@ def from_edge_list(table: Table) -> Structure:
             needs.setdefault(item, {})
         needs.setdefault(row[after], {}).setdefault(label, []).extend(prerequisites)
     _refuse_lists(table, before, set(table.column(after)))
-    _note_near_twins(needs)
+    note_near_twins(needs)
+    undeclared = needs.keys() - set(table.column(after))
+    if blanks := sorted(name for name in undeclared if name.casefold() in MISSING):
+        warn(f"{quoted(blanks)} counts as an item. For no prerequisite, leave the cell empty.")
     return Structure.from_clauses({item: joined_clauses(own) for item, own in needs.items()})
 
 
@@ -103,10 +108,11 @@ def _refuse_lists(table: Table, column: int, items: set[str]) -> None:
             )
 
 
-def _note_near_twins(items: Iterable[str]) -> None:
+def note_near_twins(items: Iterable[str]) -> None:
     spellings = defaultdict(list)
     for item in items:
-        spellings[" ".join(item.casefold().split()).rstrip(".")].append(item)
+        plain = unicodedata.normalize("NFKC", item).casefold()
+        spellings[" ".join(plain.split()).rstrip(".")].append(item)
     for twins in spellings.values():
         if len(twins) > 1:
-            warn(f"These are spelled almost alike, but count as different items: {quoted(twins)}.")
+            warn(f"These are spelled almost alike, but count as different: {quoted(twins)}.")

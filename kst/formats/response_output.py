@@ -9,9 +9,11 @@ from kst.answers import RIGHT, UNKNOWN, WRONG
 from kst.errors import KstError
 from kst.formats import kstio
 from kst.formats.csv_output import write_table
+from kst.formats.edge_list import find_edge_list
 from kst.formats.files import PathLike, is_database, naming, read_text
 from kst.formats.response_files import read_responses
 from kst.formats.set_table import names_responses
+from kst.formats.table import Sheet
 from kst.responses import Responses, ResponsesLike, as_responses
 
 _CELLS = {WRONG: 0, RIGHT: 1, UNKNOWN: "don't know"}
@@ -21,9 +23,12 @@ def holds_responses(path: PathLike) -> bool:
     """Whether a file says so: by its SRBT header, or else by its name."""
     if Path(path).suffix.lower() in (".toml", ".json", ".graphml") or is_database(path):
         return False
+    is_named = names_responses(Path(path).stem)
     with naming(path):
-        content = kstio.parse_digits(read_text(path)).content if kstio.is_kstio(path) else None
-    return content == "data" if content else names_responses(Path(path).stem)
+        if not kstio.is_kstio(path):
+            return is_named and not find_edge_list(Sheet(path))
+        content = kstio.parse_digits(read_text(path)).content
+    return content == "data" if content else is_named
 
 
 def read_any_responses(path: PathLike, **columns: Any) -> Responses:

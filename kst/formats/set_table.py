@@ -25,7 +25,7 @@ _KIND_IN_NAME = {
     "base": r"\bk?bas(e|is)\b|surmise ?function",
     "relation": r"relation\b",
 }
-_RESPONSES_IN_NAME = r"\b(k?data|responses?|answers)\b"
+_RESPONSES_IN_NAME = r"\b(kdata|responses?|answers)\b"
 _LARGEST_BASE_CHECKED = 3_000
 
 Cells = NDArray[np.int8]

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 
 from kst.errors import KstError
-from kst.formats.edge_list import ALTERNATIVE, joined_clauses
+from kst.formats.edge_list import ALTERNATIVE, joined_clauses, note_near_twins
 from kst.formats.files import PathLike, naming
 from kst.formats.table import Sheet, Table, as_number, keyword
 from kst.structures.names import Domain
@@ -24,6 +24,7 @@ def read_skill_map(path: PathLike) -> dict[str, list[list[str]]]:
         column = table.find(_ITEM) or 0
         if "" in (items := table.column(column)):
             raise table.error(items.index(""), column, "The item is missing.")
+        note_near_twins(dict.fromkeys(items))
         return _from_long(table, items) if long else _from_wide(table, column)
 
 
@@ -34,6 +35,7 @@ def _from_long(table: Table, items: list[str]) -> dict[str, list[list[str]]]:
         parts = {part.strip() for part in re.split("[;,|\n]", cell)}
         if len(parts) > 1 and (keyword(table.header[column]) == "skills" or parts & set(skills)):
             raise table.error(index, column, f"{cell!r} looks like several skills: one a row.")
+    note_near_twins(dict.fromkeys(skills))
     ways: dict[str, dict[str, list[str]]] = {item: defaultdict(list) for item in items}
     for row, item, skill in zip(table.rows, items, skills, strict=True):
         if skill:

@@ -26,7 +26,11 @@ class Verdict:
 
 @dataclass(frozen=True)
 class Diagnosis:
-    """The result of `diagnose`. `states` is None where counting is out of reach."""
+    """The result of `diagnose`.
+
+    `states` is None where counting is out of reach. `base_size` is None for a list that is no
+    space, and where alternatives multiply into a very large base.
+    """
 
     items: int
     notions: int
@@ -62,10 +66,8 @@ def diagnose(structure: Structure) -> Diagnosis:
         states = structure.count_states()
     except TooLargeError as error:
         notes.append(f"The number of states is out of reach. {error}")
-    try:
-        base_size = len(structure.family.span.base) if structure.family.is_span else None
-    except TooLargeError as error:
-        notes.append(f"The base is out of reach. {error}")
+    if structure.family.is_span and structure.family.span.has_small_base():
+        base_size = len(structure.family.span.base)
     judge = _Judge(structure)
     return Diagnosis(
         len(structure.items),

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property, partial, reduce
+from itertools import islice
 from operator import and_
 
 from kst.bits import Bools, mask_of, members, minimal, select, transpose, union
@@ -178,7 +179,10 @@ class Rules(Family):
     def atoms(self, notion: int) -> list[int]:
         """The minimal states that hold a notion."""
         if notion not in self._atoms:
-            self._atoms[notion] = minimal(self._completions(self.necessary[notion]))
+            states = list(self._completions(self.necessary[notion]))
+            self._atoms[notion] = (
+                states if len(states) < 2 else _atoms(states, self.size, [notion])[0]
+            )
         return self._atoms[notion]
 
     def atom_within(self, notion: int, within: int) -> int:
@@ -195,6 +199,13 @@ class Rules(Family):
         atoms = {atom for notion in range(self.size) for atom in self.atoms(notion)}
         return sorted(atoms, key=lambda atom: (atom.bit_count(), atom))
 
+    def has_small_base(self, most: int = 500) -> bool:
+        """Whether the base is known, or no notion has more than `most` candidates for an atom."""
+        unknown = (self.necessary[q] for q in range(self.size) if q not in self._atoms)
+        with suppress(TooLargeError):
+            return not any(next(islice(self._completions(s), most, None), 0) for s in unknown)
+        return False
+
     def generators(self) -> Sequence[int]:
         return self.base
 
@@ -206,12 +217,19 @@ class Rules(Family):
 
 def rules_from_base(base: Sequence[int], size: int) -> Rules:
     """The unions of the given sets, in which no two notions always come together."""
-    sets = sorted(sorted(set(base)), key=int.bit_count)
-    holding = transpose(sets, size)
-    atoms: Clauses = [[] for _ in holding]
-    for own, left in zip(atoms, holding, strict=True):
-        while left:  # the smallest set left is an atom, and those around it are not
-            own.append(sets[next(members(left))])
+    atoms = _atoms(base, size, range(size))
+    return Rules([[atom ^ 1 << q for atom in own] for q, own in enumerate(atoms)], atoms)
+
+
+def _atoms(states: Sequence[int], size: int, notions: Sequence[int]) -> Clauses:
+    """For each of some notions, the minimal ones of the states that hold it."""
+    ordered = sorted(sorted(set(states)), key=int.bit_count)
+    holding = transpose(ordered, size)
+    atoms: Clauses = [[] for _ in notions]
+    for own, notion in zip(atoms, notions, strict=True):
+        left = holding[notion]
+        while left:  # the smallest state left is an atom, and those around it are not
+            own.append(ordered[next(members(left))])
             left ^= reduce(and_, (holding[q] for q in members(own[-1])), left)
             check_size(len(own))
-    return Rules([[atom ^ 1 << q for atom in own] for q, own in enumerate(atoms)], atoms)
+    return atoms

@@ -160,6 +160,8 @@ def test_convert_responses_to_and_from_kstio(cli, shared):
         assert (read == kst.read_responses(folder / "kdata.csv").matrix()).all()
         cli("convert", "answers.csv", name)
         assert Path(name).read_text().split() == (folder / name).read_text().split()
+    Path("from_answers.csv").write_text(EDGES)
+    assert cli.json("convert", "from_answers.csv", "o.srbt")["format"] == "base"
     Path("r.csv").write_text("student,item,correct,order\nx,b,idk,2\nx,b,1,1\ny,a,0,1\n")
     assert "missing" in cli.error("convert", "r.csv", "r.srbt", "--kind", "responses")
     cli("convert", "r.csv", "out.csv", "--kind", "responses")

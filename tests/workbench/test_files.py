@@ -226,3 +226,12 @@ def test_wide_and_long_skill_maps_agree(tmp_path):
     (tmp_path / "long.csv").write_text('item,skills\nq,"s, t"\n')
     with pytest.raises(KstError, match="several skills"):
         read_skill_map(tmp_path / "long.csv")
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"), [("none,a", "counts as an item"), ("a b,c\nA\xa0b,d", "almost alike")]
+)
+def test_names_that_may_be_slips_are_pointed_out(tmp_path, rows, message):
+    (tmp_path / "e.csv").write_text(f"prerequisite,item\n{rows}\n", encoding="utf-8")
+    with pytest.warns(KstWarning, match=message):
+        kst.read_structure(tmp_path / "e.csv")
