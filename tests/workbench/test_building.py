@@ -126,6 +126,16 @@ def test_query_refuses_too_many_questions_before_asking():
         query([f"q{i}" for i in range(900)], lambda *_: pytest.fail("asked"))
 
 
+def test_query_leaves_out_answers_whose_alternatives_pass_the_limit(monkeypatch):
+    truth = Structure.from_clauses({"a": [], "b": [], "c": [["a"], ["b"]], "d": [["c"]]})
+    oracle = structure_oracle(Structure.from_states(truth.states()))
+    oracle(("a",), "d")  # its atoms are found before the limit falls
+    monkeypatch.setattr("kst.structures.clauses.MAX_CLAUSES", 1)
+    with pytest.warns(kst.KstWarning, match="too many alternatives"):
+        result = query(truth.items, oracle)
+    assert result.structure == Structure.from_prerequisites([("c", "d")], truth.items)
+
+
 def test_placing_an_item_finds_its_true_place_and_keeps_the_rest():
     for seed in range(60):
         rng = random.Random(seed)
