@@ -20,12 +20,13 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
+import psutil
 
 from benchmarks.common import print_rows
 from items import BUNDLED_NAME
 
 STUDENTS = 500
-ANSWERS = 10  # each, in a run of the load test
+ANSWERS = 8  # each, in a run of the load test
 
 
 @contextmanager
@@ -99,10 +100,16 @@ async def _load(server: dict[str, Any], pages: bool, pause: float) -> list[objec
 
     students = asyncio.gather(*map(student, range(STUDENTS)), return_exceptions=True)
     await asyncio.wait_for(everyone.wait(), 120)
-    start = time.perf_counter()
-    errors = sum(error is not None for error in await asyncio.wait_for(students, 120))
+    start, cpu = time.perf_counter(), _cpu_seconds(server)
+    errors = sum(error is not None for error in await asyncio.wait_for(students, 300))
     median, slow = np.percentile(waits, [50, 99]) * 1e3
-    return [round(len(waits) / (time.perf_counter() - start)), round(median), round(slow), errors]
+    rate, cost = len(waits) / (time.perf_counter() - start), _cpu_seconds(server) - cpu
+    return [round(rate), round(median), round(slow), errors, f"{cost / len(waits) * 1e3:.1f}"]
+
+
+def _cpu_seconds(server: dict[str, Any]) -> float:
+    parent = psutil.Process(server["process"].pid)
+    return sum(sum(process.cpu_times()[:2]) for process in [parent, *parent.children()])
 
 
 def load() -> None:
@@ -117,6 +124,7 @@ def load() -> None:
                 figures = asyncio.run(_load(server, pages, pause))
                 rows.append([workers, "pages" if pages else "API", pace, *figures])
     header = ["Workers", "Through", "Each student", "Answers/s", "Median ms", "99% ms", "Errors"]
+    header.append("CPU ms an answer")
     print_rows(header, rows, f"{STUDENTS} students at once, on the bundled course")
 
 

@@ -4,6 +4,7 @@ from dataclasses import asdict
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
+from fastapi.requests import HTTPConnection
 from fastapi.security import HTTPBearer
 
 from engine.classroom import access, overview, records, roster
@@ -24,7 +25,7 @@ Cohort = Annotated[str | None, Query(alias="class", description="Only this class
 
 
 class _Secret(HTTPBearer):
-    async def __call__(self, request: Request) -> None:
+    async def __call__(self, request: HTTPConnection) -> None:
         given = await super().__call__(request)
         if not (given and access.is_secret(request.app.state.site.log, given.credentials)):
             message = "Send the teacher's secret in the header 'Authorization: Bearer SECRET'."

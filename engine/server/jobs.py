@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Callable
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -16,9 +17,14 @@ from engine.log.store import Log
 T = TypeVar("T")
 
 
+@lru_cache(1)
+def _classroom(path: Path, run: int) -> Classroom:
+    """Kept from job to job, and with it the model and the layout of its map."""
+    return Classroom(Log(path), run)
+
+
 def in_classroom(path: Path, run: int, job: Callable[..., T], *arguments: Any) -> T:
-    with Log(path) as log:
-        return job(Classroom(log, run), *arguments)
+    return job(_classroom(path, run), *arguments)
 
 
 def _live_runs(room: Classroom) -> list[int]:

@@ -228,9 +228,9 @@ def test_erasure_leaves_nothing_in_the_files_once_readers_let_go(room, ada, tmp_
     (gone,) = roster.enrol(room.log, ["Zebedee Quux"])
     for student in ada, gone.id:
         room.begin_assessment(student, items=["Add"])
-        room.answer(student, 1, "123456789" if student == gone.id else "5")
+        room.answer(student, 1, "918273645" if student == gone.id else "5")
         finish(room, student)
-    assert "123456789" in json.dumps(records.export(room, gone.id))
+    assert "918273645" in json.dumps(records.export(room, gone.id))
     kept = records.export(room, ada)
     with closing(sqlite3.connect(room.log.path)) as reader:
         reader.execute("BEGIN")
@@ -239,6 +239,6 @@ def test_erasure_leaves_nothing_in_the_files_once_readers_let_go(room, ada, tmp_
         assert b"Zebedee" in on_disk()
     assert records.scrub(room.log)
     assert b"Zebedee" not in on_disk()
-    assert b"123456789" not in on_disk()
+    assert b"918273645" not in on_disk()
     assert records.export(room, ada) == kept
     assert room.log.path.stat().st_mode & 0o077 == 0

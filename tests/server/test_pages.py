@@ -5,7 +5,7 @@ from html import unescape
 from urllib.parse import unquote
 
 import pytest
-from server.classroom_kit import PRODUCT, finish, solve
+from server.classroom_kit import finish, solve
 
 from engine.classroom import access, roster
 from engine.server import teacher_pages
@@ -48,10 +48,10 @@ def test_no_page_tells_an_answer_a_seed_or_the_extra_problem(web, room, ada, hom
             assert secret not in page.text
         shapes.add(re.sub(r"[\d,]+", "", page.text))
         extras += question.extra
-        web.post(f"{home}/answer", data={"number": field(page, "number"), "answer": value})
+        web.post(f"{home}/answer", data={"number": field(page, "number"), "answer": 1})
         assert web.get(f"{home}/answers/{question.number}").url.path == home
     assert (len(shapes), extras) == (1, 1)
-    question = room.begin_walk(ada, PRODUCT).question
+    question = room.begin_walk(ada, min(room.work(ada).standing.choices)).question
     assert web.get(f"{home}/answers/{question.number}").url.path == home
 
 

@@ -39,14 +39,14 @@ def test_two_workers_serve_a_log_that_is_analyzed_meanwhile(cli, course, room, c
                 link = api.post("/api/students", json={"name": f"S{n}"}).json()["link"]
                 assert api.get(link).is_success
                 for knows in ["Add"][: n % 2], ["Add", "Subtract"]:
-                    question = twice(f"/api/students/{n}/assessments")["question"]
+                    question = twice(f"/api/students/{n}/assessments", kind="initial")["question"]
                     while question:
                         body = {"number": question["number"], "correct": question["item"] in knows}
                         question = twice(f"/api/students/{n}/answers", **body)["next"]
                         answers += 1
             number = twice("/api/students/1/assessments")["question"]["number"]
             assert room.log.value("SELECT count(*) FROM answers") == answers
-            assert cli.json("analyze", db, "--workers", 1)["assessments"] == 4
+            assert cli.json("analyze", db, "--workers", 1)["assessments"] == 8
             assert cli.json("gain", db, "--workers", 1)["overall"]["change"] > 1
             cli("fit", course, db, "--output", "fitted.json")
             twice("/api/students/1/answers", number=number, correct=True)

@@ -7,6 +7,7 @@ import click
 
 from engine.cli import options
 from engine.cli.output import note, print_json
+from items import BUNDLED_NAME
 
 if TYPE_CHECKING:
     from engine.mastery.walk import WalkRule
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("course", type=options.STRUCTURE, default=options.BUNDLED_NAME)
+@click.argument("course", type=options.STRUCTURE, default=BUNDLED_NAME)
 @click.option("--db", type=options.OUTPUT, help="The log, to stop and go on.  [default: keep none]")
 @click.option("--student", metavar="NAME", default="Me", show_default=True)
 @click.option("--class", "cohort", metavar="NAME", default="Students", show_default=True)
