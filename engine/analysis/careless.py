@@ -76,7 +76,7 @@ class PairModel:
         if not np.all((self._guess >= 0) & (self._guess < 1)):
             raise KstError("A guess rate must be at least 0, and below 1.")
         self._total = self._counts.sum(axis=0)
-        # Pearson's statistic sums n^2 / p and the likelihood n log p, so slopes go as (n / p)^power.
+        # Pearson sums n^2 / p and the likelihood n log p, so slopes go as (n / p)^power.
         self._power = 2 if method == "chi-square" else 1
 
     def pooled(self) -> "PairModel":
@@ -91,16 +91,16 @@ class PairModel:
 
     def _pearson(self, cells: Floats) -> Floats:
         expected = self._total * cells
-        return ratio((self._counts - expected) ** 2, expected).sum(axis=0)
+        return np.asarray(ratio((self._counts - expected) ** 2, expected).sum(axis=0))
 
     def _misfit(self, epsilon: ArrayLike, gamma: ArrayLike) -> Floats:
         cells = self._cells(epsilon, gamma)
         if self._method == "chi-square":
             return self._pearson(cells)
-        return np.sum(-2 * self._counts * np.log(cells), axis=0)
+        return np.asarray(-2 * (self._counts * np.log(cells)).sum(axis=0))
 
     def _worsens(self, cells: Floats, direction: Floats) -> Bools:
-        return np.sum((self._counts / cells) ** self._power * direction, axis=0) <= 0
+        return np.asarray(((self._counts / cells) ** self._power * direction).sum(axis=0) <= 0)
 
     def _best_gamma(self, epsilon: Floats) -> Floats:
         others = self._cells(epsilon, 0.0)

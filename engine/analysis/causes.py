@@ -14,8 +14,8 @@ from engine.analysis.vincent import MIN_ANSWERS, MIN_OF_EACH
 MIN_POOLED = 30  # answers or walks, for a figure over all items
 
 NO_ASSESSMENTS = (
-    "The log has no finished assessments to analyze. Add some with kst simulate, kst import or "
-    "kst serve."
+    "The log has no finished assessments to analyze, or none among those chosen. Add some with "
+    "kst simulate, kst import or kst serve."
 )
 
 # The headline figures that each cause withholds.

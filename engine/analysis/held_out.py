@@ -135,7 +135,7 @@ def _fit(job: tuple[Model, Responses, int]) -> Model:
     centre, responses, seed = job
     if not len(responses.answer):
         return centre
-    rates = {"careless": centre.careless, "guess": centre.guess}
+    rates: dict[str, Any] = {"careless": centre.careless, "guess": centre.guess}
     # More starts would multiply the cost of every fit and replay, for a slight gain.
     return fit_classes(centre.structure, responses, seed=seed, starts=1, **rates).model
 

@@ -27,8 +27,8 @@ class Observations:
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
         names = [field.name for field in fields(cls)[1:]]
-        columns = {name: np.concatenate([getattr(p, name) for p in parts]) for name in names}
-        return replace(parts[0], **columns)
+        columns = (np.concatenate([getattr(part, name) for part in parts]) for name in names)
+        return cls(parts[0].items, *columns)
 
     def where(self, kept: Bools | Ints) -> Self:
         return replace(self, **{f.name: getattr(self, f.name)[kept] for f in fields(self)[1:]})

@@ -52,7 +52,7 @@ def review_list(
 
 
 def _rows(table: pd.DataFrame, flagged: Any, by: str, ascending: bool = True) -> Iterator[Any]:
-    return iter(table[flagged].sort_values(by, ascending=ascending, kind="stable").itertuples())
+    yield from table[flagged].sort_values(by, ascending=ascending, kind="stable").itertuples()
 
 
 def _low_phi(final: pd.DataFrame) -> Iterator[Finding]:

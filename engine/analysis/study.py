@@ -65,7 +65,7 @@ class Study:
                 "vincent": part(
                     "vincent",
                     final.point_biserial,
-                    **{name: self.vincent[name].tolist() for name in self.vincent},
+                    **{name: self.vincent[name].tolist() for name in self.vincent.columns},
                     by_careless=self.vincent_by_careless,
                     by_difficulty=self.vincent_by_difficulty,
                 ),

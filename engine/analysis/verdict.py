@@ -26,9 +26,10 @@ def verdict(study: Study) -> str:
         final[f"{side}_right"].sum() / final[[f"{side}_right", f"{side}_wrong"]].sum().sum()
         for side in ("in", "out")
     )
+    scope = "for the median item" if name == "phi" else "over all items"
     return (
-        f"The results predict further answers {grade}. Where a result said that "
-        f"an item was mastered, the student answered it rightly {inside:.0%} of the time; where "
-        f"it said not, {outside:.0%}."
+        f"The results predict further answers {grade}: the correlation is {phi:z.2f} {scope}, "
+        "where 1 is perfect. Where a result said that an item was mastered, the student answered "
+        f"it rightly {inside:.0%} of the time; where it said not, {outside:.0%}."
         + ("" if phi - low < 0.15 else " With so few students, this is only a first impression.")
     )

@@ -70,12 +70,13 @@ def import_responses(
     if silent := len(responses) - len({sitting.student for sitting in sittings}):
         warn(f"Students without any answer were left out: {silent:,}.")
     answers = len(responses.answer)
+    sources = set(beside.get("source", ()))  # our own export says where its answers came from
     if practice is None:
         firsts = sum(len({given.item for given in sitting.answers}) for sitting in sittings)
-        practice = 2 * firsts < answers and not {"assessment", "extra"} <= beside.keys()
+        practice = 2 * firsts < answers and not {"live", "simulated"} & sources
     ordered = responses.ordered or practice  # attempts are taken to stand in the order made
     details = {"content": content_digest(sittings), "ordered": ordered, "practice": practice}
-    if "simulated" in beside.get("source", ()):
+    if "simulated" in sources:
         details["simulated"] = True
     nothing = Imported(None, 0, 0, 0, answers, len(model.structure.items), practice, ordered)
 
@@ -145,7 +146,7 @@ def _records(job: tuple[Model, Run, list[Sitting]]) -> list[Record]:
     for sitting in sittings:
         # An extra problem is drawn from the askable items, so it is the only askable one.
         extra = [given.item for given in sitting.answers if given.extra]
-        own = {"extra_problem": True, "items": extra} if extra else {}
+        own: dict[str, Any] = {"extra_problem": True, "items": extra} if extra else {}
         assessment = Assessment(model, 0, **run.settings | own)
         for item, code, is_extra in sitting.answers:
             assessment.tell(item, DONT_KNOW if code == UNKNOWN else code == RIGHT, is_extra)

@@ -47,7 +47,7 @@ def test_likelihood_version(counts, epsilon):
 
 @pytest.mark.parametrize("guess", [0, 0.02, 0.25])
 def test_no_point_of_a_grid_fits_better(guess):
-    tables = np.random.default_rng(1).integers(0, [80, 12, 12, 60], (60, 4)) + [0, 0, 0, 8]
+    tables = np.random.default_rng(1).integers([0, 0, 0, 8], [80, 12, 12, 68], (60, 4))
     grid = cells(*np.meshgrid(*np.linspace(1e-6, [0.999 - guess, 1 - 1e-6], 200).T), guess)
     for counts, found in zip(
         tables, PairModel(tables.T, guess, "chi-square").results(), strict=True

@@ -90,7 +90,9 @@ def test_our_own_export_comes_back_with_the_same_study(cli):
     cli("export", "first.db", "answers.csv", "--assessments", "all")
     found = cli.json("import", "answers.csv", "--db", "log.db", "--structure", "graph.csv")
     assert found["assessments"] == 120 and not found["practice"]
-    first, second = (analyze(db, model="logged", bootstrap=0) for db in ("first.db", "log.db"))
+    first, second = (
+        analyze(db, (), "initial", model="logged", bootstrap=0) for db in ("first.db", "log.db")
+    )
     assert second.scope.simulated and second.scope.extra_problems == 60
     for table in "final_state", "careless", "vincent", "layers":
         pd.testing.assert_frame_equal(getattr(first, table), getattr(second, table))

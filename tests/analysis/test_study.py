@@ -127,7 +127,8 @@ def test_an_empty_log_and_a_tiny_one_say_what_is_missing(cli, tmp_path):
     assert all(figure["estimate"] is None for figure in found["headline"].values())
     assert found["careless"]["median"] is None and "30 assessments" in found["careless"]["cause"]
     page = (tmp_path / "tiny.html").read_text(encoding="utf-8")
-    assert "too little to judge" in page and "<img" not in page
+    assert "too little to judge" in page and "enough data to be judged" in page
+    assert "<img" not in page
 
 
 def test_an_edited_course_goes_by_item_name_and_unfinished_work_is_counted(tmp_path):
