@@ -2,6 +2,7 @@ from .analysis.careless import careless_error as careless_error
 from .analysis.study import analyze as analyze
 from .assessment import DONT_KNOW as DONT_KNOW
 from .assessment import Assessment as Assessment
+from .drawing import draw as draw
 from .evaluation.study import evaluate as evaluate
 from .gain.comparison import compare_estimators as compare_estimators
 from .gain.critical import critical_values as critical_values

@@ -1,11 +1,18 @@
 from .answers import DONT_KNOW as DONT_KNOW
+from .building.data_oracle import DataOracle as DataOracle
 from .building.iita import iita as iita
 from .building.learning import learn_structure as learn_structure
+from .building.query import place_item as place_item
+from .building.query import query as query
+from .building.repair import repair as repair
+from .building.skills import from_skills as from_skills
 from .errors import KstError as KstError
 from .errors import KstWarning as KstWarning
 from .fitting.agreement import agreement as agreement
 from .fitting.fit import fit as fit
 from .formats.course import read_course as read_course
+from .formats.graphs import from_networkx as from_networkx
+from .formats.graphs import to_networkx as to_networkx
 from .formats.model_file import read_model as read_model
 from .formats.model_file import write_model as write_model
 from .formats.response_files import read_responses as read_responses
@@ -13,4 +20,5 @@ from .formats.structure_files import read_structure as read_structure
 from .formats.structure_files import write_structure as write_structure
 from .models.model import Model as Model
 from .responses import Responses as Responses
+from .structures.diagnosis import diagnose as diagnose
 from .structures.structure import Structure as Structure

@@ -4,12 +4,15 @@ import logging
 import pkgutil
 import sys
 import warnings
+from functools import cache
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import click
 
 from engine.cli import commands
+from engine.cli.options import OUTPUT, check_output
 from engine.cli.output import note
 from kst.errors import KstError, KstWarning
 
@@ -26,6 +29,30 @@ class _Notes(logging.Handler):
 _NOTES = _Notes()
 
 
+@cache
+def _checking_outputs(command: click.Command) -> click.Command:
+    """No command starts work whose result would have no folder, or replace one of its files."""
+    for subcommand in getattr(command, "commands", {}).values():
+        _checking_outputs(subcommand)
+    callback = command.callback
+
+    def checked(**given: Any) -> Any:
+        paths = [
+            (parameter.type is OUTPUT, path)
+            for parameter in command.params
+            for value in [given.get(parameter.name or "")]
+            for path in (value if isinstance(value, tuple) else [value])
+            if isinstance(path, Path)
+        ]
+        for index, (is_output, path) in enumerate(paths):
+            if is_output:
+                check_output(path, *(other for _, other in paths[:index] + paths[index + 1 :]))
+        return callback and callback(**given)
+
+    command.callback = checked
+    return command
+
+
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return sorted(module.name.rstrip("_") for module in pkgutil.iter_modules(commands.__path__))
@@ -34,7 +61,7 @@ class _Commands(click.Group):
         for module in pkgutil.iter_modules(commands.__path__):
             if module.name.rstrip("_") == cmd_name:
                 found: click.Command = import_module(f"{commands.__name__}.{module.name}").command
-                return found
+                return _checking_outputs(found)
         return None
 
     def invoke(self, ctx: click.Context) -> Any:

@@ -8,11 +8,23 @@ from typing import Any
 import click
 
 from items import BUNDLED_COURSE, BUNDLED_NAME
+from kst.errors import KstError
 
 Command = Callable[..., Any]
 
 INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
 OUTPUT = click.Path(dir_okay=False, readable=False, path_type=Path)
+
+
+def check_output(output: Path, *others: Path) -> None:
+    if not output.resolve().parent.is_dir():
+        raise KstError(f"{output}: there is no folder {output.parent}.")
+    for other in others:
+        both_exist = output.exists() and other.exists()
+        if output.samefile(other) if both_exist else output.resolve() == other.resolve():
+            raise KstError(
+                f"{output} is an input of this command, or another of its results. Choose another name."
+            )
 
 
 class _StructureFile(click.Path):

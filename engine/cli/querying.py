@@ -10,7 +10,6 @@ import click
 from engine.cli import options
 from engine.cli.inputs import load_responses
 from engine.cli.output import note
-from engine.cli.structures import check_output
 
 if TYPE_CHECKING:
     from kst.building.data_oracle import DataOracle
@@ -52,7 +51,7 @@ class Querying:
         if output is None:
             raise click.UsageError("Name the file for the result with --output.")
         path = self.answers or output.with_suffix(".answers.json")
-        check_output(path, output)
+        options.check_output(path, output)
         person = _Person(path)
         while True:
             person.has_undone = False

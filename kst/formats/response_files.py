@@ -8,6 +8,7 @@ from kst.answers import RIGHT, UNKNOWN, WRONG
 from kst.bits import Floats, Ints
 from kst.errors import KstError, quoted, suggestion, warn
 from kst.formats.files import PathLike, naming
+from kst.formats.kstio import is_kstio, read_kstio_responses
 from kst.formats.table import Sheet, Table, as_number, keyword
 from kst.responses import Codes, Responses
 from kst.structures.names import Domain
@@ -42,7 +43,7 @@ def read_responses(
     order: str | None = None,
     dont_know: str | int | None = None,
 ) -> Responses:
-    """Read a wide or a long table of answers.
+    """Read a wide or a long table of answers, or a kstIO data file.
 
     `student`, `item`, `correct` and `order` name columns whose headers are not among the usual
     ones. `dont_know` is the code that the file has for "I don't know".
@@ -69,6 +70,10 @@ def read_beside(
         [keyword(given)] if given else usual
         for given, usual in ((student, STUDENT), (item, ITEM), (correct, CORRECT))
     ]
+    with naming(path):
+        has_digits = is_kstio(path)
+    if has_digits:
+        return read_kstio_responses(path), {}
     with naming(path):
         sheet = Sheet(path)
         long = sheet.with_columns(*wanted[1:])

@@ -1,7 +1,6 @@
 """Converting responses between plain tables and kstIO's data files."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -11,7 +10,6 @@ from kst.formats import kstio
 from kst.formats.csv_output import write_table
 from kst.formats.edge_list import find_edge_list
 from kst.formats.files import PathLike, is_database, naming, read_text
-from kst.formats.response_files import read_responses
 from kst.formats.set_table import names_responses
 from kst.formats.table import Sheet
 from kst.responses import Responses, ResponsesLike, as_responses
@@ -29,12 +27,6 @@ def holds_responses(path: PathLike) -> bool:
             return is_named and not find_edge_list(Sheet(path))
         content = kstio.parse_digits(read_text(path)).content
     return content == "data" if content else is_named
-
-
-def read_any_responses(path: PathLike, **columns: Any) -> Responses:
-    with naming(path):
-        is_kstio = kstio.is_kstio(path)
-    return kstio.read_kstio_responses(path) if is_kstio else read_responses(path, **columns)
 
 
 def write_responses(responses: ResponsesLike, path: PathLike) -> None:

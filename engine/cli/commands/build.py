@@ -54,7 +54,7 @@ def skills(
     from kst.formats.skill_map import read_skill_map
     from kst.formats.structure_files import read_structure
 
-    structures.check_structure_output(output, format, skill_map, competence)
+    structures.check_structure_output(output, format)
     ways = read_skill_map(skill_map)
     if is_any:
         ways = {item: [[s] for way in own for s in way] or [[]] for item, own in ways.items()}
@@ -93,7 +93,7 @@ def iita(
     """
     from kst.building.iita import iita as analyze
 
-    structures.check_structure_output(output, format, responses)
+    structures.check_structure_output(output, format)
     analysis = analyze(load_responses(responses, columns, chosen), variant)
     built = analysis.structure.project(analysis.structure.items)  # without transitive pairs
     result = structures.summary(built) | analysis.summary() | structures.save(built, output, format)
@@ -128,7 +128,7 @@ def query(
     from kst.building.query import query as ask
     from kst.formats.query_files import read_items
 
-    structures.check_structure_output(output, format, items, querying.responses, querying.truth)
+    structures.check_structure_output(output, format)
     data = querying.data_oracle(columns)
     source = items or querying.truth
     course = read_items(source) if source else None

@@ -40,14 +40,14 @@ def command(
       kst convert space.srbt table.csv --format base
       kst convert answers.csv answers.srbt --kind responses
     """
-    from kst.formats.response_output import holds_responses, read_any_responses, write_responses
+    from kst.formats.response_files import read_responses
+    from kst.formats.response_output import holds_responses, write_responses
     from kst.formats.structure_files import read_as_course
 
-    structures.check_output(output, source)
     if kind == "responses" or (not kind and not format and holds_responses(source)):
         if format:
             raise click.UsageError("--format is for structures, not for responses.")
-        responses = read_any_responses(source, **columns)
+        responses = read_responses(source, **columns)
         write_responses(responses, output)
         result = {"output": output, "format": "responses", "items": len(responses.items)}
         result["people"] = len(responses)

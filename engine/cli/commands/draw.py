@@ -46,7 +46,6 @@ def command(
     from engine.drawing import draw
     from kst.formats.structure_files import read_as_course
 
-    structures.check_output(output, structure)
     course = read_as_course(structure, kind)
     drawn = course.structure.project(_chosen(course, only)) if only else course.structure
     state = None

@@ -106,9 +106,6 @@ def command(
     if odd := [name.replace("_", "-") for name in odd if name != "max_iterations"]:
         needed = "blim or slm" if kind == "classes" else "classes"
         raise click.UsageError(f"--{odd[0]} needs --kind {needed}.")
-    for target in filter(None, (output, residuals)):
-        if target.exists() and (target.samefile(responses) or target.samefile(structure)):
-            raise click.UsageError(f"{target} is an input, and would be lost. Choose another name.")
     course = read_as_course(structure, _one_of(kinds, _TABLES))
     answers = load_responses(responses, columns, chosen)
     if kind == "classes":

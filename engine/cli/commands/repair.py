@@ -53,7 +53,7 @@ def command(
     from kst.building.repair import repair
     from kst.formats.structure_files import read_as_course
 
-    structures.check_structure_output(output, format, structure, querying.responses, querying.truth)
+    structures.check_structure_output(output, format)
     if not place and (querying.responses or querying.truth or querying.answers):
         raise click.UsageError("--responses, --truth and --answers go with --place.")
     if not place and not any(steps.values()):
