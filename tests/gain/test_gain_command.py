@@ -89,7 +89,9 @@ def test_mistakes(cli):
     assert "two tests" in cli.error("gain", "t.csv", "--options", 4)
     assert "neither a number nor a file" in cli.error("gain", "t.csv", "t.csv", "--options", "four")
     stated = "gain", "t.csv", "t.csv", "--options", 4
-    assert "one of the inputs" in cli.error(*stated, "--csv", "t.csv")
+    assert "is an input" in cli.error(*stated, "--csv", "t.csv")
+    Path("n.csv").write_text("question,options\na,4\n")
+    assert "is an input" in cli.error(*stated[:-1], "n.csv", "--csv", "n.csv")
     assert "--groups" in cli.error(*stated, "--by", "group")
     assert "--class is for a log" in cli.error(*stated, "--class", "x")
 

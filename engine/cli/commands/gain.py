@@ -6,6 +6,7 @@ import click
 from engine.cli.options import (
     INPUT,
     OUTPUT,
+    check_output,
     json_option,
     response_options,
     seed_option,
@@ -28,12 +29,14 @@ _SHOWN = {
 }
 
 
-def _number_or_file(_: Any, __: Any, text: str | None) -> float | str | None:
+def _number_or_file(_: Any, __: Any, text: str | None) -> float | str | Path | None:
     try:
         number = float((text or "").replace(",", "."))
     except ValueError:
-        if text is None or text.casefold() == "open" or Path(text).is_file():
+        if text is None or text.casefold() == "open":
             return text
+        if Path(text).is_file():
+            return Path(text)
         raise click.BadParameter(f"{text!r} is neither a number nor a file.") from None
     return int(number) if number.is_integer() else number
 
@@ -117,10 +120,9 @@ def command(
     """
     from kst.formats.files import is_database
 
-    inputs = [path for path in (pre, post, *given.values()) if isinstance(path, str | Path)]
+    inputs = [given[name] for name in ("options", "guess") if isinstance(given[name], Path)]
     for output in filter(None, (csv, report)):
-        if any(output.resolve() == Path(path).resolve() for path in inputs):
-            raise click.UsageError(f"{output} is one of the inputs. Choose another name.")
+        check_output(output, *inputs)  # the frame knows only the options that are always files
     stated = {
         name: value
         for name, value in (given | columns).items()
