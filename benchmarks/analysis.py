@@ -25,9 +25,9 @@ PAPER = 125_786  # assessments
 
 
 def run_kst(*arguments: object) -> tuple[dict, float, float, float]:
-    """The command's JSON, its seconds, its processor seconds and its peak in MB."""
+    """On one core: the command's JSON, its seconds, its processor seconds and its peak in MB."""
     start = time.perf_counter()
-    command = [sys.executable, "-m", "engine.cli", *map(str, arguments), "--json"]
+    command = [sys.executable, "-m", "engine.cli", *map(str, arguments), "--workers=1", "--json"]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
         found = json.load(process.stdout)
         usage = os.wait4(process.pid, 0)[2]
@@ -56,7 +56,7 @@ def scale(folder: Path, given: str | None = None) -> None:
     for doublings in [0] if given else [6, 1, 1]:
         for _ in range(doublings):
             double(db)
-        found, *costs = run_kst("analyze", db, "--report", folder / "report.html", "--workers", 1)
+        found, *costs = run_kst("analyze", db, "--report", folder / "report.html")
         rows.append([found["assessments"], found["answers"], found["walks"], *costs])
     header = ["Assessments", "Answers", "Walks", "Seconds", "Processor", "MB"]
     print_rows(header, rows, "kst analyze --report, on one core")
@@ -110,12 +110,12 @@ def logs(folder: Path) -> None:
         "junyi_numbered.csv": ["--structure", GRAPHS / "junyi_numbered.csv"],
     }.items():
         db = folder / f"{name}.db"
-        imported, seconds, *_ = run_kst("import", LOGS / name, "--db", db, *options)
-        found, analysis, *_ = run_kst("analyze", db, "--report", folder / "report.html")
+        imported, _, seconds, _ = run_kst("import", LOGS / name, "--db", db, *options)
+        found, _, analysis, _ = run_kst("analyze", db, "--report", folder / "report.html")
         figures = [found["headline"][f]["estimate"] for f in ("auroc_before", "auroc", "phi")]
         rows.append([name, imported["answers"], seconds, analysis, *figures])
     header = ["Log", "Answers", "Import, s", "Analyze, s", "AUROC before", "AUROC", "Median phi"]
-    print_rows(header, rows, "Real logs, with answers held out")
+    print_rows(header, rows, "Real logs with answers held out, in processor seconds")
 
 
 if __name__ == "__main__":

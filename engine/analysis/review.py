@@ -11,12 +11,12 @@ import pandas as pd
 from scipy.special import bdtr, ndtri
 
 from engine.analysis.statistics import percentile, ratio, wilson
-from engine.analysis.vincent import MIN_ANSWERS
 
 LOW_PHI = 0.2
 LOW_MASTERY = 0.8
 HIGH_CARELESS = 0.35
 
+_MIN_ANSWERS = 20
 _SURPRISE = 0.25  # between the predicted and the observed rate of right answers
 _CHANCE = 0.001  # of a sign on a sound item: small, since a course has hundreds of them
 _STRICT = -float(ndtri(_CHANCE))
@@ -64,6 +64,7 @@ def _low_phi(final: pd.DataFrame) -> Iterator[Finding]:
     gap = right_in - right_out
     usual = np.fmax(percentile(gap[final.phi.notna()]), LOW_PHI)
     is_clear = gap + np.hypot(above, below) < usual  # Newcombe's bound for a difference
+    is_clear &= final.answers >= _MIN_ANSWERS
     for row in _rows(final, (final.phi < LOW_PHI) & is_clear, "phi"):
         reason = (
             f"The state says little about it: phi is {row.phi:z.2f} in {row.answers:,} answers."
@@ -101,7 +102,7 @@ def _surprises(final: pd.DataFrame) -> Iterator[Finding]:
         count = right + final[f"{side}_wrong"]
         own = pd.DataFrame({"answers": count, "rate": right / count, "expected": expected})
         tail = np.minimum(bdtr(right, count, expected), bdtr(count - right, count, 1 - expected))
-        is_clear = (tail < _CHANCE) & (count >= MIN_ANSWERS)
+        is_clear = (tail < _CHANCE) & (count >= _MIN_ANSWERS)
         is_large = direction * (own.rate - expected) > _SURPRISE
         for row in _rows(own, is_clear & is_large, "rate", direction < 0):
             reason = (

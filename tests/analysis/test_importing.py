@@ -112,7 +112,7 @@ def test_exported_tables(cli):
     with Log("log.db") as log:
         assert export_table(log, file := io.StringIO(), cohort="B") == 2
     assert pd.read_csv(io.StringIO(file.getvalue())).dont_know.tolist() == [0, 1]
-    assert "never overwritten" in cli.error("export", "log.db", "log.db")
+    assert "Choose another name" in cli.error("export", "log.db", "log.db")
 
 
 def test_nothing_leaks_from_a_held_out_answer(tmp_path):

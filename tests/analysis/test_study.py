@@ -114,7 +114,7 @@ def test_command_and_report(cli, db, tmp_path):
     assert all(f"(Figure 2.{number})" in page for number in (1, 2, 3, 4, 5, 7))
     assert page.count("<img") == 8 and not re.search(r"https?:|<script|Published", page)
     assert page.index("were simulated") < page.index("<strong>b0") < page.index("<img")
-    assert "never overwritten" in cli.error("analyze", db, "--report", db, "--bootstrap", 0)
+    assert "Choose another name" in cli.error("analyze", db, "--report", db, "--bootstrap", 0)
 
 
 def test_an_empty_log_and_a_tiny_one_say_what_is_missing(cli, tmp_path):
