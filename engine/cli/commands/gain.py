@@ -6,7 +6,6 @@ import click
 from engine.cli.options import (
     INPUT,
     OUTPUT,
-    check_output,
     json_option,
     response_options,
     seed_option,
@@ -120,9 +119,6 @@ def command(
     """
     from kst.formats.files import is_database
 
-    inputs = [given[name] for name in ("options", "guess") if isinstance(given[name], Path)]
-    for output in filter(None, (csv, report)):
-        check_output(output, *inputs)  # the frame knows only the options that are always files
     stated = {
         name: value
         for name, value in (given | columns).items()
