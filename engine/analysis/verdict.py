@@ -6,6 +6,7 @@ from engine.analysis.study import Study
 
 # By the least phi.
 _GRADES = {0.5: "well", 0.3: "moderately well", 0.1: "only weakly", -math.inf: "hardly at all"}
+_VAGUE = 0.15  # half the width of an interval
 
 
 def verdict(study: Study) -> str:
@@ -26,10 +27,18 @@ def verdict(study: Study) -> str:
         final[f"{side}_right"].sum() / final[[f"{side}_right", f"{side}_wrong"]].sum().sum()
         for side in ("in", "out")
     )
-    scope = "for the median item" if name == "phi" else "over all items"
-    return (
-        f"The results predict further answers {grade}: the correlation is {phi:z.2f} {scope}, "
+    over = "for the median item" if name == "phi" else "over all items"
+    sentences = [
+        f"The results predict further answers {grade}: the correlation is {phi:z.2f} {over}, "
         "where 1 is perfect. Where a result said that an item was mastered, the student answered "
         f"it rightly {inside:.0%} of the time; where it said not, {outside:.0%}."
-        + ("" if phi - low < 0.15 else " With so few students, this is only a first impression.")
-    )
+    ]
+    if name != "phi":
+        sentences.append("Part of that is only telling easy items from hard ones.")
+    if study.scope.held_out and not study.scope.imported:
+        sentences.append(
+            "That understates them: these questions were asked because their answers were in doubt."
+        )
+    if not phi - low < _VAGUE:
+        sentences.append("With so few students, this is only a first impression.")
+    return " ".join(sentences)

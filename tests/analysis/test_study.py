@@ -10,6 +10,7 @@ from sklearn.metrics import roc_auc_score
 import engine
 import kst
 from engine.analysis.study import analyze
+from engine.analysis.verdict import verdict
 from engine.log.records import log_answer, log_start
 from engine.log.replay import replay
 from engine.log.store import Log
@@ -159,6 +160,7 @@ def test_without_extra_problems_every_first_answer_is_held_out(tmp_path):
         answers = pd.read_sql("SELECT * FROM responses ORDER BY assessment, trial", connection)
     assert study.scope.predicted == len(answers.drop_duplicates(["assessment", "item"]))
     assert study.scope.held_out and "not comparable" in validity_report(study)
+    assert "understates" in verdict(study)
     assert "no extra problems" in study.missing["careless"]
     assert study.vincent.pooled.notna().all()
 
