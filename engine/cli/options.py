@@ -23,7 +23,7 @@ def check_output(output: Path, *others: Path) -> None:
         both_exist = output.exists() and other.exists()
         if output.samefile(other) if both_exist else output.resolve() == other.resolve():
             raise KstError(
-                f"{output} is an input of this command, or another of its results. Choose another name."
+                f"{output} is an input, or another result, of this command. Choose another name."
             )
 
 

@@ -90,19 +90,19 @@ class Posterior(Estimate):
         return _over_answers(self.belief.flow(), self.belief.circuit.root, items, *self._answering)
 
     def information(self, items: Ints) -> Floats:
-        """Score a state by its items, each weighted by its present variance.
+        """Score a state by its items, each weighted by the square of its present variance.
 
         This is the variance of the score that the answer would explain: their covariance
         squared, over the answer's variance.
         """
         belief = self.belief
-        moments = belief.covariances(_variances(belief.probabilities(), self._sizes))
+        moments = belief.covariances(_doubts(belief.probabilities(), self._sizes))
         return _explained(moments, belief.flow(), belief.circuit.root, items, *self._answering)
 
 
 @compiled
-def _variances(mastered: Floats, sizes: Floats) -> Floats:
-    return sizes * mastered * (1 - mastered)
+def _doubts(mastered: Floats, sizes: Floats) -> Floats:
+    return sizes * (mastered * (1 - mastered)) ** 2
 
 
 @compiled

@@ -69,7 +69,7 @@ def test_an_unfinished_fit_says_so(cli, table):
         (["--kind", "blim", "--guess", "often"], "often"),
         (["--kind", "blim", "--guess", "nan"], "nan"),
         (["--kind", "blim", "--equal-guess", "007,08"], "'08'"),
-        (["-o", "answers.csv"], "would be lost"),
+        (["-o", "answers.csv"], "is an input"),
     ],
 )
 def test_mistakes(cli, table, options, message):

@@ -92,7 +92,7 @@ def test_information_is_the_variance_that_an_answer_explains(situation):
     hand, answers = situation
     joint = softmax(hand.log_joint(answers))
     mastery, success = joint.sum(0) @ hand.mastered, np.tensordot(joint, hand.right, 2)
-    score = hand.mastered @ (mastery * (1 - mastery))
+    score = hand.mastered @ (mastery * (1 - mastery)) ** 2
     covariance = np.tensordot(joint * (score - joint.sum(0) @ score), hand.right, 2)
     found = hand.model.given(answers).information(np.arange(len(mastery)))
     assert found == pytest.approx(covariance**2 / (success * (1 - success)), abs=1e-9)
