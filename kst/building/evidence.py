@@ -37,6 +37,7 @@ def pair_evidence(model: Model, answers: Responses) -> PairEvidence:
     """For all pairs, from first answers and the classes and rates of a fitted model."""
     model, first = _unlinked(model), answers.first_attempts()
     tables, classes = tables_of(model), expected_counts(model, first).classes
+    assert not len(tables.weights) % WIDTH
     chance = tables.missing + tables.g * (tables.mastered - tables.missing)
     sums = np.zeros((len(answers.items), len(answers.items), 7))
     correct, tilt = first.correct.astype(np.int64), (tables.mastered - tables.missing) / chance

@@ -19,7 +19,7 @@ from kst.structures.structure import Structure
 if TYPE_CHECKING:
     import pandas as pd
 
-MAX_ITEMS = 3000
+MAX_ITEMS = 2000
 _FEWEST_STUDENTS = 20
 _ONE_IN = 4  # students held out, to choose between the candidates
 _REFINEMENTS = 2
@@ -92,13 +92,13 @@ def learn(responses: ResponsesLike, start: Structure | None = None, seed: int = 
     )
     if not len(students):
         raise KstError("There are no answers to learn from.")
-    is_held_out = np.isin(np.arange(len(answers)), students[::_ONE_IN])
     plain = pair_evidence(basis := _by_ability(given.emptied(), answers, seed), answers)
 
     candidates, scores = [_Candidate("as given" if given.edges else "no edges", given)], [np.nan]
     if len(students) < _FEWEST_STUDENTS:
         warn(f"No edge was changed: that takes answers of at least {_FEWEST_STUDENTS} students.")
     else:
+        is_held_out = np.isin(np.arange(len(answers)), students[::_ONE_IN])
         training, held_out = answers.of_people(~is_held_out), answers.of_people(is_held_out)
         for candidate in _candidates(given, basis, training, seed):
             if all(candidate.graph != other.graph for other in candidates):
@@ -141,11 +141,9 @@ def _candidates(given: Graph, basis: Model, training: Responses, seed: int) -> I
 
 def _by_ability(graph: Graph, answers: Responses, seed: int) -> Model:
     structure = graph.structure()
-    return fit_classes(structure, answers, seed=seed, classes=CLASSES, starts=1, traits=1).model
+    return fit_classes(structure, answers, seed=seed, classes=CLASSES, traits=1).model
 
 
 def _score(graph: Graph, training: Responses, held_out: Responses, seed: int) -> float:
-    model = fit_classes(graph.structure(), training, seed=seed, classes=CLASSES, starts=1).model
-    return float(expected_counts(model, held_out).log_likelihoods.sum()) / len(
-        np.unique(held_out.person)
-    )
+    model = fit_classes(graph.structure(), training, seed=seed, classes=CLASSES).model
+    return float(expected_counts(model, held_out).log_likelihoods.mean())

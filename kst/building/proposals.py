@@ -48,7 +48,7 @@ class Graph:
             )
         position = structure.domain.positions
         edges, alternatives = set(), []
-        for item, own in structure.prerequisites().items():
+        for item, own in structure.prerequisites(as_declared=True).items():
             clauses = [{position[name] for name in clause} for clause in own] or [set()]
             common = set.intersection(*clauses)
             edges |= {(needed, position[item]) for needed in common}

@@ -84,9 +84,9 @@ def fit_classes(
     """Fit the prior and the rates, shrunk toward `Model(structure, careless, guess)`.
 
     Answers may be sparse, repeated or adaptively chosen. Each of the `starts` fits `classes`
-    classes (a multiple of 8) that differ in `traits` traits at most, the first being ability. The
-    model is the average of the starts, and so has the classes of all. By default more students get
-    more classes, and there are four starts, or fewer on a large tree.
+    classes that differ in `traits` traits at most, the first being ability. The model is the
+    average of the starts, and so has the classes of all. By default more students get more classes,
+    and there are four starts, or fewer on a large tree. Given `classes` alone, there is one start.
     """
     centre = Model(structure, careless, guess)
     circuit = centre.family.circuit
@@ -94,17 +94,14 @@ def fit_classes(
     students, sizes = np.unique(answers.person, return_counts=True)
     if not len(students):
         raise KstError("There are no answers to fit a model to.")
-    room = _CLASS_NODES // len(circuit.operands)
+    room, usual_starts = _CLASS_NODES // len(circuit.operands), 1
     if classes is None:
         wanted = min(np.sqrt(len(students)) / 2, room, _MOST_BY_DEFAULT)
         classes = max(WIDTH * round(wanted / WIDTH), CLASSES)
-    if whole_number(classes, "classes", WIDTH, _MOST_CLASSES) % WIDTH:
-        raise KstError(f"classes must be a multiple of {WIDTH}, not {classes}.")
-    if starts is None:
-        starts = min(max(room // classes, 1), _STARTS)
-    rngs = np.random.default_rng(whole_number(seed, "The seed")).spawn(
-        whole_number(starts, "starts", 1, 32)
-    )
+        usual_starts = min(max(room // classes, 1), _STARTS)
+    whole_number(classes, "classes", 1, _MOST_CLASSES)
+    starts = usual_starts if starts is None else whole_number(starts, "starts", 1, 32)
+    rngs = np.random.default_rng(whole_number(seed, "The seed")).spawn(starts)
     whole_number(traits, "traits", 1, 64)
     whole_number(max_iterations, "max_iterations", 1)
 

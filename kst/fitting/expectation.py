@@ -37,12 +37,19 @@ _LOG_2 = math.log(2)
 
 @dataclass(frozen=True)
 class Tables:
-    """A class model as arrays. The last axis is the class, and its length a multiple of eight."""
+    """A class model as arrays. The last axis is the class."""
 
     weights: Floats
     g: Floats  # [notion, class]
     mastered: Floats  # [answer, item, class]: the answer's probability if the item is mastered
     missing: Floats  # and if it is not
+
+    def in_whole_blocks(self) -> tuple["Tables", Ints]:
+        """With the last class split to fill the lanes, and the class that each lane stands for."""
+        classes = len(self.weights)
+        owner = np.minimum(np.arange(classes + -classes % WIDTH), classes - 1)
+        weights, *rest = (table.take(owner, axis=-1) for table in vars(self).values())
+        return Tables(weights / np.bincount(owner)[owner], *rest), owner
 
 
 @dataclass(frozen=True)
@@ -78,6 +85,11 @@ class Expectation:
         self._scratch = aligned(self._slots, 2), aligned(self._slots), aligned(blocks, self._slots)
 
     def counts(self, tables: Tables, students: Ints) -> Counts:
+        if len(tables.weights) % WIDTH:
+            whole, owner = tables.in_whole_blocks()
+            logs, *by_class = vars(self.counts(whole, students)).values()
+            merge = owner[:, None] == np.arange(len(tables.weights))
+            return Counts(logs, *(counts @ merge for counts in by_class))
         circuit, blocks = self._circuit, len(tables.weights) // WIDTH
         if blocks != self._blocks:
             self._allocate(blocks)
@@ -226,16 +238,16 @@ def _expect(
                 store(flow, signed, zero)
             store(flow, top, of_class)
             for signed in range(used - 1, count, -1):
-                slot = np.uint32(signed)
-                first = second = load(flow, slot)
-                gate = program[slot, 2]
+                own = np.uint32(signed)
+                first = second = load(flow, own)
+                gate = program[own, 2]
                 if gate:
                     at = block * nodes + gate
-                    first = second * load(share, block * slots + slot)
+                    first = second * load(share, block * slots + own)
                     increase(shift, at, first - second * load(left, at))
                     second = second - first
-                increase(flow, program[slot, 0], first)
-                increase(flow, program[slot, 1], second)
+                increase(flow, program[own, 0], first)
+                increase(flow, program[own, 1], second)
             for answer in range(count):
                 row = row_of[start + answer] * blocks + block
                 increase(mastered, row, load(flow, 1 + answer))

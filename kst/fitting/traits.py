@@ -20,7 +20,7 @@ from kst.bits import Floats, to_matrix, union
 from kst.fitting.expectation import Counts, Tables
 from kst.fitting.shrinkage import Block, Values
 from kst.models.model import Model
-from kst.models.priors import depth_prior
+from kst.models.priors import CLASSES, depth_prior
 from kst.structures.family import Family
 from kst.structures.rules import Rules
 
@@ -51,7 +51,8 @@ class Point:
 class TraitModel:
     def __init__(self, centre: Model, classes: int, traits: int, has_dont_know: bool) -> None:
         self._classes, self._traits, self._has_dont_know = classes, traits, has_dont_know
-        g = logit(depth_prior(centre.family, classes).g.clip(1e-15, 1 - 1e-15))
+        fine = logit(depth_prior(centre.family, max(classes, CLASSES)).g.clip(1e-15, 1 - 1e-15))
+        g = np.array([own.mean(axis=0) for own in np.array_split(fine, classes)])
         ability, ease = g.mean(axis=1), g.mean(axis=0)
         slope = ability.std() + 1e-9
         self._ability = (ability - ability.mean()) / slope
@@ -101,7 +102,7 @@ class TraitModel:
         traits = np.column_stack([np.ones(self._classes), ability, values["traits"]])
         shared = {rate: values[f"shared {rate}"] for rate in _RATES}
         shared["g"] = self._features @ values["shared g"]
-        shared["g"] += self._inheritance @ values["inherited g"]
+        shared["g"] += np.asarray(self._inheritance @ values["inherited g"])
         loadings = {name: self._centres[name] + shared[name] + values[name] for name in shared}
         chances = {name: _sigmoid(own @ traits.T) for name, own in loadings.items()}
 
@@ -157,7 +158,7 @@ class TraitModel:
 
 
 def _sigmoid(x: Floats) -> Floats:
-    return 1 / (1 + np.exp(-np.minimum(np.maximum(x, -_LIMIT), _LIMIT)))
+    return 1 / (1 + np.exp(-x.clip(-_LIMIT, _LIMIT)))
 
 
 def _inheritance(family: Family) -> "csr_array[np.float64]":

@@ -37,7 +37,7 @@ def random_answers(structure, rng, people=12, each=5):
     )
 
 
-def random_tables(structure, rng, classes=16):
+def random_tables(structure, rng, classes=11):
     mastered, missing = rng.dirichlet([1, 1, 1], (2, len(structure.items), classes)).transpose(
         0, 3, 1, 2
     )

@@ -102,6 +102,14 @@ def test_stated_rates_stay_where_the_data_are_silent():
     assert 0 < model.careless["a"] < 0.01
 
 
+@pytest.mark.parametrize("classes", [1, 3])
+def test_any_number_of_classes_can_be_had(population, classes):
+    answers = students(population, 40, 6)[1]
+    fit = fit_classes(LADDERS, answers, classes=classes, max_iterations=60)
+    assert fit.summary()["classes"] == classes
+    assert fit.log_likelihood == pytest.approx(fit.model.log_likelihood(answers))
+
+
 def test_the_seed_decides_the_result_and_the_model_can_be_stored(population):
     answers = students(population, 40, 6)[1]
     first, again, other = (fit_classes(LADDERS, answers, seed=s, **QUICK) for s in (1, 1, 2))

@@ -74,9 +74,9 @@ def test_the_gain_is_the_change_in_likelihood_that_the_edge_makes():
 
 
 def test_proposals_stay_acyclic_and_exact_however_much_is_linked():
-    size, rng = 150, np.random.default_rng(0)
+    size, rng = 100, np.random.default_rng(0)
     ones = np.ones((size, size))
-    strength = np.where(rng.random((size, size)) < 0.06, 1 + rng.random((size, size)), 0)
+    strength = np.where(rng.random((size, size)) < 0.1, 1 + rng.random((size, size)), 0)
     evidence = PairEvidence(ones, np.triu(ones), strength, ones / 100, ones, ones)
     empty = Graph.of(kst.Structure.from_prerequisites([], list(map(str, range(size)))))
     graph = propose(empty, evidence, evidence, Level("any", 2, 0.1, 0))

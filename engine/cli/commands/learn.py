@@ -68,7 +68,7 @@ def command(
         course.with_structure(structure) if course else structure, output, format
     )
     if changes:
-        write_table(changes, list(table), (row.values() for row in plain(table)))
+        write_table(changes, list(table.columns), (row.values() for row in plain(table)))
         note(f"Saved the changes to {changes}.")
     of_kind = {change: table[table["change"] == change] for change in ("drop", "add")}
     result = structures.summary(structure) | saved
