@@ -10,8 +10,11 @@ from .gain.critical import table_test as table_test
 from .gain.logged import mastery_change as mastery_change
 from .gain.measure import measure_gain as measure_gain
 from .gain.trees import decision_trees as decision_trees
+from .log.exporting import export_table as export_table
+from .log.importing import import_responses as import_responses
 from .log.replay import replay as replay
 from .log.store import Log as Log
 from .mastery.learner import Learner as Learner
 from .mastery.walk import WalkRule as WalkRule
+from .report.validity import validity_report as validity_report
 from .simulation.study import simulate as simulate

@@ -2,6 +2,7 @@ from .answers import DONT_KNOW as DONT_KNOW
 from .building.data_oracle import DataOracle as DataOracle
 from .building.iita import iita as iita
 from .building.learning import learn_structure as learn_structure
+from .building.learning import proposed_edges as proposed_edges
 from .building.query import place_item as place_item
 from .building.query import query as query
 from .building.repair import repair as repair

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from kst.models.model import Model
 
 _HALF = 0.5 + 1e-12  # an item at one half is not mastered, whichever way it was rounded
+_LOOK_AHEAD_WORK = 4_000_000  # a millisecond or two
 
 
 class Estimate(ABC):
@@ -92,12 +93,18 @@ class Posterior(Estimate):
     def information(self, items: Ints) -> Floats:
         """Score a state by its items, each weighted by the square of its present variance.
 
-        This is the variance of the score that the answer would explain: their covariance
-        squared, over the answer's variance.
+        This is the variance of the score that the answer would explain. A small fitted model can
+        afford a score for each notion, which gives the exact fall in the items' summed variance.
         """
-        belief = self.belief
-        moments = belief.covariances(_doubts(belief.probabilities(), self._sizes))
-        return _explained(moments, belief.flow(), belief.circuit.root, items, *self._answering)
+        sizes = self._sizes
+        if self.model.fitted and len(sizes) * self.belief.flow().size <= _LOOK_AHEAD_WORK:
+            return sizes @ np.array([self._explained(one, items) for one in np.eye(len(sizes))])
+        return self._explained(_doubts(self.belief.probabilities(), sizes), items)
+
+    def _explained(self, points: Floats, items: Ints) -> Floats:
+        """The score's covariance with each answer, squared, over the answer's variance."""
+        moments, root = self.belief.covariances(points), self.belief.circuit.root
+        return _explained(moments, self.belief.flow(), root, items, *self._answering)
 
 
 @compiled

@@ -202,3 +202,20 @@ def test_every_shared_structure_is_counted_and_assessed_exactly(shared):
         while (item := assessment.next_item()) is not None:
             assessment.answer(item in truth)
         assert assessment.result().state == truth
+
+
+@given(situations())
+def test_a_small_fitted_model_looks_one_answer_ahead(situation):
+    hand, answers = situation
+    hand.model.fitted = True
+
+    def doubt(*more):
+        mastery = softmax(hand.log_joint([*answers, *more])).sum(0) @ hand.mastered
+        return (mastery * (1 - mastery)).sum()
+
+    success = hand.model.predict(answers)
+    falls = [
+        doubt() - p * doubt((q, True)) - (1 - p) * doubt((q, False)) for q, p in success.items()
+    ]
+    found = hand.model.given(answers).information(np.arange(len(falls)))
+    assert found == pytest.approx(falls, abs=1e-9)
