@@ -85,8 +85,9 @@ class Sitting:
                 for area, own in edition.areas.items()
             ]
             print_table(["Area", "Can do", "Topics"], rows)
-            if ready := edition.in_order(standing.ready):
-                print_table([], [[edition.area_of[q], q] for q in ready], "Ready to learn")
+            if ready := edition.by_area(standing.ready):
+                topics = [[area, "\n".join(own)] for area, own in ready.items()]
+                print_table([], topics, "Ready to learn")
 
     def learn(self) -> None:
         """Until the student stops, or nothing is left."""

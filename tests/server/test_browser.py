@@ -38,7 +38,9 @@ def press(page, *keys):
 
 def answer(page, instance, knows):
     """By keyboard alone."""
-    page.wait_for_selector("[name=answer]:focus")
+    page.wait_for_selector("#prompt:focus" if instance.choices else "#answer:focus")
+    if instance.choices:
+        page.keyboard.press("Tab")
     if not knows:
         return press(page, "Tab", "Tab", "Enter")
     if instance.choices:
@@ -53,7 +55,7 @@ def test_a_student_is_assessed_and_learns_and_the_teacher_sees_it(page, tmp_path
     page.on("request", lambda request: requested.append(request.url))
     page.on("console", lambda message: complaints.append(message.text))
     with serving(BUNDLED_NAME, tmp_path / "class.db") as server, Log(tmp_path / "class.db") as log:
-        room = Classroom(log, 1)  # only to look up the answers
+        room = Classroom(log, 1)
         page.goto(f"{server['url']}/teacher")
         page.get_by_label("secret").fill(server["secret"])
         press(page, "Enter")
@@ -113,5 +115,15 @@ def test_a_student_is_assessed_and_learns_and_the_teacher_sees_it(page, tmp_path
         page.locator(".roster a", has_text="Zoë").click()
         page.wait_for_load_state()
         assert page.locator(".map img").evaluate("image => image.naturalWidth") > 500
+
+        # The assessment above may by chance have had no choices to pick from.
+        topic = next(
+            topic for topic in room.course.area_of if room.course.instance(topic, 0).choices
+        )
+        question = room.begin_assessment(1, seed=1, items=[topic]).question
+        assert room.instance(question).choices
+        page.goto(f"{server['url']}/s/{code}")
+        answer(page, room.instance(question), True)
+        assert log.value("SELECT correct FROM answers WHERE assessment = 2") == 1
     assert all(url.startswith((server["url"], "data:")) for url in requested)
     assert not [text for text in complaints if "Content Security Policy" in text]

@@ -76,7 +76,7 @@ def test_mistakes_at_the_start_get_a_message_and_make_no_log(cli, course, tmp_pa
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "another --port" in cli.error("serve", course, "--port", taken.getsockname()[1])
     assert "scheme and host" in cli.error("serve", course, "--url", "math.example.org")
-    assert "not a kst log" in cli.error("serve", course, "--port", 0, "--db", course)
+    assert "not a kst log" in cli.error("serve", "elementary-math", "--port", 0, "--db", course)
     monkeypatch.setitem(sys.modules, "fastapi", None)
     assert "kst-engine[serve]" in cli.error("serve", course)
     assert list(tmp_path.iterdir()) == [course]
