@@ -100,9 +100,9 @@ def _order(structure):
     return {(a, b) for b, own in enumerate(necessary) for a in members(own) if a != b}
 
 
-def planted():
+def planted(seeds: Sequence[int] = (101, 102, 103)):
     rows = []
-    for seed in (101, 102, 103):
+    for seed in seeds:
         rng = np.random.default_rng(seed)
         true = _plant(rng)
         population = Population(kst.Model(true), seed)

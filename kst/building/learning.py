@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from kst.building.evidence import pair_evidence
+from kst.building.polishing import polish
 from kst.building.proposals import Graph, Level, changes_table, propose
 from kst.checks import whole_number
 from kst.errors import KstError, TooLargeError, warn
@@ -109,8 +110,11 @@ def learn(responses: ResponsesLike, start: Structure | None = None, seed: int = 
     _, graph, level, chosen_basis = candidates[best]
     evidence = plain
     if level and chosen_basis:
-        evidence = plain if chosen_basis is basis else pair_evidence(chosen_basis, answers)
+        is_refined = chosen_basis is not basis
+        evidence = pair_evidence(chosen_basis, answers) if is_refined else plain
         graph = propose(given, plain, evidence, level)
+        if is_refined and graph.edges - given.edges:  # refining paid, so it is worth going further
+            graph = polish(graph, given.edges, _fitted(graph, answers, seed), answers, evidence)
     table = pd.DataFrame(
         {
             "candidate": [own.name for own in candidates],
@@ -144,6 +148,9 @@ def _by_ability(graph: Graph, answers: Responses, seed: int) -> Model:
     return fit_classes(structure, answers, seed=seed, classes=CLASSES, traits=1).model
 
 
+def _fitted(graph: Graph, answers: Responses, seed: int) -> Model:
+    return fit_classes(graph.structure(), answers, seed=seed, classes=CLASSES).model
+
+
 def _score(graph: Graph, training: Responses, held_out: Responses, seed: int) -> float:
-    model = fit_classes(graph.structure(), training, seed=seed, classes=CLASSES).model
-    return float(expected_counts(model, held_out).log_likelihoods.mean())
+    return float(expected_counts(_fitted(graph, training, seed), held_out).log_likelihoods.mean())

@@ -72,6 +72,18 @@ class Graph:
                 }
             )
 
+    def links(self) -> list[Edge]:
+        """The edges, and one from each item that an alternative mentions."""
+        routes = [(route, item) for item, own in enumerate(self.alternatives) for route in own]
+        return [*self.edges, *((needed, item) for route, item in routes for needed in route)]
+
+    def reach(self) -> Bools:
+        """[a, b]: whether links lead from a to b, or they are the same."""
+        reaches = np.eye(len(self.items), dtype=np.bool_)
+        for a, b in self.links():
+            _link(reaches, a, b)
+        return reaches
+
     def is_exact(self) -> bool:
         family = self.structure().family
         return tractable(family) is family
@@ -98,12 +110,10 @@ def _additions(graph: Graph, evidence: PairEvidence, level: Level) -> list[Edge]
     pairs = np.argwhere(is_likely & (evidence.gain >= evidence.gain.T))
     pairs = pairs[np.argsort(-z[tuple(pairs.T)], kind="stable")]
 
-    size = len(graph.items)
-    reaches, direct = np.eye(size, dtype=np.bool_), np.zeros((size, size), np.bool_)
-    mentioned = [(r, q) for q, own in enumerate(graph.alternatives) for route in own for r in route]
-    for a, b in [*graph.edges, *mentioned]:
-        _link(reaches, a, b)
-        direct[a, b] = True
+    reaches = graph.reach()
+    direct = np.zeros_like(reaches)
+    for edge in graph.links():
+        direct[edge] = True
     added = []
     for a, b in pairs.tolist():
         if reaches[a, b] or reaches[b, a]:

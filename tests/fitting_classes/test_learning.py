@@ -6,6 +6,7 @@ from scipy.special import expit
 import kst
 from kst.building.evidence import PairEvidence, pair_evidence
 from kst.building.learning import learn
+from kst.building.polishing import polish
 from kst.building.proposals import Graph, Level, propose
 from kst.fitting.classes import fit_classes
 
@@ -104,3 +105,13 @@ def test_mistakes_are_named(cli):
     odd = kst.Structure.from_states([set(), {"g", "h"}, {"h", "i"}], NAMES)
     with pytest.raises(kst.KstError, match="kst repair"):
         kst.learn_structure(simulate([], 30), odd)
+
+
+def test_polishing_tells_a_common_prerequisite_from_a_chain():
+    star = {(NAMES[2], NAMES[3]), (NAMES[2], NAMES[4])}
+    answers = kst.responses.as_responses(simulate(sorted(star), 3000))
+    chain = kst.Structure.from_prerequisites([NAMES[2:4], NAMES[3:5]], NAMES)
+    model = fit_classes(chain, answers, classes=8, traits=1).model
+    evidence = pair_evidence(model, answers)
+    graph = polish(Graph.of(chain), frozenset(), model, answers, evidence)
+    assert edges_of(graph.structure()) == star
