@@ -1,0 +1,9 @@
+"""All timings, with the peers beside them: python -m benchmarks"""
+
+import subprocess
+import sys
+
+TIMINGS = "features", "assessment", "structures speed", "classical", "gain speed", "items", "server"
+
+for timing in TIMINGS:
+    subprocess.run([sys.executable, "-m", *f"benchmarks.{timing}".split()], check=True)
