@@ -2,7 +2,7 @@
 
 import random
 import secrets
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
@@ -61,21 +61,23 @@ class Settings:
         settled = self.settled
         if settled is not None and not (isinstance(settled, Real) and 0.5 <= settled <= 1):
             raise KstError(f"settled must be from 0.5 to 1, not {settled!r}.")
+        object.__setattr__(self, "settled", None if settled is None else float(settled))
         if self.select not in RULES:
             raise KstError(f"select is one of {', '.join(RULES)}, not {self.select!r}.")
         if self.method not in METHODS:
             raise KstError(f"method is one of {', '.join(METHODS)}, not {self.method!r}.")
 
-    def for_progress(self) -> "Settings":
-        """Fewer questions, but always some: what was settled may since have been forgotten."""
-        least, most = _PROGRESS_QUESTIONS
-        most = min(self.max_questions, max(most, self.min_questions))
-        return replace(
-            self,
-            min_questions=min(max(least, self.min_questions), most),
-            max_questions=most,
-            method="exact",
-        )
+    def for_progress(self, known: Collection[str] | None = None, **given: Any) -> "Settings":
+        """Fewer questions, but always some: what was settled may since have been forgotten.
+
+        The `given` settings stand, and items that are no longer `known` are not asked.
+        """
+        least, most = (max(usual, self.min_questions) for usual in _PROGRESS_QUESTIONS)
+        most = max(min(most, self.max_questions), given.get("min_questions", 0))
+        most = given.get("max_questions", most)
+        items = self.items and [q for q in self.items if known is None or q in known]
+        own = {"min_questions": min(least, most), "max_questions": most, "items": items}
+        return replace(self, **(own | {"method": "exact"} | given))
 
 
 class Trial(NamedTuple):

@@ -3,6 +3,7 @@
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor
 from functools import partial
 from typing import Any, TypeVar
 
@@ -18,6 +19,7 @@ Workers = int | str | None
 Progress = Callable[[int, int], None]
 
 _WORTH_STARTING = 6.0  # seconds of work; starting a process takes about two
+_DIED = "A worker process died, perhaps for lack of memory. Try again with fewer workers."
 
 
 def spread(
@@ -43,7 +45,10 @@ def spread(
         from joblib import Parallel, delayed
 
         parallel = Parallel(workers or -1, return_as="generator", batch_size=1)
-        yield from parallel(delayed(function)(job) for job in jobs[done:])
+        try:
+            yield from parallel(delayed(function)(job) for job in jobs[done:])
+        except BrokenExecutor:
+            raise KstError(_DIED) from None
 
 
 def _on_cluster(
@@ -51,7 +56,7 @@ def _on_cluster(
 ) -> Iterator[_Result]:
     """Dask reruns the jobs of a worker that dies, so nothing is scattered or kept on workers."""
     try:
-        from distributed import Client
+        from distributed import Client, KilledWorker
     except ImportError:
         raise KstError("A cluster needs Dask: pip install 'kst-engine[cluster]'.") from None
     try:
@@ -61,9 +66,12 @@ def _on_cluster(
     with client:
         ahead = 4 * max(2, sum(client.nthreads().values()))
         running: deque[Any] = deque()
-        for job in jobs:
-            running.append(client.submit(partial(function, job), pure=False))
-            if len(running) > ahead:
+        try:
+            for job in jobs:
+                running.append(client.submit(partial(function, job), pure=False))
+                if len(running) > ahead:
+                    yield running.popleft().result()
+            while running:
                 yield running.popleft().result()
-        while running:
-            yield running.popleft().result()
+        except KilledWorker:
+            raise KstError(_DIED) from None

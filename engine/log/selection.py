@@ -38,7 +38,7 @@ def select(log: Log, runs: Sequence[int] = (), assessments: str | None = None) -
     used = [run for run in log.runs() if any(run.id == id for id, _ in counts)]
     chosen = [log.run(id) for id in sorted(set(runs))]
     if used and not chosen:
-        latest = max(used, key=lambda run: (run.source != "simulated", run.id))
+        latest = max(used, key=lambda run: (not run.is_simulated, run.id))
         chosen = [run for run in used if _likeness(run) == _likeness(latest)]
         if others := [run for run in used if run not in chosen]:
             warn(
@@ -56,7 +56,7 @@ def _likeness(run: Run) -> object:
     if run.source == "live":
         return run.source, run.title
     if run.source == "imported":
-        return run.source, run.model_id
+        return run.source, run.model_id, run.is_simulated
     return run.model_id, as_json([run.settings, run.details | {"seed": None}])
 
 

@@ -46,6 +46,11 @@ class Run:
     details: dict[str, Any]
     item_ids: dict[str, int]  # in the order of the model's items
 
+    @property
+    def is_simulated(self) -> bool:
+        """Simulated students stay so when they are exported and imported."""
+        return bool(self.details.get("simulated", self.source == "simulated"))
+
 
 class Log:
     """An SQLite log, for use in a `with` block by one thread at a time.

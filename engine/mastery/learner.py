@@ -150,7 +150,5 @@ class Learner:
         model = model or self.assessment.model
         known = model.structure.domain.positions
         start = {item: p for item, p in self.probabilities.items() if item in known}
-        usual = vars(self.assessment.settings.for_progress())
-        least = min(usual["min_questions"], settings.get("max_questions", usual["max_questions"]))
-        settings = usual | {"min_questions": least} | settings
+        settings = vars(self.assessment.settings.for_progress(known, **settings))
         return Assessment(model, seed, start=start, **settings)

@@ -30,8 +30,8 @@ class WalkRule:
     def __post_init__(self) -> None:
         if self.name not in RULES:
             raise KstError(f"The mastery rule is one of {', '.join(RULES)}, not {self.name!r}.")
-        whole_number(self.lower, "The lower barrier", -100, -1)
-        whole_number(self.upper, "The upper barrier", 1, 100)
+        object.__setattr__(self, "lower", whole_number(self.lower, "The lower barrier", -100, -1))
+        object.__setattr__(self, "upper", whole_number(self.upper, "The upper barrier", 1, 100))
 
 
 @dataclass(slots=True)

@@ -63,7 +63,7 @@ def simulate(
     seed, learn = whole_number(seed, "The seed"), whole_number(learn, "learn", most=MAX_WALKS)
     if follow_up not in (None, "initial", "progress") or not 0 <= forget <= 1:
         raise KstError("follow_up is 'initial' or 'progress', and forget is from 0 to 1.")
-    settings = asdict(Assessment(model, seed, **settings).settings)
+    settings = asdict(Assessment(model, seed, start=None, **settings).settings)
     people = Population(model, seed, population, true_structure, true_careless, true_guess)
     details = {
         "seed": seed,

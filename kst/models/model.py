@@ -8,6 +8,7 @@ import numpy as np
 
 from kst.answers import Answers, answer_pairs
 from kst.bits import Bools, Floats, mask_of, members
+from kst.checks import whole_number
 from kst.errors import KstError, warn
 from kst.inference.belief import Belief
 from kst.models.posterior import Posterior
@@ -25,8 +26,6 @@ if TYPE_CHECKING:
     from kst.models.published import Parts
 
 FORMAT = 1
-
-_REBUILT = "prior_belief", "parts"
 
 
 class Model:
@@ -131,8 +130,8 @@ class Model:
         return cls(structure, prior=prior, fitted=data["fitted"], tree=tree, **data["rates"])
 
     def __getstate__(self) -> dict[str, Any]:
-        # Workers rebuild these in less time than it takes to send them.
-        return {name: value for name, value in vars(self).items() if name not in _REBUILT}
+        # Workers rebuild the belief in less time than it takes to send it.
+        return {name: value for name, value in vars(self).items() if name != "prior_belief"}
 
     def __repr__(self) -> str:
         return f"<Model of {len(self.structure.items)} items>"
@@ -218,7 +217,8 @@ class Model:
 
     def sample(self, count: int, seed: int | None = None) -> list[State]:
         """States drawn from the prior."""
-        return self.structure.named_rows(self.draw(count, np.random.default_rng(seed)))
+        rng = np.random.default_rng(None if seed is None else whole_number(seed, "The seed"))
+        return self.structure.named_rows(self.draw(whole_number(count, "The count"), rng))
 
 
 def _is_many(answers: object) -> bool:

@@ -153,3 +153,13 @@ def test_a_full_disk_leaves_earlier_answers_whole(tmp_path):
     assert engine.simulate(MODEL, 5, db).added == 0
     with engine.Log(db) as log:
         assert (log.value("PRAGMA integrity_check"), len(log.runs())) == ("ok", 1)
+
+
+def test_simulated_students_are_not_pooled_with_real_ones_after_an_export(cli, tmp_path):
+    engine.simulate(MODEL, 3, "simulated.db")
+    cli("export", "simulated.db", "simulated.csv")
+    (tmp_path / "real.csv").write_text("id,q1\n007,1\n")
+    for file in "real.csv", "simulated.csv":
+        engine.import_responses(file, "both.db", MODEL)
+    with engine.Log("both.db") as log, pytest.warns(kst.KstWarning, match="Left out: run 2"):
+        assert logged_responses(log).people == ("007",)

@@ -127,3 +127,11 @@ def test_progress_assessments_need_fewer_questions():
     assert (
         progress.misclassified[-1] < np.array(afresh.misclassified)[round(progress.mean_questions)]
     )
+
+
+def test_a_progress_assessment_fits_an_edited_course_and_stated_lengths():
+    learner = learner_of(MODEL, items=["q1", "q70"])
+    smaller = kst.Model(MODEL.structure.project(["q1", "q2"]))
+    assert learner.progress_assessment(model=smaller).settings.items == ("q1",)
+    assert learner.progress_assessment(min_questions=20).settings.max_questions == 20
+    assert learner.progress_assessment(max_questions=2).settings.min_questions == 2

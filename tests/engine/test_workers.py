@@ -66,3 +66,8 @@ def test_local_workers_are_other_processes_and_keep_the_order():
 def test_an_address_that_is_none_gets_a_message():
     with pytest.raises(kst.KstError, match="No Dask scheduler"):
         list(spread(abs, [1], workers="nonsense://127.0.0.1:1"))
+
+
+def test_a_local_worker_that_dies_gets_a_message():
+    with pytest.raises(kst.KstError, match="died"):
+        list(spread(os._exit, [1, 1], workers=2))
