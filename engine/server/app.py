@@ -66,6 +66,8 @@ def create_app(site: Site) -> FastAPI:
         description=api.DESCRIPTION,
         docs_url=None,  # FastAPI's own pages load their scripts from the internet
         redoc_url=None,
+        # Traces would carry students' links.
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         lifespan=lifespan,
         generate_unique_id_function=lambda route: route.name,
     )

@@ -1,5 +1,6 @@
 """Starting the server: everything is ready before the first connection is let in."""
 
+import gc
 import json
 import multiprocessing
 import os
@@ -60,6 +61,7 @@ def warm_up(room: Classroom) -> None:
         while not learner.answer(False):
             pass
     learner.progress_assessment(0).next_item()
+    gc.freeze()  # else each full collection walks through all of Numba, while students wait
 
 
 def serve(site: Site, listener: socket.socket, workers: int) -> None:
