@@ -66,8 +66,10 @@ class Belief:
     def copy(self) -> Self:
         twin = copy.copy(self)
         twin._allocate(len(self._share))
-        twin._value[:], twin._share[:] = self._value, self._share
-        twin._stale, twin._log_weights = self._stale.copy(), self._log_weights.copy()
+        # Gates are worked out again when first needed, which takes no longer than copying them.
+        twin._value[:, : self.circuit.leaves] = self._value[:, : self.circuit.leaves]
+        twin._stale, twin._totals = np.ones_like(self._stale), None
+        twin._log_weights = self._log_weights.copy()
         return twin
 
     def weigh(self, notion: int, log_ratio: Floats, log_without: Floats) -> None:
