@@ -11,9 +11,10 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import chdtrc
 
 from engine.analysis.observations import Pairs
-from engine.analysis.statistics import Z_95, bisect, ratio
+from engine.analysis.statistics import bisect
 from kst.bits import Bools, Floats
 from kst.errors import KstError
+from kst.statistics import Z_95, ratio
 
 Method = Literal["chi-square", "likelihood"]
 

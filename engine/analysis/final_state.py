@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from engine.analysis.observations import Predictions
-from engine.analysis.statistics import phi, point_biserial, ratio, tetrachoric, wilson
+from engine.analysis.statistics import phi, point_biserial, tetrachoric
 from engine.analysis.vincent import (
     MIN_ANSWERS,
     MIN_OF_EACH,
@@ -15,6 +15,7 @@ from engine.analysis.vincent import (
     has_enough,
 )
 from kst.bits import Floats, Ints
+from kst.statistics import ratio, wilson
 
 _BINS = 10
 

@@ -9,10 +9,11 @@ import pandas as pd
 from engine.analysis.careless import Method, PairModel
 from engine.analysis.final_state import corrected_point_biserial, state_tables
 from engine.analysis.observations import Pairs, Predictions, Walks
-from engine.analysis.statistics import Z_95, auroc, percentile, phi, ranks, ratio, tetrachoric
+from engine.analysis.statistics import percentile, phi, tetrachoric
 from engine.analysis.vincent import correlations_at
 from engine.workers import Workers, spread
 from kst.bits import Bools, Floats, Ints
+from kst.statistics import Z_95, auroc, ranks, ratio
 
 BOOTSTRAP = 200
 MIN_STUDENTS = 20  # with fewer, resampling them understates the uncertainty

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from engine.analysis.observations import Walks
-from engine.analysis.statistics import ratio, wilson
+from kst.statistics import ratio, wilson
 
 MIN_WALKS = 10
 

@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtr, ndtri
 
-from engine.analysis.statistics import percentile, ratio, wilson
+from engine.analysis.statistics import percentile
+from kst.statistics import ratio, wilson
 
 LOW_PHI = 0.2
 LOW_MASTERY = 0.8

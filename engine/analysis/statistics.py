@@ -1,4 +1,4 @@
-"""Correlations and intervals, each for many items at once. What is undefined is NaN."""
+"""Correlations, each for many items at once. What is undefined is NaN."""
 
 from collections.abc import Callable
 from typing import Any
@@ -8,15 +8,9 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtr, ndtri, owens_t
 
 from kst.bits import Bools, Floats, Ints
-
-Z_95 = float(ndtri(0.975))
+from kst.statistics import ratio
 
 _FLAT = 1e-18  # a variance below this is rounding
-
-
-def ratio(numerator: ArrayLike, denominator: ArrayLike) -> Floats:
-    result: Floats = np.divide(numerator, np.where(np.equal(denominator, 0), np.nan, denominator))
-    return result
 
 
 def percentile(values: ArrayLike, percent: float = 50) -> float:
@@ -32,15 +26,6 @@ def bisect(is_past: Callable[[Floats], Bools], low: ArrayLike, high: ArrayLike) 
         past = is_past(middle := (before + after) / 2)
         before, after = np.where(past, before, middle), np.where(past, middle, after)
     return np.where(before == low, before, after)
-
-
-def wilson(hits: ArrayLike, trials: ArrayLike, z: float = Z_95) -> tuple[Floats, Floats]:
-    """The score interval of a rate."""
-    rate, pull = ratio(hits, trials), ratio(z**2, trials)
-    centre, reach = rate + pull / 2, np.sqrt(pull * (rate * (1 - rate) + pull / 4))
-    return np.maximum((centre - reach) / (1 + pull), 0), np.minimum(
-        (centre + reach) / (1 + pull), 1
-    )
 
 
 def point_biserial(
@@ -85,15 +70,3 @@ def tetrachoric(table: ArrayLike) -> Floats:
         return high
 
     return np.where(np.isnan(phi(table)), np.nan, bisect(is_too_high, -1.0, 1.0))
-
-
-def ranks(score: Floats) -> Ints:
-    """From 0 without gaps. Scores that differ only by rounding share a rank."""
-    return np.unique(score.round(12), return_inverse=True)[1]
-
-
-def auroc(rank: Ints, correct: Bools, weights: Floats | None = None) -> float:
-    """The chance that a right answer outranks a wrong one. A tie counts half."""
-    cells = np.bincount(2 * rank + correct, weights, 2 * (rank.max(initial=0) + 1))
-    wrong, right = cells.reshape(-1, 2).T
-    return float(ratio((right * (wrong.cumsum() - wrong / 2)).sum(), right.sum() * wrong.sum()))

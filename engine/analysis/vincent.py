@@ -5,8 +5,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from engine.analysis.observations import POINTS, Predictions
-from engine.analysis.statistics import percentile, point_biserial, ratio
+from engine.analysis.statistics import percentile, point_biserial
 from kst.bits import Bools, Floats, Ints
+from kst.statistics import ratio
 
 MIN_ANSWERS = 10
 MIN_OF_EACH = 2  # right and wrong answers; also answers inside and outside the state

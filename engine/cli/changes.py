@@ -3,7 +3,7 @@
 from typing import Any
 
 from engine.cli.output import print_table, say
-from engine.cli.structures import MOST_LINES, braced, count_text, in_order, section, summary
+from engine.cli.structures import MOST_LINES, braced, count_text, section, summary
 from kst.building.repair import Repair
 from kst.structures.structure import Structure
 
@@ -14,8 +14,8 @@ def changes_as_dict(before: Structure, repair: Repair) -> dict[str, Any]:
         "before": summary(before),
         "removed": repair.removed,
         "merged": repair.merged,
-        "added_states": None if added is None else [in_order(before, state) for state in added],
-        "added_base_sets": [in_order(before, state) for state in repair.added_base_sets],
+        "added_states": None if added is None else [before.in_order(state) for state in added],
+        "added_base_sets": [before.in_order(state) for state in repair.added_base_sets],
         "dropped_edges": repair.dropped_edges,
         "dropped_alternatives": repair.dropped_alternatives,
     }

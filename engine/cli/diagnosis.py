@@ -5,7 +5,7 @@ from itertools import islice, pairwise
 from typing import Any
 
 from engine.cli.output import print_facts, print_table, say
-from engine.cli.structures import MOST_LINES, braced, count_text, in_order, section
+from engine.cli.structures import MOST_LINES, braced, count_text, section
 from engine.plain import plain
 from kst.errors import TooLargeError, quoted
 from kst.structures.diagnosis import diagnose
@@ -33,7 +33,7 @@ def diagnosis_as_dict(structure: Structure) -> dict[str, Any]:
 
 def part_as_dict(structure: Structure, part: str, most_paths: int) -> dict[str, Any]:
     def sets(states: Any) -> list[list[str]]:
-        return [in_order(structure, state) for state in states]
+        return [structure.in_order(state) for state in states]
 
     if part == "base":
         return {"base": sets(structure.base())}
@@ -56,11 +56,11 @@ def part_as_dict(structure: Structure, part: str, most_paths: int) -> dict[str, 
 def state_as_dict(structure: Structure, state: State, distance: int) -> dict[str, Any]:
     neighbours = structure.neighbourhood(state, distance)
     return {
-        "state": in_order(structure, state),
-        "inner_fringe": in_order(structure, structure.inner_fringe(state)),
-        "outer_fringe": in_order(structure, structure.outer_fringe(state)),
+        "state": structure.in_order(state),
+        "inner_fringe": structure.in_order(structure.inner_fringe(state)),
+        "outer_fringe": structure.in_order(structure.outer_fringe(state)),
         "neighbourhood": [
-            {"add": in_order(structure, near - state), "drop": in_order(structure, state - near)}
+            {"add": structure.in_order(near - state), "drop": structure.in_order(state - near)}
             for near in neighbours
         ],
     }

@@ -1,6 +1,5 @@
 """What the commands on structures share: a student's state, and writing the result."""
 
-from collections.abc import Iterable
 from decimal import Decimal
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -67,18 +66,14 @@ def state_of(structure: "Structure", known: list[str]) -> "State":
     ]
     notions = structure.notion_of[list(map(structure.domain.position, items))]
     state = structure.named(union(structure.family.necessary[q] for q in notions))
-    if added := in_order(structure, state - set(items)):
+    if added := structure.in_order(state - set(items)):
         note(f"Note: The state also holds what its items need: {quoted(added, 5)}.")
     if state not in structure:
         raise KstError(
-            f"{{{quoted(in_order(structure, state))}}} is not a state of this structure. Where an "
+            f"{{{quoted(structure.in_order(state))}}} is not a state of this structure. Where an "
             "item has alternative prerequisites, name those of one alternative too."
         )
     return state
-
-
-def in_order(structure: "Structure", items: Iterable[str]) -> list[str]:
-    return sorted(items, key=structure.domain.position)
 
 
 def state_count(structure: "Structure") -> str | None:

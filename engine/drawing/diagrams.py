@@ -128,7 +128,7 @@ def _hasse(structure: Structure, state: Iterable[str] | None) -> Scene:
         for lower, upper in edges:
             if current in (lower, upper):
                 styles[lower + upper - current] = _ABOVE if lower == current else _BELOW
-    sets = [sorted(structure.named(own), key=structure.domain.position) for own in states]
+    sets = [structure.in_order(structure.named(own)) for own in states]
     names = ["{" + ", ".join(items) + "}" for items in sets]
     labels = list(map(_wrapped, names))
     widths, height = list(map(_width, labels)), max(map(_height, labels))

@@ -12,11 +12,11 @@ from kst.errors import TooLargeError, warn
 from kst.fitting.pattern_passes import distances
 from kst.fitting.patterns import NOT_ASKED, Pairs, Patterns
 from kst.responses import ResponsesLike
+from kst.statistics import ratio, wilson
 from kst.structures.structure import Structure
 
 EXACT_ITEMS = 20
 _RANDOM_PATTERNS = 20_000
-_Z = 1.96
 
 
 @dataclass(frozen=True)
@@ -99,18 +99,14 @@ def pattern_agreement(structure: Structure, patterns: Patterns, seed: int) -> Ag
         patterns.is_adaptive,
         by_distance,
         di,
-        _ratio(di, by_chance),
+        float(ratio(di, by_chance)),
         is_exact,
         concordant,
         discordant,
-        _ratio(concordant - discordant, concordant + discordant),
-        _ratio(discordant, pairs.together[needs].sum()),
+        float(ratio(concordant - discordant, concordant + discordant)),
+        float(ratio(discordant, pairs.together[needs].sum())),
         sorted(suspects, key=lambda suspect: (-suspect.at_least, suspect.item, suspect.needs)),
     )
-
-
-def _ratio(above: float, below: float) -> float:
-    return float(above / below) if below else np.nan
 
 
 def _mean_of_all(structure: Structure, answered: Bools) -> float:
@@ -160,7 +156,7 @@ def _clause_suspects(structure: Structure, patterns: Patterns) -> Iterator[Suspe
         if len(clauses) < 2:
             continue
         own = [clause & ~structure.family.necessary[notion] for clause in clauses]
-        needs = [sorted(structure.named(c), key=structure.domain.position) for c in own]
+        needs = [structure.in_order(structure.named(c)) for c in own]
         columns = [[structure.domain.position(name) for name in names] for names in needs]
         is_known = (patterns.codes[:, np.concatenate(columns)] != NOT_ASKED).all(axis=1)
         fails = np.all([(patterns.codes[:, c] == WRONG).any(axis=1) for c in columns], axis=0)
@@ -174,6 +170,5 @@ def _clause_suspects(structure: Structure, patterns: Patterns) -> Iterator[Suspe
 
 def _suspect(item: str, needs: list[list[str]], people: int, against: int, group: int) -> Suspect:
     # Wilson's bound keeps two counterexamples among three people from the top of the list.
-    spread = _Z * (against * (group - against) / group + _Z**2 / 4) ** 0.5
-    at_least = (against + _Z**2 / 2 - spread) / (group + _Z**2)
+    at_least = float(wilson(against, group)[0])
     return Suspect(item, needs, people, against, against / group, at_least)

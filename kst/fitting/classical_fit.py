@@ -291,10 +291,9 @@ class ClassicalFit:
             for q, item in enumerate(self.structure.items)
         ]
         if self.kind == "blim":
-            position = self.structure.domain.position
             rows = zip(parameters.states, at[own].tolist(), by_position[own].tolist(), strict=True)
             tables["state_probabilities"] = [
-                {"state": sorted(state, key=position), "probability": share, "se": error}
+                {"state": self.structure.in_order(state), "probability": share, "se": error}
                 for state, share, error in rows
             ]
         return tables

@@ -154,13 +154,13 @@ class Parameters:
 
     def names(self) -> list[str]:
         """Such as `careless(a)`, `guess(a, b)` for equal rates, `P({a, b})` and `g(a)`."""
-        items, position = self.structure.items, self.structure.domain.position
+        items, in_order = self.structure.items, self.structure.in_order
         names = []
         for name, slots in zip(RATES, self.slots.tolist(), strict=True):
             groups = [group for group in group_equal(slots) if slots[group[0]] >= 0]
             names += [f"{name}({_joined(items[q] for q in group)})" for group in groups]
         if self.is_blim:
-            return names + [f"P({{{_joined(sorted(s, key=position))}}})" for s in self.states]
+            return names + [f"P({{{_joined(in_order(s))}}})" for s in self.states]
         return names + [f"g({_joined(notion)})" for notion in self.structure.notions]
 
 

@@ -102,8 +102,7 @@ class _Judge:
             self._family = Listing(from_matrix(structure.state_matrix()), len(structure.items))
 
     def _items(self, mask: int) -> list[str]:
-        named = (item for q in members(mask) for item in self._units[q])
-        return sorted(named, key=self._structure.domain.position)
+        return self._structure.in_order(item for q in members(mask) for item in self._units[q])
 
     def _on_items(self, states: Iterable[int] | None) -> list[int] | None:
         structure = self._structure

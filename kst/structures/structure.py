@@ -197,6 +197,10 @@ class Structure:
         """The items of some notions."""
         return frozenset(item for notion in members(notions) for item in self.notions[notion])
 
+    def in_order(self, items: Iterable[str]) -> list[str]:
+        """Some items, in the order of `self.items`."""
+        return sorted(items, key=self.domain.position)
+
     def named_rows(self, rows: Bools) -> list[State]:
         """The items of each row of a [state, notion] matrix."""
         return [frozenset(compress(self.items, row.tolist())) for row in rows[:, self.notion_of]]
@@ -240,7 +244,7 @@ class Structure:
         return [
             (p, q)
             for q, notion in zip(self.items, self.notion_of, strict=True)
-            for p in sorted(needs[notion] - {q}, key=self.domain.position)
+            for p in self.in_order(needs[notion] - {q})
         ]
 
     def neighbourhood(self, state: Iterable[str], distance: int = 1) -> list[State]:

@@ -11,10 +11,11 @@ from engine.analysis.headline import Headline
 from engine.analysis.layers import DEEPEST, layers
 from engine.analysis.mastery import mastery_rates
 from engine.analysis.observations import Pairs, Predictions, Walks
-from engine.analysis.statistics import auroc, phi, point_biserial, ranks, tetrachoric, wilson
+from engine.analysis.statistics import phi, point_biserial, tetrachoric
 from engine.analysis.vincent import vincent_trials
 from engine.mastery.walk import Walk, WalkRule
 from kst.bits import members, to_matrix
+from kst.statistics import auroc, ranks, wilson
 from kst.structures.structure import Structure
 
 

@@ -1,0 +1,35 @@
+"""Rates, their intervals, and the AUROC. What is undefined is NaN."""
+
+from statistics import NormalDist
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from kst.bits import Bools, Floats, Ints
+
+Z_95 = NormalDist().inv_cdf(0.975)
+
+
+def ratio(numerator: ArrayLike, denominator: ArrayLike) -> Floats:
+    result: Floats = np.divide(numerator, np.where(np.equal(denominator, 0), np.nan, denominator))
+    return result
+
+
+def wilson(hits: ArrayLike, trials: ArrayLike, z: float = Z_95) -> tuple[Floats, Floats]:
+    """The score interval of a rate."""
+    rate, pull = ratio(hits, trials), ratio(z**2, trials)
+    centre, reach = rate + pull / 2, np.sqrt(pull * (rate * (1 - rate) + pull / 4))
+    low, high = (centre - reach) / (1 + pull), (centre + reach) / (1 + pull)
+    return np.maximum(low, 0), np.minimum(high, 1)
+
+
+def ranks(score: Floats) -> Ints:
+    """From 0 without gaps. Scores that differ only by rounding share a rank."""
+    return np.unique(score.round(12), return_inverse=True)[1]
+
+
+def auroc(rank: Ints, correct: Bools, weights: Floats | None = None) -> float:
+    """The chance that a right answer outranks a wrong one. A tie counts half."""
+    cells = np.bincount(2 * rank + correct, weights, 2 * (rank.max(initial=0) + 1))
+    wrong, right = cells.reshape(-1, 2).T
+    return float(ratio((right * (wrong.cumsum() - wrong / 2)).sum(), right.sum() * wrong.sum()))
