@@ -5,7 +5,7 @@ from itertools import islice, pairwise
 from typing import Any
 
 from engine.cli.output import print_facts, print_table, say
-from engine.cli.structures import MOST_LINES, braced, count_text, section
+from engine.cli.structures import MOST_LINES, braced, count_text, label, section
 from engine.plain import plain
 from kst.errors import TooLargeError, quoted
 from kst.structures.diagnosis import diagnose
@@ -83,7 +83,7 @@ def print_diagnosis(result: dict[str, Any]) -> None:
     print_facts({name: value for name, value in facts.items() if value is not None})
     checks = result["checks"]
     say()
-    print_facts({label: result[name] for name, label in labels.items()})
+    print_facts({text: result[name] for name, text in labels.items()})
     failed = [f"{labels[name]}: {checks[name]['reason']}" for name in labels if not result[name]]
     section("Why not", failed)
     findings = {
@@ -102,9 +102,8 @@ def print_diagnosis(result: dict[str, Any]) -> None:
     for side, meaning in (("forward", "added to"), ("backward", "taken from")):
         graded = quoted(result[f"{side}_graded"], 5) or "none"
         say(f"{side.capitalize()}-graded (can be {meaning} any state): {graded}")
-    for remark in result["notes"]:
-        if "out of reach" in remark:  # the others were shown as the file was read
-            say(remark)
+    if result["states"] is None:
+        say(result["notes"][-1])  # the others were shown as the file was read
     if not result["learning_space"]:
         say("\n`kst repair` makes a learning space of it.")
     _print_parts(result)
@@ -131,7 +130,7 @@ def _print_parts(result: dict[str, Any]) -> None:
         )
     if "state" in result:
         for name in ("state", "inner_fringe", "outer_fringe"):
-            section(name.replace("_", " ").capitalize(), [braced(result[name])])
+            section(label(name), [braced(result[name])])
         steps = [
             ", ".join(f"{verb} {braced(items)}" for verb, items in near.items() if items)
             for near in result["neighbourhood"]

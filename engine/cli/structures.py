@@ -90,6 +90,11 @@ def count_text(count: str | None) -> str:
     return f"{int(count):,}" if len(count) < 16 else f"about {Decimal(count):.2e}"
 
 
+def label(key: str) -> str:
+    """A JSON key as a heading."""
+    return key.replace("_", " ").capitalize()
+
+
 def braced(items: list[str]) -> str:
     return "{" + quoted(items, len(items)) + "}"
 
@@ -149,7 +154,7 @@ def print_summary(result: dict[str, Any], as_json: bool) -> None:
     facts = result | {"states": count_text(result["states"])}
     print_facts(
         {
-            name.replace("_", " ").capitalize(): value
+            label(name): value
             for name, value in facts.items()
             if value is not None and not isinstance(value, list | dict)
         }

@@ -6,7 +6,8 @@ import pandas as pd
 import pytest
 
 import kst
-from engine.cli.agreement import judge, print_agreement
+from engine.cli.agreement import print_agreement
+from engine.judging import judge
 from kst.fitting.fit import fit
 from kst.formats.model_file import read_model
 

@@ -6,18 +6,16 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from engine.cli import options
-from engine.cli.agreement import BOOTSTRAP, print_model_fit
-from engine.cli.output import note, print_facts, print_json, print_table, say
-from kst.errors import quoted
+from engine.cli.agreement import BOOTSTRAP
+from engine.cli.fits import print_classes, print_classical, write_residuals
+from engine.cli.output import note, print_json
 
 if TYPE_CHECKING:
     from engine.workers import Workers
-    from kst.fitting.classical_fit import ClassicalFit
     from kst.structures.structure import Structure
 
 _MODELS = ("classes", "blim", "slm")
 _TABLES = ("states", "base", "relation")
-_STATES_SHOWN = 20
 
 
 def _fixed(name: str) -> dict[str, Any]:
@@ -118,16 +116,16 @@ def command(
         note(f"Saved the model to {output}.")
     if isinstance(result, ClassicalFit):
         if residuals:
-            _write_residuals(result, residuals)
+            write_residuals(result, residuals)
         summary = result.summary(seed=seed, map=partial(spread, workers=workers), **testing)
     else:
         summary = result.summary()
     if as_json:
         print_json(summary)
     elif kind == "classes":
-        _print_classes(summary)
+        print_classes(summary)
     else:
-        _print_classical(summary)
+        print_classical(summary)
 
 
 def _one_of(kinds: tuple[str, ...], choices: tuple[str, ...]) -> Any:
@@ -154,56 +152,3 @@ def _constraints(given: dict[str, Any], structure: "Structure") -> dict[str, Any
         rows = csv.reader(groups, skipinitialspace=True)
         parsed[f"equal_{name}"] = "all" in groups or [list(map(clean, row)) for row in rows]
     return parsed
-
-
-def _write_residuals(result: "ClassicalFit", path: Path) -> None:
-    """With a column for each item, since a spreadsheet would take a pattern for a number."""
-    from kst.formats.csv_output import write_table
-
-    table, answers = result.residuals(), {"0": 0, "1": 1, ".": None}
-    rows = ([*map(answers.get, pattern), *figures] for pattern, *figures in table.itertuples())
-    write_table(path, [*result.structure.items, *table.columns], rows)
-
-
-def _label(key: str) -> str:
-    return key.replace("_", " ").capitalize()
-
-
-def _print_classes(summary: dict[str, Any]) -> None:
-    print_facts({_label(key): value for key, value in summary.items() if key != "notes"})
-
-
-def _print_classical(summary: dict[str, Any]) -> None:
-    shown = ("students", "items", "starts", "starts_at_maximum")
-    print_facts({_label(key): summary[key] for key in shown if key in summary})
-    print_model_fit(summary)
-    if "rank" not in summary:
-        say("Identifiability was not checked: there are too many parameters.")
-    elif summary["unidentified"]:
-        say(
-            f"Not identifiable: the Jacobian has rank {summary['rank']:,} of "
-            f"{summary['parameters']:,}. Other values of {quoted(summary['unidentified'])} "
-            "fit equally well."
-        )
-    else:
-        say("Every parameter is locally identifiable.")
-    rows = summary["rates"]
-    header = [
-        "SE" if key.endswith("_se") else key if key == "g" else _label(key) for key in rows[0]
-    ]
-    print_table(header, [list(row.values()) for row in rows], "Rates")
-    if states := summary.get("state_probabilities"):
-        likely = sorted(states, key=lambda row: -row["probability"])[:_STATES_SHOWN]
-        print_table(
-            ["State", "Probability", "SE"],
-            [
-                ("{" + ", ".join(row["state"]) + "}", row["probability"], row["se"])
-                for row in likely
-            ],
-            "States" if len(likely) == len(states) else f"The {len(likely)} most likely states",
-        )
-    if summary["has_standard_errors"]:
-        say("A parameter that is fixed, at 0 or 1, or not identified has no standard error.")
-    else:
-        needs_ml = summary["why_not_bootstrap"] and summary["method"] != "ML"
-        say(f"For standard errors, give {'--method ML' if needs_ml else '--standard-errors'}.")

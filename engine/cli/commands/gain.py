@@ -11,21 +11,13 @@ from engine.cli.options import (
     seed_option,
     workers_options,
 )
-from engine.cli.output import print_json, print_table, say
+from engine.cli.output import print_json, say
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from engine.gain.logged import MasteryChange
     from engine.gain.measure import LearningGain
 
 _FOR_A_LOG, _FOR_BOTH = {"runs", "cohort"}, {"level", "seed", "workers"}
-_MOST_ITEMS = 15
-_SHOWN = {
-    "question": "pre post gamma gain hake p_holm verdict table_test",
-    "student": "questions pre post mu gamma alpha gain hake",
-    "group": "students pre post gamma gain hake p_value verdict",
-}
 
 
 def _number_or_file(_: Any, __: Any, text: str | None) -> float | str | Path | None:
@@ -86,7 +78,7 @@ def _number_or_file(_: Any, __: Any, text: str | None) -> float | str | Path | N
 @click.option("--level", default=0.05, show_default=True, help="The significance level.")
 @click.option(
     "--by",
-    type=click.Choice(list(_SHOWN)),
+    type=click.Choice(["question", "student", "group"]),
     default="question",
     show_default=True,
     help="The table to print, and to write with --csv.",
@@ -117,6 +109,7 @@ def command(
     kst gain pre.csv post.csv --options open --groups groups.csv
     kst gain class.db
     """
+    from engine.cli import learning
     from kst.formats.files import is_database
 
     stated = {
@@ -143,18 +136,16 @@ def command(
     if report:
         found.write_report(report)
     if csv:
-        _write_csv(csv, table)
+        learning.write_csv(csv, table)
     if as_json:
         print_json(found)
         return
     say(found.summary)
     if post:
-        _print_gain(cast("LearningGain", found), by)
+        learning.print_gain(cast("LearningGain", found), by)
     else:
-        shown = table if by == "student" else table.nlargest(_MOST_ITEMS, "change")
-        title = "By student" if by == "student" else "The items whose share of masters rose most"
-        print_table([shown.index.name, *shown.columns], shown.itertuples(), title)
-    _print_caveats(found.notes, found.left_out)
+        learning.print_change(cast("MasteryChange", found), by)
+    learning.print_caveats(found.notes, found.left_out)
 
 
 def _refuse(names: set[str], other_input: str) -> None:
@@ -163,50 +154,3 @@ def _refuse(names: set[str], other_input: str) -> None:
         raise click.UsageError(
             f"{flags.get(name) or flags[f'columns_{name}']} is for {other_input}."
         )
-
-
-def _write_csv(path: Path, table: "pd.DataFrame") -> None:
-    from engine.plain import plain
-    from kst.formats.csv_output import write_table
-
-    rows = plain(table)
-    for row in (row for row in rows if "undefined" in row):
-        row["undefined"] = "; ".join(f"{name}: {why}" for name, why in row["undefined"].items())
-    write_table(path, list(rows[0]), [row.values() for row in rows])
-
-
-def _print_gain(found: "LearningGain", by: str) -> None:
-    from engine.gain import wording
-
-    overall = found.overall
-    header = ["", "Estimate", f"{wording.confidence(found.level)} interval"]
-    size = (
-        wording.counted(overall.students, "student"),
-        wording.counted(overall.questions, "question"),
-    )
-    print_table(header, wording.estimate_rows(overall), ", ".join(size))
-    say(f"\nUse {found.advice.title}. {' '.join(found.advice.reasons)}")
-    say(f"\nThe paper's test gives {wording.p_text(overall.paper_p_value)}. {wording.PAPER_TEST}")
-    for kind in dict.fromkeys([by, "group"]):
-        if len(table := getattr(found, f"{kind}s")):
-            names = _SHOWN[kind].split()
-            print_table([kind, *names], wording.table_rows(table, names), f"By {kind}")
-            for line in wording.undefined_in(table, names):
-                say(line)
-    if len(found.differences):
-        header = ["groups", "measure", "difference", header[-1], "p_holm"]
-        print_table(header, wording.difference_rows(found.differences), "Between groups")
-
-
-def _print_caveats(notes: list[str], left_out: "pd.DataFrame") -> None:
-    from engine.gain.wording import reasons_left_out
-    from kst.errors import quoted
-
-    say()
-    for line in notes:
-        say(line)
-    reasons = reasons_left_out(left_out)
-    for heading, names in reasons:
-        say(f"Left out: {heading}: {quoted(names)}.")
-    if any(len(names) > 12 for _, names in reasons):
-        say("--report and --json list them all.")

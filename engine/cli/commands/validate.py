@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from engine.cli import options
-from engine.cli.agreement import agreement_options, judge, print_agreement
+from engine.cli.agreement import agreement_options, print_agreement
 from engine.cli.inputs import load_responses
 from engine.cli.output import print_json
 from engine.cli.structures import state_of, state_options
@@ -100,12 +100,12 @@ def command(
         state = state_of(course.structure, known)
         result |= diagnosis.state_as_dict(course.structure, state, distance)
     if responses:
+        from engine.judging import judge
+
         rivals = {str(path): read_as_course(path, kind).structure for path in rival}
         data = load_responses(responses, columns, chosen)
-        judged = judge(
-            {str(structure): course.structure} | rivals, data, seed, workers, **agreement
-        )
-        result["agreement"] = judged
+        structures = {str(structure): course.structure} | rivals
+        result["agreement"] = judge(structures, data, seed, workers, **agreement)
     if questions and any(topic.get("question") for topic in course.topics.values()):
         from items.check import check_course
 
