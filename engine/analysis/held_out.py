@@ -1,7 +1,7 @@
 """Predictions for answers that are hidden from a replay, with a model fitted on other students."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -127,8 +127,13 @@ def _part(logged: Logged, model: Model, members: Ints, usable: Bools, fold: Ints
 
 
 def _batches(part: _Part) -> Iterator[_Part]:
-    batch = np.arange(len(part.responses)) // _BATCH
-    return (part.of(batch == number, part.model) for number in np.unique(batch))
+    """Cut by position: a mask for each batch would read all of the answers each time."""
+    responses, starts = part.responses, part.responses.starts
+    for first in range(0, len(responses), _BATCH):
+        people = responses.people[first : first + _BATCH]
+        own = np.arange(starts[first], starts[first + len(people)])
+        some = replace(responses.where(own), people=people, person=responses.person[own] - first)
+        yield _Part(part.model, some, part.rows[own], part.fold[own], part.ordered[own])
 
 
 def _fit(job: tuple[Model, Responses, int]) -> Model:
