@@ -23,15 +23,18 @@ MODEL = kst.Model(kst.Structure.from_prerequisites(EDGES))
 SMALL = kst.Model(kst.Structure.from_prerequisites(EDGES[:5]))
 
 
-@pytest.fixture(scope="module")
-def db(tmp_path_factory):
+def with_planted_faults(path, seed=0):
     """In truth b0 comes after a5, and students slip on c2 half of the time."""
-    path = tmp_path_factory.mktemp("study") / "study.db"
     truth = kst.Structure.from_prerequisites([*EDGES[:5], ("a5", "b0"), *EDGES[6:]])
     careless = dict.fromkeys(truth.items, 0.15) | {"c2": 0.5}
     faults = {"true_structure": truth, "true_careless": careless}
-    engine.simulate(MODEL, 2_400, db=path, learn=3, max_questions=14, workers=1, **faults)
+    engine.simulate(MODEL, 2_400, path, seed, learn=3, max_questions=14, workers=1, **faults)
     return path
+
+
+@pytest.fixture(scope="module")
+def db(tmp_path_factory):
+    return with_planted_faults(tmp_path_factory.mktemp("study") / "study.db")
 
 
 @pytest.fixture(scope="module")
@@ -92,11 +95,16 @@ def test_vincent_points_are_the_predictions_after_so_many_answers(db, study, ext
         assert 0 < curves[curves.point == 10]["items"].sum() <= study.vincent["items"][10]
 
 
-def test_planted_faults_are_listed_and_few_sound_items(study):
-    signs = study.review.groupby("item").sign.agg(set)
-    assert "mastery" in signs["b0"] and "careless" in signs["c2"]
-    assert len(signs) - 2 <= 22 / 10
-    assert study.review.cure.notna().all()
+def test_planted_faults_are_listed_and_few_sound_items(study, tmp_path):
+    """One study has too few sound items to show a rate of one in ten."""
+    logs = [with_planted_faults(tmp_path / f"{seed}.db", seed) for seed in (1, 2)]
+    sound = 0
+    for review in study.review, *(analyze(log, bootstrap=0).review for log in logs):
+        signs = review.groupby("item").sign.agg(set)
+        assert "mastery" in signs["b0"] and "careless" in signs["c2"]
+        assert review.cure.notna().all()
+        sound += len(signs) - 2
+    assert sound <= 3 * 22 / 10
 
 
 def test_intervals_match_theory_whatever_the_workers(db, study):
