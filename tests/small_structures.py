@@ -1,17 +1,14 @@
-"""Small random structures of every kind, and their states by brute force."""
+"""Small structures by seed, lists that lack an axiom among them. `brute` draws by Hypothesis."""
 
 import random
-from itertools import combinations
+
+from brute import subsets
 
 from kst import Structure
 
 
-def powerset(items):
-    return [frozenset(c) for size in range(len(items) + 1) for c in combinations(items, size)]
-
-
 def true_states(structure):
-    return {subset for subset in powerset(structure.items) if subset in structure}
+    return {subset for subset in subsets(structure.items) if subset in structure}
 
 
 def closed(sets):

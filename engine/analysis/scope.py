@@ -69,7 +69,7 @@ def scope_of(
     fitted: bool,
 ) -> Scope:
     runs = logged.runs or selection.runs
-    is_simulated = [run.details.get("simulated", run.source == "simulated") for run in logged.runs]
+    is_simulated = [run.is_simulated for run in logged.runs]
     return Scope(
         title=", ".join(dict.fromkeys(run.title for run in runs)),
         runs=[run.id for run in runs],

@@ -95,9 +95,12 @@ def _place(graph: "nx.DiGraph[int]", layer: dict[int, int], breadths: Sequence[f
 def _spread(
     row: list[_Point], wanted: dict[_Point, float], size: dict[_Point, float]
 ) -> dict[_Point, float]:
-    """The positions nearest to the wanted ones that keep the order and do not overlap."""
+    """The positions nearest to the wanted ones that keep the order and do not overlap.
+
+    This is isotonic regression. SciPy has it, but takes longer to import than a course to draw.
+    """
     offsets = list(accumulate(((size[a] + size[b]) / 2 for a, b in pairwise(row)), initial=0.0))
-    pools: list[tuple[float, int]] = []  # isotonic regression: the sum and count of each run
+    pools: list[tuple[float, int]] = []  # the sum and count of each run
     for point, offset in zip(row, offsets, strict=False):
         total, count = wanted[point] - offset, 1
         while pools and pools[-1][0] * count > total * pools[-1][1]:

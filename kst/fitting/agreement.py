@@ -10,7 +10,7 @@ from kst.bits import Bools, to_matrix
 from kst.checks import whole_number
 from kst.errors import TooLargeError, warn
 from kst.fitting.pattern_passes import distances
-from kst.fitting.patterns import NOT_ASKED, Pairs, Patterns
+from kst.fitting.patterns import NOT_ASKED, PairCounts, Patterns
 from kst.responses import ResponsesLike
 from kst.statistics import ratio, wilson
 from kst.structures.structure import Structure
@@ -139,7 +139,7 @@ def _surmise_matrix(structure: Structure) -> Bools:
     return needs
 
 
-def _pair_suspects(structure: Structure, needs: Bools, pairs: Pairs) -> Iterator[Suspect]:
+def _pair_suspects(structure: Structure, needs: Bools, pairs: PairCounts) -> Iterator[Suspect]:
     strict = (needs & ~needs.T).astype(np.float32)
     together, both, against = pairs
     for p, q in np.argwhere(needs & (strict @ strict == 0) & (against > 0)).tolist():

@@ -20,7 +20,7 @@ _FALSE_ALARMS = 0.005  # over all pairs together
 _CELLS_AT_ONCE = 4_000_000
 
 
-class Pairs(NamedTuple):
+class PairCounts(NamedTuple):
     """[i, j]: the people who answered both items, who solved both, and who solved only j."""
 
     together: Ints
@@ -99,7 +99,7 @@ class Patterns:
         return bool((surplus > limit * np.sqrt(variance[tested])).any())
 
     @cached_property
-    def pairs(self) -> Pairs:
+    def pairs(self) -> PairCounts:
         size = self.codes.shape[1]
         both, neither, only_second = np.zeros((3, size, size))
         step = max(1, _CELLS_AT_ONCE // size)
@@ -110,7 +110,7 @@ class Patterns:
             neither += wrong.T @ wrong
             only_second += wrong.T @ right
         tables = both + neither + only_second + only_second.T, both, only_second
-        return Pairs(*(np.rint(table).astype(np.int64) for table in tables))
+        return PairCounts(*(np.rint(table).astype(np.int64) for table in tables))
 
 
 def _as_keys(rows: Codes | Bools) -> NDArray[np.void]:

@@ -26,10 +26,6 @@ class Identifiability:
     rank: int
     unidentified: list[str]
 
-    @property
-    def is_identifiable(self) -> bool:
-        return self.rank == self.parameters
-
 
 def identifiability(parameters: Parameters, answered: Bools) -> Identifiability:
     """Local identifiability at a random point, where the rank is as high as anywhere."""

@@ -286,8 +286,9 @@ class Structure:
         """States drawn uniformly, with replacement."""
         from kst.inference.belief import Belief  # Numba is slow to import
 
+        rng = np.random.default_rng(None if seed is None else whole_number(seed, "The seed"))
         belief = Belief.uniform(self.family.circuit)
-        return self.named_rows(belief.sample(count, np.random.default_rng(seed)))
+        return self.named_rows(belief.sample(whole_number(count, "The number of states"), rng))
 
     @property
     def equivalent_items(self) -> list[tuple[str, ...]]:

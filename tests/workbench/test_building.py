@@ -6,10 +6,10 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import pytest
+from brute import subsets
 from small_structures import (
     closed,
     is_learning_space,
-    powerset,
     random_learning_space,
     random_structure,
     true_states,
@@ -42,7 +42,7 @@ def test_skill_maps_by_brute_force():
         competence = random_learning_space(rng, list("stuv")) if seed % 2 else None
         expected = {
             frozenset(q for q in ways if any(held >= set(way) for way in ways[q]))
-            for held in (true_states(competence) if competence else powerset("stuv"))
+            for held in (true_states(competence) if competence else subsets("stuv"))
         }
         assert true_states(from_skills(ways, competence)) == expected
 
@@ -71,7 +71,7 @@ def test_uncapped_query_recovers_any_learning_space():
 
 def test_query_asks_only_what_is_open_and_is_a_learning_space_at_every_stop():
     items = list("abcd")
-    inner = [s for s in powerset(items) if 0 < len(s) < 4]
+    inner = [s for s in subsets(items) if 0 < len(s) < 4]
     families = (
         {frozenset(), frozenset(items), *some}
         for size in range(3, len(inner) + 1)

@@ -5,11 +5,12 @@ import random
 from itertools import combinations, product
 
 import pytest
-from small_structures import closed, powerset, random_clauses, random_structure, true_states
+from brute import subsets
+from small_structures import closed, random_clauses, random_structure, true_states
 
 import kst
 from kst import Structure
-from kst.errors import TooLargeError
+from kst.errors import KstError, TooLargeError
 from kst.structures.diagnosis import diagnose
 
 pytestmark = pytest.mark.filterwarnings("ignore::kst.errors.KstWarning")
@@ -194,4 +195,10 @@ def test_too_many_states_are_refused_at_the_call():
     with pytest.raises(TooLargeError, match="limit"):
         structure.states()
     assert len(next(structure.learning_paths())) == 301
-    assert len(powerset("abc")) == len(structure.project(["q1", "q2", "q3"]).state_matrix())
+    assert len(subsets("abc")) == len(structure.project(["q1", "q2", "q3"]).state_matrix())
+
+
+@pytest.mark.parametrize("arguments", [(-1,), (1.5,), (1, -1)])
+def test_a_sample_needs_a_whole_count_and_seed(arguments):
+    with pytest.raises(KstError, match="whole number"):
+        Structure.from_prerequisites([("a", "b")]).sample(*arguments)

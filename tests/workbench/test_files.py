@@ -151,7 +151,7 @@ def test_counts_are_told_from_rows(text, shape):
         ("a.csv", "a,b\n1,0\n1,1\n", "--kind"),
         ("a.csv", "item,s,t\nq1,1,0\nq2,1,1\n", "kst build skills"),
         ("answers.csv", "a,b\n0,0\n1,1\n", "responses"),
-        ("a.graphml", "<graphml", "not valid GraphML"),
+        ("a.graphml", "<graphml", "GraphML.*unclosed token"),
         ("a.toml", 'base=[["a"]]\n[[topic]]\nname="a"\nneeds=[]', "only one of"),
         ("a.json", '{"format": 1}', "not a model file"),
         ("a.json", "[1, 2", "not a model file"),
