@@ -107,22 +107,10 @@ def section(title: str, lines: list[str], most: int | None = None) -> None:
         say(f"  and {len(lines) - most:,} more, which --json lists")
 
 
-def check_output(output: Path | None, *inputs: Path | None) -> None:
-    """Refuse, before any work is done, a result that has no folder or would replace an input."""
-    if output is None:
-        return
-    if not output.resolve().parent.is_dir():
-        raise KstError(f"{output}: there is no folder {output.parent}.")
-    if any(given and given.resolve() == output.resolve() for given in inputs):
-        raise KstError(f"{output} is an input of this command. Choose another name for the result.")
-
-
-def check_structure_output(
-    output: Path | None, format: "Format | None", *inputs: Path | None
-) -> None:
+def check_structure_output(output: Path | None, format: "Format | None") -> None:
+    """Refuse a name that the format cannot have, before any work is done."""
     from kst.formats.structure_files import choose_format
 
-    check_output(output, *inputs)
     if output:
         choose_format(output, format)
 
