@@ -1,6 +1,7 @@
 """Many people's answers: sparse or complete, repeated or not."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 
 from kst.answers import DONT_KNOW, RIGHT, UNKNOWN, Answer, answer_code, as_answer
 from kst.bits import Bools, Floats, Ints
-from kst.errors import KstError, TooLargeError, UnknownItemError, quoted, suggestion
+from kst.errors import KstError, TooLargeError, UnknownItemError, quoted, suggestion, warn
 from kst.structures.names import Domain
 
 if TYPE_CHECKING:
@@ -84,13 +85,28 @@ class Responses:
         return self.where(np.sort(first))
 
     def on(self, items: Sequence[str]) -> Self:
-        """The same answers by position in `items`. An answer to any other item is refused."""
+        """The same answers by position in `items`. An answer to any other item is refused.
+
+        A name that is not among `items` may differ from one in letter case and spaces, unless that
+        leaves a doubt.
+        """
         positions = {name: position for position, name in enumerate(items)}
-        item = np.array([positions.get(name, -1) for name in self.items], np.int64)[self.item]
+        ours = [name for name in self.items if name not in positions]
+        theirs = sorted(positions.keys() - set(self.items)) if ours else []
+        if twins := alike(ours, theirs, folded):
+            first = next(iter(twins))
+            warn(
+                f"{len(twins):,} of the responses' items differ from the structure's only in "
+                f"letter case or spaces, and count as those: {first!r} is {twins[first]!r}."
+            )
+        own = [positions.get(twins.get(name, name), -1) for name in self.items]
+        item = np.array(own, np.int64)[self.item]
         if unknown := [self.items[q] for q in np.unique(self.item[item < 0])]:
+            hint = suggestion(unknown[0], items)
+            for name, meant in alike(unknown, theirs, _as_saved_again).items():
+                hint = f" A spreadsheet may have turned {meant!r} into {name!r}: open it as text."
             raise UnknownItemError(
-                f"The responses have items that the structure lacks: {quoted(unknown)}."
-                + suggestion(unknown[0], items)
+                f"The responses have items that the structure lacks: {quoted(unknown)}.{hint}"
             )
         return replace(self, items=tuple(items), item=item)
 
@@ -107,6 +123,27 @@ class Responses:
         import pandas as pd
 
         return pd.DataFrame(self.matrix(), list(self.people), list(self.items))
+
+
+def alike(
+    names: Sequence[str], others: Sequence[str], form: Callable[[str], Hashable]
+) -> dict[str, str]:
+    """The pairs of a name and an other that are alone in having their form."""
+    ours, theirs = Counter(map(form, names)), Counter(map(form, others))
+    by_form = {form(other): other for other in others}
+    return {name: by_form[own] for name in names if ours[own := form(name)] == theirs[own] == 1}
+
+
+def folded(name: str) -> str:
+    return "".join(name.casefold().split())
+
+
+def _as_saved_again(name: str) -> Hashable:
+    """A spreadsheet saves 007 as 7, and 3.10 as 3.1 or 3,1."""
+    try:
+        return float(name.replace(",", "."))
+    except ValueError:
+        return name
 
 
 def as_responses(given: ResponsesLike) -> Responses:

@@ -5,10 +5,11 @@ from collections import Counter
 
 import numpy as np
 
-from engine.gain.rows import Columns, by_time, ids_in, marks_in, named, not_students
+from engine.gain.rows import Columns, by_time, marks_in, not_students
 from engine.gain.scores import BLANK, NOT_ASKED, Attempts, LeftOut
 from kst.bits import Floats
 from kst.errors import KstError
+from kst.formats.gradebook import ids_in
 from kst.formats.table import Table, as_number, keyword
 
 CLASSIC = {"ncorrect"}, {"nincorrect"}
@@ -29,7 +30,7 @@ def read_canvas(table: Table, given: Columns) -> Attempts | None:
         texts = {c - 1: header[c - 1] for c, word in enumerate(keywords) if word == "earnedpoints"}
         if not texts or "itemtype" not in keywords:
             return None
-    student = named(table, given.student) if given.student else table.find(["id", "sisid", "name"])
+    student = table.named(given.student) if given.student else table.find(["id", "sisid", "name"])
     if student is None:
         raise KstError("The report names no students. An anonymous survey cannot be matched.")
     ids = ids_in(table, [student])

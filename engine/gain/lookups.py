@@ -2,14 +2,14 @@
 
 import os
 import re
-from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from kst.errors import KstError, quoted
+from kst.formats.columns import ITEM, STUDENT
 from kst.formats.files import PathLike, clean, naming
-from kst.formats.response_files import ITEM, STUDENT
 from kst.formats.table import Sheet, Table, keyword
+from kst.responses import alike, folded
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -82,23 +82,14 @@ def matched(names: Sequence[str], others: Iterable[str], numbers: bool = False) 
     """
     found: dict[str, str] = {}
     free = list(others)
-    forms: list[Callable[[str], Hashable]] = [str, lambda name: "".join(name.casefold().split())]
+    forms: list[Callable[[str], Hashable]] = [str, folded]
     if numbers and any(all(keyword(n).lstrip("q").isdigit() for n in ns) for ns in (names, free)):
         forms.append(lambda name: tuple(map(int, re.findall(r"\d{1,9}", name))))
     for form in forms:
-        left, right = (
-            _unique([name for name in names if name not in found], form),
-            _unique(free, form),
-        )
-        found |= {left[shape]: right[shape] for shape in left.keys() & right.keys()}
+        found |= alike([name for name in names if name not in found], free, form)
         taken = set(found.values())
         free = [name for name in free if name not in taken]
     return {name: found[name] for name in names if name in found}
-
-
-def _unique(names: Sequence[str], form: Callable[[str], Hashable]) -> dict[Hashable, str]:
-    counts = Counter(map(form, names))
-    return {form(name): name for name in names if counts[form(name)] == 1}
 
 
 def for_questions(

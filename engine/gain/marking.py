@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from engine.gain.scores import BLANK, NOT_ASKED
 from kst.answers import RIGHT, UNKNOWN, WRONG
 from kst.errors import KstError
-from kst.formats.response_files import AnswerReader
+from kst.formats.columns import AnswerReader
 from kst.formats.table import as_number
 
 _MARKS = {RIGHT: 1.0, WRONG: 0.0, UNKNOWN: BLANK}

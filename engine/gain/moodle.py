@@ -9,16 +9,14 @@ from engine.gain.rows import (
     Columns,
     averages_row,
     by_time,
-    ids_in,
     marks_in,
-    name_columns,
-    named,
     not_students,
     summary_row,
 )
 from engine.gain.scores import BLANK, NOT_ASKED, PLAIN, Attempts, LeftOut
 from kst.errors import KstError
-from kst.formats.response_files import MISSING, STUDENT
+from kst.formats.columns import MISSING, STUDENT
+from kst.formats.gradebook import ids_in, name_columns
 from kst.formats.table import Table, as_number, keyword
 
 # R's read.csv turns the spaces and the slash into dots. Other languages have other letters.
@@ -80,7 +78,7 @@ def _marker(most: float) -> Callable[[str], float | None]:
 def _id_columns(table: Table, given: Columns, is_attempt: list[bool], first: int) -> list[int]:
     """The first kind of id that every attempt has: a site may leave ID numbers empty."""
     if given.student:
-        return [named(table, given.student)]
+        return [table.named(given.student)]
     attempts = [row for row, real in zip(table.rows, is_attempt, strict=True) if real]
     usual = [column for name in _IDS if (column := table.find([name])) is not None]
     addresses = [c for c in range(first) if all("@" in row[c] for row in attempts)]

@@ -15,6 +15,7 @@ from engine.gain.rows import Columns
 from engine.gain.scores import Rules, Scores, check_size, from_responses
 from kst.answers import DONT_KNOW
 from kst.errors import KstError
+from kst.formats.columns import STUDENT
 from kst.formats.files import PathLike, naming
 from kst.formats.table import Sheet, Table
 from kst.responses import Responses
@@ -40,7 +41,7 @@ def as_scores(source: Source, given: Columns, key: Key | None, rules: Rules) -> 
         sheet = Sheet(source)
         layouts = zip(canvas.CLASSIC, canvas.NEW, long_columns(given), strict=True)
         known = sheet.with_columns(*({*classic, *new, *long} for classic, new, long in layouts))
-        return _from_table(known or sheet.with_any_header(), given, key, rules)
+        return _from_table(known or sheet.with_any_header(STUDENT), given, key, rules)
 
 
 def _from_table(table: Table, given: Columns, key: Key | None, rules: Rules) -> Scores:

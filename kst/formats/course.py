@@ -1,5 +1,6 @@
 """The course file: topics, their prerequisites and their rates, in TOML."""
 
+import re
 import tomllib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import tomli_w
 
-from kst.errors import KstError, quoted, suggestion, warn
+from kst.errors import KstError, TooLargeError, quoted, suggestion, warn
 from kst.formats.files import PathLike, clean, naming, read_text, write_text
 from kst.structures.names import Domain
 from kst.structures.structure import Structure
@@ -17,6 +18,11 @@ if TYPE_CHECKING:
     from kst.models.model import Model
 
 FORMAT = 1
+MAX_NESTING = 32
+
+_TOO_DEEP = f"Lists and tables are nested deeper than the limit of {MAX_NESTING}."
+_KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+\."""
+_DEEP_KEY = re.compile(rf"(?:^|[\[{{,])(?:{_KEY_PART}){{{MAX_NESTING}}}", re.MULTILINE)
 
 _RATES = {"careless": (int, float), "guess": (int, float)}
 _COURSE_KEYS = {"format": int, "title": str, "description": str, "topic": list, **_RATES}
@@ -119,9 +125,14 @@ class Course:
 def read_course(path: PathLike) -> Course:
     """Read a course file."""
     with naming(path):
+        text = re.sub(r"\r\n?", "\n", read_text(path))
+        if _DEEP_KEY.search(text):  # the parser's time and memory grow with its square
+            raise TooLargeError(_TOO_DEEP)
         try:
-            data = tomllib.loads("\n".join(read_text(path).splitlines()))
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
+            data = tomllib.loads(text)
+        except RecursionError:
+            raise TooLargeError(_TOO_DEEP) from None
+        except ValueError as error:
             raise KstError(f"This is not valid TOML: {error}.") from None
         if isinstance(data.get("format"), int) and data["format"] > FORMAT:
             raise KstError(f"The file has format {data['format']}. Upgrade kst-engine to read it.")
@@ -209,6 +220,12 @@ def _name_lists(lists: list[Any], domain: Domain, owner: str) -> list[list[str]]
 
 def check_topic(topic: dict[str, Any]) -> None:
     _check_keys(topic, _TOPIC_KEYS, f"Topic {topic['name']!r}")
+    level: list[Any] = [topic]
+    for _ in range(MAX_NESTING):
+        holders = (own for own in level if isinstance(own, dict | list))
+        if not (level := [v for h in holders for v in (h.values() if isinstance(h, dict) else h)]):
+            return
+    raise TooLargeError(f"Topic {topic['name']!r}: {_TOO_DEEP}")
 
 
 def _check_keys(table: dict[str, Any], types: Mapping[str, Any], owner: str) -> None:

@@ -1,14 +1,13 @@
 """Prerequisites as a table with one pair a row."""
 
 import re
-import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
 from kst.errors import KstError, quoted, warn
+from kst.formats.columns import MISSING, note_near_twins
 from kst.formats.csv_output import write_table
 from kst.formats.files import PathLike
-from kst.formats.response_files import MISSING
 from kst.formats.table import Sheet, Table, keyword
 from kst.structures.structure import Structure
 
@@ -106,13 +105,3 @@ def _refuse_lists(table: Table, column: int, items: set[str]) -> None:
                 f"{cell!r} looks like several items. Give each prerequisite a row of its own or, "
                 "if it is one item, declare it in a row with an empty prerequisite.",
             )
-
-
-def note_near_twins(items: Iterable[str]) -> None:
-    spellings = defaultdict(list)
-    for item in items:
-        plain = unicodedata.normalize("NFKC", item).casefold()
-        spellings[" ".join(plain.split()).rstrip(".")].append(item)
-    for twins in spellings.values():
-        if len(twins) > 1:
-            warn(f"These are spelled almost alike, but count as different: {quoted(twins)}.")

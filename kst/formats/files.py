@@ -3,8 +3,9 @@
 import os
 import shutil
 import unicodedata
+import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -29,19 +30,25 @@ def naming(path: PathLike) -> Iterator[None]:
 
 
 def check_size(path: PathLike) -> None:
-    if Path(path).stat().st_size > MAX_BYTES:
-        raise TooLargeError(f"The file is larger than the limit of {MAX_BYTES >> 20:,} MiB.")
+    size = Path(path).stat().st_size
+    if Path(path).is_file() and zipfile.is_zipfile(path):
+        with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+            size = max(size, sum(member.file_size for member in archive.infolist()))
+    if size > MAX_BYTES:
+        raise TooLargeError(f"The content is larger than the limit of {MAX_BYTES >> 20:,} MiB.")
 
 
 def read_text(path: PathLike) -> str:
     check_size(path)
     # The threshold is out of reach, since odd-looking names are no reason to refuse a file.
-    match = from_bytes(
+    matches = from_bytes(
         Path(path).read_bytes(),
         cp_isolation=["utf_8", "utf_16", "cp1252"],
         threshold=100,
         preemptive_behaviour=False,
-    ).best()
+    )
+    # Nearly all bytes are also Windows-1252, which must not win for looking more like a language.
+    match = min(matches, key=lambda own: "utf_8" not in own.could_be_from_charset, default=None)
     if match is None:
         raise KstError("This is not a text file in UTF-8, UTF-16 or Windows-1252.")
     return str(match)
@@ -49,14 +56,19 @@ def read_text(path: PathLike) -> str:
 
 def clean(text: str) -> str:
     """One spelling for text that looks the same: no outer spaces, and composed accents."""
-    return unicodedata.normalize("NFC", text.strip())
+    return unicodedata.normalize("NFC", text.strip().strip("\u200b\ufeff").strip())
+
+
+def starts_with(path: PathLike, *starts: bytes) -> bool:
+    if not Path(path).is_file():
+        return False
+    with Path(path).open("rb") as file:
+        return file.read(16).startswith(starts)
 
 
 def is_database(path: PathLike) -> bool:
-    if not Path(path).is_file():
-        return False
-    with naming(path), Path(path).open("rb") as file:
-        return file.read(16) == b"SQLite format 3\0"
+    with naming(path):
+        return starts_with(path, b"SQLite format 3\0")
 
 
 @contextmanager

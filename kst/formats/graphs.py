@@ -6,7 +6,7 @@ import re
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
-from xml.etree.ElementTree import ParseError
+from xml.etree.ElementTree import ParseError, parse
 
 import networkx as nx
 
@@ -18,6 +18,7 @@ from kst.structures.names import Domain
 from kst.structures.structure import Structure
 
 _PLAIN_KEYS = "grade", "area", "careless", "guess"
+_DAMAGE = ValueError, LookupError, TypeError, AttributeError, RecursionError
 
 
 def to_networkx(structure: Structure) -> "nx.DiGraph[str]":
@@ -58,10 +59,16 @@ def read_graphml(path: PathLike) -> Course:
         check_size(path)
         source = io.BytesIO(Path(path).read_bytes())
         try:
-            graph: Any = nx.read_graphml(source)
+            graphs = len(parse(source).findall(".//{*}graph"))
+            source.seek(0)
+            graph: Any = nx.read_graphml(source) if graphs < 2 else nx.DiGraph()
             questions = {n: json.loads(q) for n, q in graph.nodes(data="questions") if q}
-        except (ParseError, nx.NetworkXError, ValueError, LookupError, TypeError) as error:
+        except (ParseError, nx.NetworkXError, *_DAMAGE) as error:
             raise KstError(f"This is not valid GraphML: {error}.") from None
+        if graphs > 1:  # networkx would silently drop all but one
+            raise KstError(
+                "The file holds several graphs, or groups of nodes. Save one flat graph."
+            )
         nodes = dict(graph.nodes(data=True))
         names = {n: clean(str(d.get("name") or d.get("label") or n)) for n, d in nodes.items()}
         clauses = _clauses(graph, names)

@@ -43,7 +43,7 @@ def read_model_as_course(path: PathLike) -> Course:
         data = None if is_log else _parsed(read_text(path))
         if not isinstance(data, dict) or data.get("kind") != KIND:
             raise KstError("This is not a model file of kst-engine. `kst fit` writes one.")
-        if data["format"] != FORMAT:
+        if int(data["format"]) > FORMAT:
             raise KstError(f"The file has format {data['format']}. Upgrade kst-engine to read it.")
         structure = Structure.from_dict(data["model"]["structure"])
         topics = {q: {"name": q, **data.get("topics", {}).get(q, {})} for q in structure.items}
@@ -81,5 +81,12 @@ def _reading(path: PathLike) -> Iterator[None]:
             raise
         except KeyError as error:
             raise KstError(f"The model file is damaged: it lacks {error}.") from None
-        except (TypeError, ValueError, AttributeError, OverflowError, RecursionError) as error:
+        except (
+            TypeError,
+            ValueError,
+            AttributeError,
+            IndexError,
+            OverflowError,
+            RecursionError,
+        ) as error:
             raise KstError(f"The model file is damaged: {error}.") from None

@@ -50,7 +50,9 @@ def read_replies(path: PathLike) -> list[Reply]:
             replies = [Reply(tuple(a["failed"]), a["item"], a["yes"]) for a in data["answers"]]
             if data["kind"] == KIND and all(r.failed and isinstance(r.yes, bool) for r in replies):
                 return replies
-        except (json.JSONDecodeError, LookupError, TypeError, RecursionError):
+        except KstError:
+            raise
+        except (ValueError, LookupError, TypeError, RecursionError):
             pass
         raise KstError("This is not a file of QUERY's answers, or it is damaged.")
 

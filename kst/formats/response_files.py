@@ -1,37 +1,35 @@
 """Responses from a table: wide, with a column for each item, or long, with a row an answer."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
-from kst.answers import RIGHT, UNKNOWN, WRONG
-from kst.bits import Floats, Ints
-from kst.errors import KstError, quoted, suggestion, warn
+from kst.answers import RIGHT, UNKNOWN
+from kst.bits import Ints
+from kst.errors import KstError, quoted, warn
+from kst.formats import gradebook
+from kst.formats.columns import (
+    CLOCK,
+    CORRECT,
+    COUNTER,
+    ITEM,
+    NOT_ASKED,
+    STUDENT,
+    AnswerReader,
+    all_differ,
+    distinct_names,
+    note_near_twins,
+)
 from kst.formats.files import PathLike, naming
 from kst.formats.kstio import is_kstio, read_kstio_responses
-from kst.formats.table import Sheet, Table, as_number, keyword
-from kst.responses import Codes, Responses
+from kst.formats.table import Row, Sheet, Table, as_number, keyword
+from kst.formats.times import Times
+from kst.responses import Responses
 from kst.structures.names import Domain
 
-
-def _with_ids(*words: str) -> list[str]:
-    return [word + ending for word in words for ending in ("", "id", "name")]
-
-
-# In each list, the first name that occurs is the one used.
-STUDENT = [
-    *_with_ids("student", "anonstudent", "user", "person", "learner", "pupil"),
-    *_with_ids("participant", "respondent", "examinee", "subject"),
-    *["id", "uid", "name", "email"],
-]
-ITEM = _with_ids("item", "question", "problem", "exercise", "exer", "topic", "skill", "kc")
-CORRECT = ["correct", "iscorrect", "right", "resp", "score", "outcome", "result"]
-CORRECT += ["response", "answer"]
-ORDER = ["order", "orderid", "trial", "position", "step", "timestamp", "datetime", "date", "time"]
-
-_NOT_ASKED = -1
-MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "-", "."}
-_DONT_KNOW = {"idontknow", "dontknow", "idk", "dk"}
+_LONGEST_DURATION = 10_000_000  # in milliseconds; a larger number is a moment
+_SPREADSHEET_DAYS = range(36_526, 54_789)  # the years 2000 to 2049
 
 
 def read_responses(
@@ -77,104 +75,103 @@ def read_beside(
     with naming(path):
         sheet = Sheet(path)
         long = sheet.with_columns(*wanted[1:])
-        table = long or sheet.with_any_header()
+        table = long or sheet.with_any_header(wanted[0])
         for name in filter(None, (student, item, correct, order)):
-            if table.find([keyword(name)]) is None:
-                raise KstError(f"No column is named {name!r}.{suggestion(name, table.header)}")
+            table.named(name)
         if not table.rows:
             raise KstError("There are no rows under the header.")
-        reader = AnswerReader(table, None if dont_know is None else str(dont_know))
-        if long and (item or table.find(wanted[0]) is not None or reader.holds_names(0)):
+        reader = AnswerReader(table, dont_know)
+        if long and (item or _is_long(reader, wanted)):
             responses, rows = _from_long(reader, wanted, order)
             found = {name: c for name in beside if (c := table.find([name])) is not None}
             return responses, {name: [table.rows[r][c] for r in rows] for name, c in found.items()}
         if item or correct or order:
             raise KstError("A long table needs --student, --item and --correct columns.")
-        return _from_wide(reader, table.find(wanted[0]), bool(student)), {}
+        return _from_wide(reader, student), {}
 
 
-class AnswerReader:
-    def __init__(self, table: Table, dont_know: str | None) -> None:
-        self.table = table
-        self._dont_know = dont_know
-
-    def code(self, cell: str) -> int | None:
-        value, special = as_number(cell), self._dont_know
-        if special and (cell == special or (value is not None and value == as_number(special))):
-            return UNKNOWN
-        if cell.casefold() in MISSING:
-            return _NOT_ASKED
-        if keyword(cell) in _DONT_KNOW:
-            return UNKNOWN
-        return RIGHT if value == 1 else WRONG if value == 0 else None
-
-    def holds_names(self, column: int) -> bool:
-        """Whether a column is of names or ids, not of answers to an item that is called so."""
-        cells = self.table.column(column)
-        return len(set(cells)) == len(cells) or any(self.code(c) is None for c in set(cells))
-
-    def codes(self, column: int) -> Codes:
-        cells = self.table.column(column)
-        codes = {cell: self.code(cell) for cell in dict.fromkeys(cells)}
-        for cell in (cell for cell, code in codes.items() if code is None):
-            fix = (
-                "Round partial credit to 0 or 1"
-                if 0 < (as_number(cell) or 0) < 1
-                else 'If it stands for "I don\'t know", say so with --dont-know; if the column '
-                "holds ids, name it with --student; remove any other column"
-            )
-            problem = f"{cell!r} is not an answer: expected 1, 0 or an empty cell. {fix}."
-            raise self.table.error(cells.index(cell), column, problem)
-        return np.fromiter(map(codes.__getitem__, cells), np.int8, len(cells))
-
-
-def _from_wide(reader: AnswerReader, ids: int | None, is_stated: bool) -> Responses:
+def _is_long(reader: AnswerReader, wanted: list[list[str]]) -> bool:
+    """Or else it is wide, with items that happen to be called "topic" and "result"."""
     table = reader.table
-    if ids is None and (keyword(table.header[0]) in ("", "unnamed0") or all_differ(table)):
-        ids = 0
-    if ids is not None and not is_stated and table.header[ids] and not reader.holds_names(ids):
-        ids = None
-    columns = [column for column in range(len(table.header)) if column != ids]
-    # A name or an address beside the id is no item.
-    others = [c for c in columns if keyword(table.header[c]) in STUDENT and reader.holds_names(c)]
-    if others:
-        warn(f"These columns hold no answers and were left out: {quoted(_headers(table, others))}.")
-    columns = [column for column in columns if column not in others]
-    items = _headers(table, columns)
+    if (ids := table.find(wanted[0])) is None:
+        return reader.holds_names(0)
+    return not (reader.holds_answers(table.require(wanted[1])) and all_differ(table, ids))
+
+
+def _is_total(row: Row, ids: Sequence[int] = ()) -> bool:
+    """By its id or, where it has none, by its first cell."""
+    return gradebook.names_summary(next(filter(None, [*(row[column] for column in ids), *row])))
+
+
+def _ending_at(reader: AnswerReader, end: int) -> AnswerReader:
+    table = reader.table
+    if end == len(table.rows):
+        return reader
+    numbers = ", ".join(map(str, table.numbers[end:]))
+    warn(f"Rows of averages or totals were left out: row {numbers}.")
+    kept = Table(table.header, table.rows[:end], table.numbers[:end])
+    return AnswerReader(kept, reader.dont_know)
+
+
+def _ends_in_summary(reader: AnswerReader, columns: list[int]) -> bool:
+    """Whether the last row, under any name, has the others' means or sums."""
+    table = reader.table
+    cells = [table.rows[-1][column] for column in columns]
+    if len(table.rows) < 3 or None not in map(reader.code, cells):
+        return False
+    numbers = cache(as_number)
+    marks = np.array([[numbers(row[column]) for column in columns] for row in table.rows], float)
+    for place in (place for place, cell in enumerate(cells) if cell.endswith("%")):
+        marks[-1, place] = np.float64(as_number(cells[place][:-1].strip())) / 100
+    is_sum = len(columns) > 1 and (np.nansum(marks[:-1], axis=0) == marks[-1]).all()
+    return bool(is_sum) or gradebook.ends_in_means(marks)
+
+
+def _from_wide(reader: AnswerReader, student: str | None) -> Responses:
+    header = reader.table.header
+    if len(header) == 1 and not reader.holds_answers(0):
+        raise KstError(
+            f"There is only one column, {header[0][:60]!r}, and it holds no answers. Columns are "
+            "separated by commas, semicolons or tabs, and a whole row must not stand in quotes."
+        )
+    ids = gradebook.id_columns(reader, student)
+    end = len(reader.table.rows)
+    while end > 1 and _is_total(reader.table.rows[end - 1], ids):
+        end -= 1
+    reader = _ending_at(reader, end)
+    columns = [column for column in range(len(header)) if column not in ids]
+    others = {column for column in columns if gradebook.is_beside_items(reader, column)}
+    others.update(gradebook.remark_columns(reader, [c for c in columns if c not in others]))
+    if names := [header[column] for column in sorted(others) if header[column]]:
+        warn(f"These columns hold no answers and were left out: {quoted(names)}.")
+    if not (columns := [column for column in columns if column not in others]):
+        raise KstError("No column holds answers to an item.")
+    items = [header[column] for column in columns]
     if len(items) > len(set(items)) and all(reader.code(item) is not None for item in items):
         raise KstError("The first row must name the items.")
     Domain(items)
+    reader = _ending_at(reader, len(reader.table.rows) - _ends_in_summary(reader, columns))
+    table = reader.table
     codes = np.column_stack([reader.codes(column) for column in columns])
-    if ids is None:
+    if not ids:
         if blank := table.numbers[-1] - table.numbers[0] + 1 - len(table.rows):
             warn(f"Rows without any answer were left out: {blank:,}.")
         return Responses.from_codes([str(row + 1) for row in range(len(codes))], items, codes)
-    people, positions = distinct_names(table, ids)
+    people, positions = _students(table, ids)
     if len(people) < len(positions):
         row = int(np.argmax(positions != np.arange(len(positions))))
         problem = f"{people[positions[row]]!r} has a second row. Give each student one row"
-        raise table.error(row, ids, problem + ", or use a long table with a row for each answer.")
+        raise table.error(
+            row, ids[0], problem + ", or use a long table with a row for each answer."
+        )
     return Responses.from_codes(people, items, codes)
 
 
-def all_differ(table: Table) -> bool:
-    """Only ids do. With few rows, a mistyped answer could make an item's column look so."""
-    cells = table.column(0)
-    is_text = all(as_number(cell) is None and cell.casefold() not in MISSING for cell in cells)
-    return len(set(cells)) == len(cells) and (is_text or len(cells) > 4)
-
-
-def _headers(table: Table, columns: Sequence[int]) -> list[str]:
-    return [table.header[column] for column in columns]
-
-
-def distinct_names(table: Table, column: int) -> tuple[tuple[str, ...], Ints]:
-    """A column's names in order of appearance, and each row's position among them."""
-    cells = table.column(column)
-    positions = {name: position for position, name in enumerate(dict.fromkeys(cells))}
-    if "" in positions:
-        raise table.error(cells.index(""), column, "The cell is empty. Fill it, or remove the row.")
-    return tuple(positions), np.fromiter(map(positions.__getitem__, cells), np.int64, len(cells))
+def _students(table: Table, columns: list[int]) -> tuple[tuple[str, ...], Ints]:
+    if len(columns) == 1:
+        return distinct_names(table, columns[0])
+    names: list[Row] = [(name,) for name in gradebook.ids_in(table, columns)]
+    return distinct_names(Table([table.header[columns[0]]], names, table.numbers), 0)
 
 
 def _from_long(
@@ -182,42 +179,84 @@ def _from_long(
 ) -> tuple[Responses, Ints]:
     """Also, the table's row for each answer."""
     table = reader.table
-    if (ids := table.find(wanted[0])) is None:
-        raise KstError(
-            f"Which of the columns {quoted(table.header)} holds the students? Say with --student."
-        )
-    (people, person), (items, item) = (
-        distinct_names(table, ids),
-        distinct_names(table, table.require(wanted[1])),
-    )
+    end, named = len(table.rows), table.require(wanted[1])
+    while end > 1 and _is_total(table.rows[end - 1]) and not table.rows[end - 1][named]:
+        end -= 1  # with an item, it is a student called Sum or a topic called "average"
+    reader = _ending_at(reader, end)
+    table = reader.table
+    people, person = _students(table, _long_ids(table, wanted[0]))
+    items, item = distinct_names(table, named)
+    note_near_twins(people)
+    note_near_twins(items)
     answer = reader.codes(table.require(wanted[2]))
     if (flags := table.find(["dontknow"])) is not None:
         answer[(reader.codes(flags) == RIGHT) & (answer != RIGHT)] = UNKNOWN
-    if missing := int((answer == _NOT_ASKED).sum()):
+    if missing := int((answer == NOT_ASKED).sum()):
         warn(f"Rows without an answer were left out: {missing:,}.")
-    keys: list[Ints | Floats] = [person]
-    if (sittings := table.find(["assessment"])) is not None:  # trials are counted within each
-        keys.insert(0, distinct_names(table, sittings)[1])
-    if (when := table.find([keyword(order)] if order else ORDER)) is not None:
-        keys.insert(0, moments(table, when))
-    rows = np.lexsort(keys)
-    responses = Responses(people, Domain(items).items, person, item, answer, when is not None)
-    rows = rows[answer[rows] != _NOT_ASKED]
+    sitting = person
+    if (column := table.find(["assessment"])) is not None:  # trials are counted within each
+        sitting = person * len(person) + distinct_names(table, column)[1]
+    rows = np.flatnonzero(answer != NOT_ASKED)
+    rows = rows[sitting[rows].argsort(kind="stable")]
+    timed = _by_time(table, order, rows, person, sitting)
+    if timed is not None:
+        rows = timed
+    elif (column := table.find(["attempt"])) is not None:  # it orders only an item's repeats
+        pair = np.unique(sitting, return_inverse=True)[1] * len(items) + item
+        if len(np.unique(pair[rows])) < len(rows):
+            rows[pair[rows].argsort(kind="stable")] = Times(table, column).in_order(rows, pair)
+    responses = Responses(people, Domain(items).items, person, item, answer, timed is not None)
     return responses.where(rows), rows
 
 
-def moments(table: Table, column: int) -> Floats:
-    """Numbers, or dates with the year first: in other dates, day and month could be swapped."""
-    cells, positions = distinct_names(table, column)
-    values = np.array([as_number(cell) for cell in cells], float)
-    if np.isnan(values).any():
-        import pandas as pd
+def _long_ids(table: Table, wanted: list[str]) -> list[int]:
+    found = [column for name in wanted if (column := table.find([name])) is not None]
+    if wanted is STUDENT and (parts := gradebook.name_columns(table)):
+        found = [column for column in found if keyword(table.header[column]) != "subject"]
+        if not found:
+            return parts
+    # In a database's table, "id" numbers the rows.
+    is_doubtful = len(found) > 1 and keyword(table.header[found[0]]) in ("id", "uid")
+    if not found or (is_doubtful and all_differ(table, found[0]) > all_differ(table, found[1])):
+        raise KstError(
+            f"Which of the columns {quoted(table.header)} holds the students? Say with --student."
+        )
+    return found[:1]
 
-        dates = pd.to_datetime(list(cells), format="ISO8601", errors="coerce", utc=True)
-        if dates.hasnans:
-            odd = np.isnan(values) & dates.isna()
-            row = int(np.argmax(positions == np.argmax(odd if odd.any() else dates.isna())))
-            problem = "is neither a number nor a date like 2026-01-31 14:05, so it gives no order."
-            raise table.error(row, column, f"{table.rows[row][column]!r} {problem}")
-        values = dates.argsort(kind="stable").argsort().astype(float)
-    return values[positions]
+
+def _by_time(
+    table: Table, order: str | None, rows: Ints, person: Ints, sitting: Ints
+) -> Ints | None:
+    """The rows of each person in the order of answering, if a column gives it."""
+    counter = table.named(order) if order else table.find(COUNTER)
+    clock = None if order else table.find(CLOCK)
+    if counter is not None:
+        times = Times(table, counter)
+        rows = times.in_order(rows, person if times.are_dates else sitting)
+        has_ties = (np.diff(sitting[rows]) == 0) & (np.diff(times.values[rows]) == 0)
+        if clock is None or not has_ties.any():  # ties are where the count starts anew
+            return rows
+    if clock is None:
+        return None
+    word, columns = keyword(table.header[clock]), [clock]
+    if word == "date" and (hour := table.find(["time"])) is not None:
+        columns += [hour] * any(":" in cell for cell in table.column(hour))
+    times = Times(table, *columns)
+    timed = times.in_order(rows, person if times.are_dates else sitting)
+    if word == "time" and _may_be_durations(times, rows) and (timed != rows).any():
+        if counter is not None:
+            return rows
+        raise KstError(
+            f"Is the column {table.header[clock]!r} when an answer was given, or how long it "
+            "took? If it gives the order, say so with --order. Otherwise rename it."
+        )
+    return timed
+
+
+def _may_be_durations(times: Times, rows: Ints) -> bool:
+    if not times.are_numbers:
+        return not times.are_dates
+    values = np.unique(times.values[rows])
+    if np.isin(values // 1, _SPREADSHEET_DAYS).all():
+        return False
+    return bool((np.diff(values) != 1).any() and values[-1] < _LONGEST_DURATION)

@@ -4,8 +4,10 @@ import re
 from collections import defaultdict
 
 from kst.errors import KstError
-from kst.formats.edge_list import ALTERNATIVE, joined_clauses, note_near_twins
+from kst.formats.columns import note_near_twins
+from kst.formats.edge_list import ALTERNATIVE, joined_clauses
 from kst.formats.files import PathLike, naming
+from kst.formats.gradebook import without_remarks
 from kst.formats.table import Sheet, Table, as_number, keyword
 from kst.structures.names import Domain
 
@@ -18,7 +20,7 @@ def read_skill_map(path: PathLike) -> dict[str, list[list[str]]]:
     with naming(path):
         sheet = Sheet(path)
         long = sheet.with_columns(_ITEM, _SKILL)
-        table = long or sheet.with_any_header()
+        table = long or without_remarks(sheet.with_any_header())
         if not table.rows:
             raise KstError("There are no rows under the header.")
         column = table.find(_ITEM) or 0

@@ -9,6 +9,7 @@ from kst.formats import kstio
 from kst.formats.course import Course, read_course, write_course
 from kst.formats.edge_list import find_edge_list, from_edge_list, write_edge_list
 from kst.formats.files import PathLike, is_database, naming, read_text
+from kst.formats.gradebook import without_remarks
 from kst.formats.graphs import read_graphml, write_graphml
 from kst.formats.model_file import read_model_as_course, write_model
 from kst.formats.set_table import (
@@ -77,7 +78,7 @@ def read_as_course(path: PathLike, kind: Kind | None = None) -> Course:
         sheet = Sheet(path)
         if edges := find_edge_list(sheet):
             return Course(stem, from_edge_list(edges))
-        return Course(stem, from_set_table(sheet.with_any_header(), kind, stem))
+        return Course(stem, from_set_table(without_remarks(sheet.with_any_header()), kind, stem))
 
 
 def _from_digits(digits: kstio.Digits, kind: Kind | None, stem: str) -> Structure:

@@ -62,7 +62,7 @@ def test_a_long_table_is_put_in_order_and_keeps_repeats(read):
         ("id,a,a\nx,1,0\n", "more than once: 'a'"),
         ("1,0,1\n0,1,1\n", "must name the items"),
         ("who,item,correct\nx,a,1\n", "--student"),
-        ("student,item,correct,date\nx,a,1,03/04/2026\n", "neither a number nor a date"),
+        ("student,item,correct,date\nx,a,1,Monday\n", "neither a number nor a date"),
         ("id,a\n", "no rows"),
         ("", "empty"),
     ],
