@@ -26,6 +26,8 @@ Answer = bool | Literal[_DontKnow.DONT_KNOW]
 Answers = Iterable[tuple[str, Answer]] | Mapping[str, Answer]
 
 WRONG, RIGHT, UNKNOWN = range(3)  # the answers as they stand in arrays
+NOT_ASKED = -1
+ANSWERS: tuple[Answer, ...] = False, True, DONT_KNOW  # by code
 
 
 def answer_code(answer: Answer) -> int:

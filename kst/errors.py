@@ -37,6 +37,11 @@ def quoted(names: Iterable[str], most: int = 12) -> str:
     return f"{shown} and {left_out} more" if left_out else shown
 
 
+def counted(count: int, noun: str) -> str:
+    """A count with its noun, as in "1 pair" and "2,000 pairs"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def suggestion(name: object, known: Iterable[str]) -> str:
     """A sentence that offers the known name closest to a mistyped one, or nothing."""
     close = get_close_matches(str(name), list(known), n=1)

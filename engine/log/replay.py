@@ -4,9 +4,9 @@ import json
 from itertools import groupby
 
 from engine.assessment import Assessment, Trial
-from engine.log.store import Log, Run
+from engine.log.store import ANSWER_CODE, Log, Run
 from engine.mastery.learner import Learner
-from kst.answers import DONT_KNOW, Answer
+from kst.answers import ANSWERS
 from kst.errors import KstError
 
 
@@ -26,13 +26,13 @@ def replay(log: Log, assessment_id: int) -> Assessment:
             [assessment_id],
         ).fetchone()
         answers = log.db.execute(
-            "SELECT name, correct, dont_know, extra, extra_mastery, extra_success "
+            f"SELECT name, {ANSWER_CODE}, extra, extra_mastery, extra_success "
             "FROM answers JOIN items ON id = item WHERE assessment = ? ORDER BY trial",
             [assessment_id],
         ).fetchall()
     settings = run.settings | json.loads(own or "{}")
     assessment = Assessment(log.model(run), seed, start=json.loads(start or "null"), **settings)
-    trials = (Trial(row[0], _answer(*row[1:3]), bool(row[3]), *row[4:]) for row in answers)
+    trials = (Trial(row[0], ANSWERS[row[1]], bool(row[2]), *row[3:]) for row in answers)
     assessment.resume(trials, tuple(extra_prior))
     return assessment
 
@@ -42,17 +42,13 @@ def replay_learning(log: Log, assessment_id: int) -> Learner:
     with log.reading():
         learner = Learner(replay(log, assessment_id), run_of(log, assessment_id).walk_rule)
         steps = log.db.execute(
-            "SELECT walk, name, correct, dont_know FROM walks JOIN items ON id = item "
+            f"SELECT walk, name, {ANSWER_CODE} FROM walks JOIN items ON id = item "
             "LEFT JOIN steps USING (assessment, walk) WHERE assessment = ? ORDER BY walk, step",
             [assessment_id],
         ).fetchall()
     for (_, item), own in groupby(steps, key=lambda row: row[:2]):
         learner.tell(item)
-        for _, _, correct, dont_know in own:
-            if correct is not None:
-                learner.answer(_answer(correct, dont_know))
+        for _, _, code in own:
+            if code is not None:
+                learner.answer(ANSWERS[code])
     return learner
-
-
-def _answer(correct: int, dont_know: int) -> Answer:
-    return DONT_KNOW if dont_know else bool(correct)

@@ -7,7 +7,7 @@ from itertools import chain
 
 import numpy as np
 
-from engine.log.store import Log, Run, as_json
+from engine.log.store import ANSWER_CODE, Log, Run, as_json
 from kst.bits import Ints
 from kst.errors import KstError, warn
 from kst.responses import Responses
@@ -86,7 +86,7 @@ def logged_responses(log: Log, selection: Selection | None = None) -> Responses:
         people = labels(log, selection)
         assessment, item, answer = integers(
             log,
-            "SELECT assessment, item, correct + 2 * dont_know FROM answers WHERE assessment IN "
+            f"SELECT assessment, item, {ANSWER_CODE} FROM answers WHERE assessment IN "
             f"(SELECT id FROM assessments WHERE {selection.where}) ORDER BY assessment, trial",
             3,
         )

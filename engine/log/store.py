@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 Source = Literal["simulated", "imported", "live"]
 
+ANSWER_CODE = "correct + 2 * dont_know"  # in SQL: an answer's code, as in `kst.answers`
+
 
 def now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")

@@ -9,7 +9,6 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import numpy as np
 import uvicorn
 from fastapi import FastAPI
 from uvicorn.supervisors import Multiprocess
@@ -49,9 +48,6 @@ def address_of(listener: socket.socket) -> str:
 
 def warm_up(room: Classroom) -> None:
     """Compile all that an answer can need, so that no student waits for it."""
-    # Each answer takes and frees some megabytes. Once glibc has freed one block this large, it
-    # keeps such memory instead of asking the kernel for it anew, which is four times as quick.
-    np.empty(30 << 20, np.uint8)
     assessment = Assessment(room.log.model(room.course.run), 0, min_questions=1, max_questions=1)
     while assessment.next_item() is not None:
         assessment.answer(False)

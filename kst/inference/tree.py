@@ -61,8 +61,9 @@ def circuit_of_rules(
 def _list_tables(
     clauses: Sequence[Sequence[int]], necessary: Sequence[int], order: list[int], limit: int
 ) -> _Tree | None:
+    renamed = iter(select([clause for q in order for clause in clauses[q]], len(order), order))
     splitter = Splitter(
-        [select(clauses[q], len(order), order) for q in order],
+        [list(islice(renamed, len(clauses[q]))) for q in order],
         select([necessary[q] for q in order], len(order), order),
     )
     found: list[dict[Part, _Row]] = [{} for _ in order]

@@ -129,7 +129,7 @@ class Rules(Family):
         """A state with the notion in which `abandon` fails; it must stay true as a set grows."""
         return next(self._completions(self.necessary[notion], abandon), None)
 
-    @property
+    @cached_property
     def covered(self) -> int:
         return mask_of(q for q, own in enumerate(self.clauses) if own)
 
