@@ -24,6 +24,7 @@ MAX_ITEMS = 2000
 _FEWEST_STUDENTS = 20
 _ONE_IN = 4  # students held out, to choose between the candidates
 _REFINEMENTS = 2
+_WORTH_POLISHING = 0.25  # gained over the start, in log-likelihood a student; polishing is slow
 _LEVELS = (
     Level("strong evidence", least_z=5.0, least_strength=0.4, drop_below=-3.0),
     Level("moderate evidence", least_z=2.5, least_strength=0.4, drop_below=-1.0),
@@ -110,11 +111,12 @@ def learn(responses: ResponsesLike, start: Structure | None = None, seed: int = 
     _, graph, level, chosen_basis = candidates[best]
     evidence = plain
     if level and chosen_basis:
-        is_refined = chosen_basis is not basis
-        evidence = pair_evidence(chosen_basis, answers) if is_refined else plain
+        evidence = plain if chosen_basis is basis else pair_evidence(chosen_basis, answers)
         graph = propose(given, plain, evidence, level)
-        if is_refined and graph.edges - given.edges:  # refining paid, so it is worth going further
-            graph = polish(graph, given.edges, _fitted(graph, answers, seed), answers, evidence)
+        if graph.edges - given.edges and scores[best] - scores[0] > _WORTH_POLISHING:
+            for _ in range(_REFINEMENTS):
+                evidence = pair_evidence(_by_ability(graph, answers, seed), answers)
+                graph = polish(graph, given.edges, _fitted(graph, answers, seed), answers, evidence)
     table = pd.DataFrame(
         {
             "candidate": [own.name for own in candidates],

@@ -77,11 +77,11 @@ def test_a_wrong_structure_hurts():
 
 
 def test_the_command_gives_a_table_a_plot_and_a_verdict(cli):
-    simulate(600).to_csv("answers.csv", index=False)
+    simulate(1500).to_csv("answers.csv", index=False)
     kst.write_structure(TRUE, "course.csv")
     result = cli.json("evaluate", "course.csv", "answers.csv", "--plot", "curve.png")
     assert result["structure_helps"] is True
-    assert (result["test_students"], result["hidden_answers"]) == (120, 360)
+    assert (result["test_students"], result["hidden_answers"]) == (300, 900)
     losses = [row["log_loss"] for row in result["curve"]]
     assert [row["questions"] for row in result["curve"]] == list(range(10))
     enough = losses[0] - 0.9 * (losses[0] - result["all_visible"]["log_loss"])

@@ -5,7 +5,6 @@ import click
 
 from engine.cli import options
 from engine.cli.output import note, print_json, print_table, say
-from engine.cli.structures import check_output
 
 if TYPE_CHECKING:
     from engine.workers import Workers
@@ -71,7 +70,6 @@ def command(
         from engine.evaluation.plot import check_plot_name, write_plot
 
         check_plot_name(plot)
-        check_output(plot, *files, start)
     model = read_as_course(files[0], kind).model() if len(files) == 2 else None
     evaluation = evaluate(
         load_responses(files[-1], columns, chosen),

@@ -55,10 +55,7 @@ def command(
     from kst.formats.csv_output import write_table
     from kst.formats.structure_files import read_as_course
 
-    structures.check_structure_output(output, format, responses, start)
-    structures.check_output(changes, responses, start)
-    if changes and output and changes.resolve() == output.resolve():
-        raise click.UsageError("--output and --changes need different files.")
+    structures.check_structure_output(output, format)
     course = read_as_course(start, kind) if start else None
     answers = load_responses(responses, columns, chosen)
     learned = learn(answers, course.structure if course else None, seed)
