@@ -100,7 +100,7 @@ def _order(structure):
     return {(a, b) for b, own in enumerate(necessary) for a in members(own) if a != b}
 
 
-def planted(seeds: Sequence[int] = (101, 102, 103)):
+def planted(seeds: Sequence[int] = (101, 102, 103, 104)):
     rows = []
     for seed in seeds:
         rng = np.random.default_rng(seed)
