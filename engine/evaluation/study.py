@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.stats import rankdata, t
+from scipy.stats import t
 
 from engine.assessment import Settings
 from engine.evaluation.replay import Split, replay
@@ -17,6 +17,7 @@ from kst.errors import KstError, warn
 from kst.fitting.classes import fit_classes
 from kst.models.model import Model
 from kst.responses import ResponsesLike, as_responses
+from kst.statistics import auroc
 from kst.structures.structure import Structure
 
 QUESTIONS = 30
@@ -177,12 +178,10 @@ def _losses(predictions: Floats, right: Bools) -> Floats:
 
 def scores(predictions: Floats, right: Bools) -> pd.DataFrame:
     """Pooled log loss, AUROC and accuracy, for each row of predictions."""
-    rights, wrongs = int(right.sum()), int((~right).sum())
-    wins = rankdata(predictions, axis=1)[:, right].sum(axis=1) - rights * (rights + 1) / 2
     return pd.DataFrame(
         {
             "log_loss": _losses(predictions, right).mean(axis=1),
-            "auroc": wins / (rights * wrongs or np.nan),
+            "auroc": [auroc(np.unique(row, return_inverse=True)[1], right) for row in predictions],
             "accuracy": ((predictions > 0.5) == right).mean(axis=1),
         }
     )

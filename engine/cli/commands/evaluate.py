@@ -67,7 +67,7 @@ def command(
     from kst.formats.structure_files import read_as_course, read_structure
 
     if plot:
-        from engine.evaluation.plot import check_plot_name, write_plot
+        from engine.report.evaluation import check_plot_name, write_plot
 
         check_plot_name(plot)
     model = read_as_course(files[0], kind).model() if len(files) == 2 else None
