@@ -1,14 +1,14 @@
 """Many people's answers: sparse or complete, repeated or not."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from kst.answers import DONT_KNOW, RIGHT, UNKNOWN, Answer, answer_code, as_answer
+from kst.answers import ANSWERS, NOT_ASKED, RIGHT, Answer, answer_code, as_answer
 from kst.bits import Bools, Floats, Ints
 from kst.errors import KstError, TooLargeError, UnknownItemError, quoted, suggestion, warn
 from kst.structures.names import Domain
@@ -39,8 +39,8 @@ class Responses:
 
     @classmethod
     def from_codes(cls, people: Sequence[str], items: Sequence[str], codes: Codes) -> Self:
-        """From a [person, item] matrix of answer codes, in which -1 means not asked."""
-        person, item = np.nonzero(codes >= 0)
+        """From a [person, item] matrix of answer codes, which may hold NOT_ASKED."""
+        person, item = np.nonzero(codes != NOT_ASKED)
         return cls(tuple(people), Domain(items).items, person, item, codes[person, item])
 
     def __len__(self) -> int:
@@ -63,11 +63,11 @@ class Responses:
         """One person's answers, as `Model.posterior` takes them."""
         own = slice(*np.searchsorted(self.person, [person, person + 1]))
         return [
-            (self.items[item], DONT_KNOW if code == UNKNOWN else code == RIGHT)
+            (self.items[item], ANSWERS[code])
             for item, code in zip(self.item[own].tolist(), self.answer[own].tolist(), strict=True)
         ]
 
-    def where(self, kept: Bools | Ints) -> Self:
+    def where(self, kept: Bools | Ints | slice) -> Self:
         """Some of the answers, with the same people and items."""
         return replace(
             self, person=self.person[kept], item=self.item[kept], answer=self.answer[kept]
@@ -78,6 +78,14 @@ class Responses:
         some = self.where(kept[self.person])
         people = tuple(self.people[p] for p in np.flatnonzero(kept))
         return replace(some, people=people, person=(np.cumsum(kept) - 1)[some.person])
+
+    def batches(self, size: int) -> Iterator[tuple[slice, Self]]:
+        """So many people at a time, each time with the slice of the answers that are theirs."""
+        starts = self.starts
+        for first in range(0, len(self), size):
+            own = slice(starts[first], starts[min(first + size, len(self))])
+            some, people = self.where(own), self.people[first : first + size]
+            yield own, replace(some, people=people, person=some.person - first)
 
     def first_attempts(self) -> Self:
         """Each person's first answer to each item."""
@@ -159,7 +167,9 @@ def as_responses(given: ResponsesLike) -> Responses:
     codes = np.empty(given.shape, np.int8)
     for position, (item, column) in enumerate(given.items()):
         index, values = pd.factorize(column)
-        codes[:, position] = np.array([*(_code(item, v) for v in values), -1], np.int8)[index]
+        codes[:, position] = np.array([*(_code(item, v) for v in values), NOT_ASKED], np.int8)[
+            index
+        ]
     return Responses.from_codes(list(map(str, given.index)), list(map(str, given.columns)), codes)
 
 

@@ -21,13 +21,13 @@ from engine.gain import intervals, significance
 from engine.gain.guessing import proportion
 from engine.gain.scores import LeftOut
 from engine.gain.tables import listed
-from engine.gain.wording import change_headline, counted
+from engine.gain.wording import change_headline
 from engine.log.selection import Selection, integers, select
 from engine.log.store import Log
 from engine.workers import Workers, spread
 from kst.bits import Floats
 from kst.checks import whole_number
-from kst.errors import KstError, suggestion
+from kst.errors import KstError, counted, suggestion
 from kst.formats.files import PathLike
 from kst.models.model import Model
 from kst.responses import Responses
@@ -88,15 +88,14 @@ def mastery_change(
         run = selection.runs[-1]
         model = log.model(run)
         responses, dropped = _answers(log, selection, students)
-    people = np.arange(len(responses)) // (2 * _STUDENTS_A_JOB)
-    jobs = [responses.of_people(people == job) for job in range(people[-1] + 1)]
+    jobs = [some for _, some in responses.batches(2 * _STUDENTS_A_JOB)]
     by_student, by_item = zip(*spread(partial(_replay, model), jobs, workers), strict=True)
     table = _changes(np.concatenate(by_student), [s.name for s in students], "student")
     table.insert(0, "cohort", [student.cohort for student in students])
     overall = {
         "students": len(students),
         "items": len(model.structure.items),
-        "simulated": any(run.source == "simulated" for run in selection.runs),
+        "simulated": any(run.is_simulated for run in selection.runs),
         **_tested(table, level, seed, workers),
     }
     notes = []

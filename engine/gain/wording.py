@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from engine.gain.scores import PLAIN
 from engine.gain.significance import DECLINE, LEARNING
-from kst.errors import quoted
+from kst.errors import counted, quoted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -59,10 +59,6 @@ def p_text(p_value: float) -> str:
 
 def confidence(level: float) -> str:
     return f"{100 * (1 - level):g}%"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def interval(row: Any, name: str, form: str = "z.3f") -> str:

@@ -16,7 +16,8 @@ _OF_WALK = "FROM steps WHERE steps.assessment = walks.assessment AND steps.walk 
 # Each table's columns, its joins, and its order within an assessment.
 TABLES = {
     "answers": (
-        f"{_WHO}, trial, items.name AS item, correct, dont_know, extra, given, answered, {_WHENCE}",
+        f"{_WHO}, trial, items.name AS item, correct, dont_know, extra, given, answered, "
+        f"{_WHENCE}, ifnull(json_extract(runs.details, '$.ordered'), 1) AS ordered",
         _ANSWERS,
         ", trial",
     ),

@@ -13,7 +13,7 @@ from engine.log.sittings import COLUMNS, Given, Sitting, content_digest, logged_
 from engine.log.store import Log, Run
 from engine.mastery.walk import Walk, WalkRule
 from engine.workers import Progress, Workers, spread
-from kst.answers import DONT_KNOW, RIGHT, UNKNOWN
+from kst.answers import ANSWERS, RIGHT
 from kst.errors import KstError, warn
 from kst.formats.files import PathLike, naming
 from kst.formats.response_files import read_beside
@@ -149,7 +149,7 @@ def _records(job: tuple[Model, Run, list[Sitting]]) -> list[Record]:
         own: dict[str, Any] = {"extra_problem": True, "items": extra} if extra else {}
         assessment = Assessment(model, 0, **run.settings | own)
         for item, code, is_extra in sitting.answers:
-            assessment.tell(item, DONT_KNOW if code == UNKNOWN else code == RIGHT, is_extra)
+            assessment.tell(item, ANSWERS[code], is_extra)
         walks = _walks(sitting.answers, run.walk_rule) if run.details["practice"] else []
         record = record_of(run, sitting.student, assessment, walks)
         del record.rows["steps"]  # they are among the answers

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from kst.answers import RIGHT, UNKNOWN, WRONG
+from kst.answers import NOT_ASKED, RIGHT, UNKNOWN, WRONG
 from kst.bits import Ints
 from kst.errors import quoted, warn
 from kst.formats.table import Table, as_number, keyword
@@ -31,9 +31,7 @@ CORRECT += ["response", "answer"]
 COUNTER = ["order", "orderid", "trial", "position", "step"]
 CLOCK = ["timestamp", "datetime", "date", "time"]
 ORDER = COUNTER + CLOCK
-UNNAMED = "", "unnamed0"
 
-NOT_ASKED = -1
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "-", "."}
 _DONT_KNOW = {"idontknow", "dontknow", "idk", "dk"}
 
@@ -61,7 +59,8 @@ class AnswerReader:
 
     def holds_names(self, column: int) -> bool:
         """Whether a column is of names or ids, not of answers to an item that is called so."""
-        return all_differ(self.table, column) or not self.holds_answers(column)
+        are_ids = all_differ(self.table, column) and "" not in self.table.column(column)
+        return are_ids or not self.holds_answers(column)
 
     def codes(self, column: int) -> Codes:
         cells = self.table.column(column)

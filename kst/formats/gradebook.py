@@ -7,7 +7,7 @@ import numpy as np
 
 from kst.bits import Floats
 from kst.errors import quoted, warn
-from kst.formats.columns import MISSING, ORDER, STUDENT, UNNAMED, AnswerReader, all_differ
+from kst.formats.columns import MISSING, ORDER, STUDENT, AnswerReader, all_differ
 from kst.formats.table import Table, as_number, keyword
 
 _NAME_PARTS = ["firstname", "givenname", "forename"], ["lastname", "surname", "familyname"]
@@ -34,13 +34,18 @@ def id_columns(reader: AnswerReader, student: str | None) -> list[int]:
             return [column]
     if parts:
         return parts
-    if keyword(table.header[0]) in UNNAMED:
+    if _is_unnamed(table.header[0]):
         return [0]
     # With few rows, a mistyped answer could make an item's cells all differ.
     cells = table.column(0)
     is_text = all(as_number(cell) is None and cell.casefold() not in MISSING for cell in cells)
-    is_sure = is_text or len(cells) > 4 or keyword(table.header[0]) in ("nr", "no")
+    is_sure = is_text or len(cells) > 4 or keyword(table.header[0]) in ("nr", "no", "")
     return [0] if is_sure and all_differ(table, 0) and not reader.holds_answers(0) else []
+
+
+def _is_unnamed(header: str) -> bool:
+    """As R and pandas leave the column of row labels. A header such as "+" is a name."""
+    return not header or keyword(header) == "unnamed0"
 
 
 def name_columns(table: Table) -> list[int]:
@@ -54,9 +59,10 @@ def ids_in(table: Table, columns: Sequence[int]) -> list[str]:
 def is_beside_items(reader: AnswerReader, column: int) -> bool:
     """Whether a column is a name, a total or the like, by its header and its cells."""
     table = reader.table
-    if (word := keyword(table.header[column])) in UNNAMED and column == 0:
+    if column == 0 and _is_unnamed(table.header[0]):
         return True
-    if word not in _BESIDE and table.header[column] != "%":
+    word = keyword(table.header[column])
+    if word not in _BESIDE and table.header[column] not in ("%", "#"):
         return False
     codes = [(reader.code(cell), n) for cell, n in Counter(table.column(column)).items() if cell]
     filled, odd = sum(n for _, n in codes), sum(n for code, n in codes if code is None)

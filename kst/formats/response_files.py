@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from kst.answers import RIGHT, UNKNOWN
+from kst.answers import NOT_ASKED, RIGHT, UNKNOWN
 from kst.bits import Ints
 from kst.errors import KstError, quoted, warn
 from kst.formats import gradebook
@@ -14,7 +14,6 @@ from kst.formats.columns import (
     CORRECT,
     COUNTER,
     ITEM,
-    NOT_ASKED,
     STUDENT,
     AnswerReader,
     all_differ,
@@ -136,7 +135,10 @@ def _from_wide(reader: AnswerReader, student: str | None) -> Responses:
         )
     ids = gradebook.id_columns(reader, student)
     end = len(reader.table.rows)
-    while end > 1 and _is_total(reader.table.rows[end - 1], ids):
+    while end > 1 and _is_total(last := reader.table.rows[end - 1], ids):
+        odd = [keyword(cell) for cell in last if reader.code(cell) is None]
+        if odd in (["sum"], ["mean"]):  # these are also people's names
+            break
         end -= 1
     reader = _ending_at(reader, end)
     columns = [column for column in range(len(header)) if column not in ids]
@@ -205,7 +207,10 @@ def _from_long(
         pair = np.unique(sitting, return_inverse=True)[1] * len(items) + item
         if len(np.unique(pair[rows])) < len(rows):
             rows[pair[rows].argsort(kind="stable")] = Times(table, column).in_order(rows, pair)
-    responses = Responses(people, Domain(items).items, person, item, answer, timed is not None)
+    is_ordered = timed is not None
+    if (flags := table.find(["ordered"])) is not None:  # in our export, trials may only number rows
+        is_ordered &= 0 not in map(as_number, set(table.column(flags)))
+    responses = Responses(people, Domain(items).items, person, item, answer, is_ordered)
     return responses.where(rows), rows
 
 
@@ -215,13 +220,21 @@ def _long_ids(table: Table, wanted: list[str]) -> list[int]:
         found = [column for column in found if keyword(table.header[column]) != "subject"]
         if not found:
             return parts
-    # In a database's table, "id" numbers the rows.
-    is_doubtful = len(found) > 1 and keyword(table.header[found[0]]) in ("id", "uid")
-    if not found or (is_doubtful and all_differ(table, found[0]) > all_differ(table, found[1])):
+    if not found or (len(found) > 1 and _may_be_no_student(table, *found[:2])):
         raise KstError(
             f"Which of the columns {quoted(table.header)} holds the students? Say with --student."
         )
     return found[:1]
+
+
+def _may_be_no_student(table: Table, column: int, rival: int) -> bool:
+    """An "id" may number the rows or, in psychology, the sessions of each "subject"."""
+    if keyword(table.header[column]) not in ("id", "uid"):
+        return False
+    ids, rivals = table.column(column), table.column(rival)
+    if keyword(table.header[rival]) == "subject":
+        return 1 < len(set(rivals)) < len(set(ids)) == len(set(zip(ids, rivals, strict=True)))
+    return len(set(rivals)) < len(set(ids)) == len(ids)
 
 
 def _by_time(

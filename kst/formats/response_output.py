@@ -7,11 +7,12 @@ import numpy as np
 from kst.answers import RIGHT, UNKNOWN, WRONG
 from kst.errors import KstError
 from kst.formats import kstio
+from kst.formats.columns import ITEM, STUDENT
 from kst.formats.csv_output import write_table
 from kst.formats.edge_list import find_edge_list
 from kst.formats.files import PathLike, is_database, naming, read_text
 from kst.formats.set_table import names_responses
-from kst.formats.table import Sheet
+from kst.formats.table import Sheet, keyword
 from kst.responses import Responses, ResponsesLike, as_responses
 
 _CELLS = {WRONG: 0, RIGHT: 1, UNKNOWN: "don't know"}
@@ -36,10 +37,16 @@ def write_responses(responses: ResponsesLike, path: PathLike) -> None:
         kstio.write_kstio_responses(responses, path)
     elif suffix != ".csv":
         raise KstError(f"{path}: responses go into a .csv, .srbt, .kst or .txt file.")
-    elif responses.ordered or len(responses.first_attempts().answer) < len(responses.answer):
+    elif _needs_long(responses):
         _write_long(responses, path)
     else:
         _write_wide(responses, path)
+
+
+def _needs_long(responses: Responses) -> bool:
+    has_repeats = len(responses.first_attempts().answer) < len(responses.answer)
+    could_mislead = not {*STUDENT, *ITEM}.isdisjoint(map(keyword, responses.items))  # as headers
+    return responses.ordered or has_repeats or could_mislead
 
 
 def _write_long(responses: Responses, path: PathLike) -> None:

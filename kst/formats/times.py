@@ -84,14 +84,13 @@ def _moments(cells: Sequence[str]) -> Floats:
     """Microseconds since 1970, or NaN."""
     import pandas as pd
 
-    def parsed(texts: list[str], format: str) -> Floats:
+    texts = np.array(cells, object)
+    values = np.full(len(cells), np.nan)
+    rest = np.flatnonzero([bool(_HAS_YEAR.search(c) or _TIME_OF_DAY.match(c)) for c in cells])
+    # "mixed" reads anything, but a hundred times slower.
+    for format in ("ISO8601", "%Y-%m-%d %I:%M:%S %p", "%Y-%m-%d %I:%M %p", "mixed"):
         with warnings.catch_warnings(action="ignore"):  # pandas remarks on what it infers
-            dates = pd.to_datetime(texts, format=format, errors="coerce", utc=True)
-        return np.where(dates.isna(), np.nan, dates.as_unit("us").to_numpy("int64"))
-
-    usable = [c if _HAS_YEAR.search(c) or _TIME_OF_DAY.match(c) else "" for c in cells]
-    texts = np.array(usable, object)
-    values = parsed(texts.tolist(), "ISO8601")
-    rest = np.isnan(values)
-    values[rest] = parsed(texts[rest].tolist(), "mixed")  # a hundred times slower
+            dates = pd.to_datetime(texts[rest].tolist(), format=format, errors="coerce", utc=True)
+        values[rest] = np.where(dates.isna(), np.nan, dates.as_unit("us").to_numpy("int64"))
+        rest = rest[dates.isna()]
     return values

@@ -86,3 +86,10 @@ def test_data_frames_of_any_type():
     assert responses.pairs(1) == [("a", False), ("b", True)]
     with pytest.raises(kst.KstError, match="Ids belong in the index"):
         as_responses(pd.DataFrame({"id": [7, 8], "a": [1, 0]}))
+
+
+def test_batches_hold_each_person_once(read):
+    responses = read("id,a,b\nu,1,0\nv,,\nw,,1\nx,0,0\ny,1,\n")
+    batches = list(responses.batches(2))
+    assert [own for own, _ in batches] == [slice(0, 2), slice(2, 5), slice(5, 6)]
+    assert pd.concat([some.wide() for _, some in batches]).equals(responses.wide())

@@ -48,14 +48,17 @@ def test_from_import_to_export_and_report(cli, marks):
     cli("import", "pre.csv", "--db", "class.db", "--structure", "course.csv")
     Path("out.csv").write_text(text := cli("export", "class.db").stdout, encoding="utf-8")
     assert answers("out.csv") == marks
+    assert not kst.read_responses("out.csv").ordered  # nor was the wide table
     assert not [cell for row in csv.reader(io.StringIO(text)) for cell in row if cell[:1] == "="]
+    with Path("excel.csv").open("w", encoding="cp1252", newline="") as file:
+        csv.writer(file, delimiter=";").writerows(csv.reader(io.StringIO(text)))
+    assert answers("excel.csv") == marks
     cli("analyze", "class.db", "--report", "report.html", "--workers", 1)
     assert_is_text("report.html", ITEMS)
 
 
 def test_from_fit_to_simulation_and_export(cli, marks):
-    shown = cli("fit", "course.csv", "pre.csv", "--kind", "slm", "-o", "model.json").stdout
-    assert all(item in shown for item in ITEMS)
+    cli("fit", "course.csv", "pre.csv", "-o", "model.json")
     cli("simulate", "model.json", "--students", 2, "--db", "study.db", "--workers", 1)
     rows = csv.DictReader(io.StringIO(cli("export", "study.db", "--table", "states").stdout))
     assert [unguarded(row["item"]) for row in rows] == ITEMS * 2

@@ -3,11 +3,13 @@
 import io
 import warnings
 
+import numpy as np
 import openpyxl
 import pytest
 
 import kst
 from engine.gain.measure import measure_gain
+from kst.formats.response_output import write_responses
 
 RIGHT, WRONG = True, False
 CLASS = {"Ann Li": [("a", RIGHT), ("b", WRONG)], "Bo Wu": [("a", RIGHT), ("b", RIGHT)]}
@@ -75,6 +77,20 @@ def test_topics_named_like_known_columns_are_items(read):
     assert answers["y"] == [("topic", WRONG), ("result", RIGHT), ("time", RIGHT)] and not notes
 
 
+@pytest.mark.parametrize(
+    "items", [["+", "-", "%"], ["student", "name", "id"], ["topic", "score", "total"]]
+)
+@pytest.mark.parametrize("people", [["1", "2", "3"], ["NA", "007", "user"]])
+def test_written_responses_read_back_whatever_the_items_are_called(tmp_path, items, people):
+    codes = np.array([[1, 0, -1], [0, -1, 1], [-1, 1, 0]], np.int8)
+    write_responses(written := kst.Responses.from_codes(people, items, codes), tmp_path / "a.csv")
+    assert kst.read_responses(tmp_path / "a.csv").wide().equals(written.wide())
+
+
+def test_a_last_student_called_sum(read):
+    assert list(read("student,a,b\n" + ROWS + "Sum,0,1\n")[0]) == [*CLASS, "Sum"]
+
+
 def test_a_title_above_a_sparse_table(read):
     answers, _ = read("Autumn\nid,a,b,c\nu,1,,\nv,,1,\nw,,,0\nx,,,1\ny,1,,\nz,,1,\n")
     assert answers["w"] == [("c", WRONG)]
@@ -122,6 +138,7 @@ def test_other_students_dates_show_which_number_is_the_day(tmp_path):
         ("student,item,correct,time\nx,a,1,31.5\nx,b,1,3.2\n", "how long it took"),
         ("student,item,correct,time\nx,a,1,0:31\nx,b,1,0:03\n", "how long it took"),
         ("id,name,item,correct\n1,x,a,1\n2,x,b,0\n", "holds the students"),
+        ("id,subject,item,correct\n1,x,a,1\n1,x,b,1\n2,x,a,0\n3,y,a,1\n", "holds the students"),
         ("student,item,correct\n1.23457E+11,a,1\n1.23457E+11,b,0\n", "spreadsheet has rounded"),
         ('"student,""a"",""b"""\n"""x"",1,0"\n', "only one column"),
         ("student,a,b\n" + ROWS + "Cy,1,0.9\n", "Row 4.*partial credit"),
