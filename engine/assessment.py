@@ -76,8 +76,13 @@ class Settings:
         most = max(min(most, self.max_questions), given.get("min_questions", 0))
         most = given.get("max_questions", most)
         items = self.items and [q for q in self.items if known is None or q in known]
-        own = {"min_questions": min(least, most), "max_questions": most, "items": items}
-        return replace(self, **(own | {"method": "exact"} | given))
+        own: dict[str, Any] = {
+            "min_questions": min(least, most),
+            "max_questions": most,
+            "items": items,
+            "method": "exact",
+        }
+        return replace(self, **(own | given))
 
 
 class Trial(NamedTuple):
@@ -306,7 +311,7 @@ def _best(scores: Floats, tie_break: float) -> int:
 
 def _starting_probabilities(model: Model, start: Mapping[str, float]) -> Floats:
     """An item that is new since the earlier result starts as it does for everybody."""
-    given = by_item(model.structure.domain, start, np.nan, "start")[0]
+    given: Floats = by_item(model.structure.domain, start, np.nan, "start")[0]
     if np.any((given < 0) | (given > 1)):
         raise KstError("start must hold probabilities.")
     if np.isnan(given).any():

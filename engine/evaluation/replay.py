@@ -10,7 +10,7 @@ import numpy as np
 
 from engine.assessment import Assessment
 from engine.workers import Workers, spread
-from kst.bits import Bools, Floats, Ints
+from kst.bits import Floats, Ints
 from kst.errors import KstError
 from kst.models.model import Model
 from kst.responses import Responses
@@ -64,10 +64,12 @@ def replay(
     A person with fewer visible answers keeps the prediction after the last of them.
     """
     visible, hidden = (part.on(model.structure.items) for part in (split.visible, split.hidden))
-    chunk = np.arange(len(visible)) // _PEOPLE_A_JOB
-    parts: list[Bools] = [chunk == index for index in range(chunk[-1] + 1)]
     seeds = np.random.default_rng(seed).integers(2**63, size=len(visible))
-    jobs = [(visible.of_people(part), hidden.of_people(part), seeds[part]) for part in parts]
+    batches = zip(visible.batches(_PEOPLE_A_JOB), hidden.batches(_PEOPLE_A_JOB), strict=True)
+    jobs = [
+        (asked, held, seeds[n * _PEOPLE_A_JOB :][:_PEOPLE_A_JOB])
+        for n, ((_, asked), (_, held)) in enumerate(batches)
+    ]
     return np.hstack(list(spread(partial(_replay_some, model, questions, method), jobs, workers)))
 
 

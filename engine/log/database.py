@@ -1,5 +1,6 @@
 """Opening the SQLite file: never a foreign one, always at this version's schema."""
 
+import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -59,7 +60,13 @@ def connect(path: Path, create: bool) -> Database:
     if not path.exists() and not create:
         raise KstError(f"{path}: There is no such log.")
     # Only SQLite may open the file: closing it any other way drops this process's locks on it.
-    connection = sqlite3.connect(path.resolve(), _WAIT_SECONDS, check_same_thread=False)
+    file = path.resolve()
+    # WAL mode needs files beside the log, so one in a read-only folder is opened as it stands.
+    is_frozen = (
+        file.exists() and not os.access(file.parent, os.W_OK) and not Path(f"{file}-wal").exists()
+    )
+    address = file.as_uri() + ("?immutable=1" if is_frozen else "")
+    connection = sqlite3.connect(address, _WAIT_SECONDS, check_same_thread=False, uri=True)
     try:
         db = Database(connection, execute_plugins=False)
         if _version(db, path, create) < VERSION:

@@ -121,7 +121,7 @@ class _Study:
 
     def __call__(self, numbers: range) -> list[Record]:
         rngs = [np.random.default_rng([self.run.details["seed"], 1 + n]) for n in numbers]
-        records = []
+        records: list[Record] = []
         classes, states = self.population.draw(rngs)
         for number, rng, of_class, state in zip(numbers, rngs, classes, states, strict=True):
             own, first, second = rng.integers(2**63, size=3).tolist()

@@ -67,7 +67,8 @@ def _to_try(graph: Graph, fixed: frozenset[Edge], evidence: PairEvidence) -> Ite
     yield from doubted
     before, z = graph.reach(), evidence.strength / evidence.error
     is_open = ~(before | before.T) & (z > _LEAST_Z) & (evidence.gain >= evidence.gain.T)
-    pairs = sorted(map(tuple, np.argwhere(is_open).tolist()), key=lambda pair: -evidence.gain[pair])
+    pairs = [(p, q) for p, q in np.argwhere(is_open).tolist()]
+    pairs.sort(key=lambda pair: -evidence.gain[pair])
     yield from pairs[: len(doubted)]
 
 

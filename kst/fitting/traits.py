@@ -158,7 +158,8 @@ class TraitModel:
 
 
 def _sigmoid(x: Floats) -> Floats:
-    return 1 / (1 + np.exp(-x.clip(-_LIMIT, _LIMIT)))
+    chances: Floats = 1 / (1 + np.exp(-x.clip(-_LIMIT, _LIMIT)))
+    return chances
 
 
 def _inheritance(family: Family) -> "csr_array[np.float64]":

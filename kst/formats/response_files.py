@@ -161,10 +161,10 @@ def _from_wide(reader: AnswerReader, student: str | None) -> Responses:
         return Responses.from_codes([str(row + 1) for row in range(len(codes))], items, codes)
     people, positions = _students(table, ids)
     if len(people) < len(positions):
-        row = int(np.argmax(positions != np.arange(len(positions))))
-        problem = f"{people[positions[row]]!r} has a second row. Give each student one row"
+        second = int(np.argmax(positions != np.arange(len(positions))))
+        problem = f"{people[positions[second]]!r} has a second row. Give each student one row"
         raise table.error(
-            row, ids[0], problem + ", or use a long table with a row for each answer."
+            second, ids[0], problem + ", or use a long table with a row for each answer."
         )
     return Responses.from_codes(people, items, codes)
 

@@ -98,7 +98,8 @@ class Posterior(Estimate):
         """
         sizes = self._sizes
         if self.model.fitted and len(sizes) * self.belief.flow().size <= _LOOK_AHEAD_WORK:
-            return sizes @ np.array([self._explained(one, items) for one in np.eye(len(sizes))])
+            falls: Floats = sizes @ [self._explained(one, items) for one in np.eye(len(sizes))]
+            return falls
         return self._explained(_doubts(self.belief.probabilities(), sizes), items)
 
     def _explained(self, points: Floats, items: Ints) -> Floats:

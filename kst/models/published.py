@@ -37,7 +37,9 @@ class Parts:
             self.notions[part, : len(own)] = own
             traces = states[:, own] @ (1 << np.arange(len(own)))
             seen, index, times = np.unique(traces, return_inverse=True, return_counts=True)
-            averaging = csr_array((1 / times[index], (index, np.arange(len(index)))), dtype="f4")
+            averaging = csr_array(
+                ((1 / times[index]).astype(np.float32), (index, np.arange(len(index))))
+            )
             codes.append(seen)
             priors.append(times / len(states))
             conditionals.append(np.clip(averaging @ numbers, 0, 1).T)

@@ -163,3 +163,13 @@ def test_simulated_students_are_not_pooled_with_real_ones_after_an_export(cli, t
         engine.import_responses(file, "both.db", MODEL)
     with engine.Log("both.db") as log, pytest.warns(kst.KstWarning, match="Left out: run 2"):
         assert logged_responses(log).people == ("007",)
+
+
+def test_a_log_in_a_read_only_folder_can_be_read(tmp_path, monkeypatch):
+    engine.simulate(MODEL, 2, db := tmp_path / "a?b #%41.db")
+    monkeypatch.setattr(database.os, "access", lambda *_: False)  # root may write anywhere
+    with engine.Log(db) as log:
+        assert len(logged_responses(log)) == 2
+        assert list(tmp_path.iterdir()) == [db]
+    with pytest.raises(kst.KstError, match="may not be written"):
+        engine.simulate(MODEL, 4, db)
