@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from engine.cli.output import print_table, say
 from engine.gain import wording
 from engine.plain import plain
-from kst.errors import quoted
+from kst.errors import counted, quoted
 from kst.formats.csv_output import write_table
 
 if TYPE_CHECKING:
@@ -27,8 +27,8 @@ def print_gain(found: "LearningGain", by: str) -> None:
     overall = found.overall
     header = ["", "Estimate", f"{wording.confidence(found.level)} interval"]
     size = (
-        wording.counted(overall.students, "student"),
-        wording.counted(overall.questions, "question"),
+        counted(overall.students, "student"),
+        counted(overall.questions, "question"),
     )
     print_table(header, wording.estimate_rows(overall), ", ".join(size))
     say(f"\nUse {found.advice.title}. {' '.join(found.advice.reasons)}")
