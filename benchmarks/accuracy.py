@@ -3,16 +3,16 @@
 All methods meet the same students of the independent population. None of those was fitted on.
 """
 
+import resource
 import sys
 import time
-import tracemalloc
 import warnings
 
 import numpy as np
 
 import engine
 import kst
-from benchmarks.common import SHARED, print_rows
+from benchmarks.common import SHARED, print_rows, random_graph
 from engine.simulation.population import Population
 from engine.simulation.student import Student
 from kst.models.published import COUNTED_STATES, Parts
@@ -96,11 +96,8 @@ def against_published(count=1_000):
 
 
 def dense(count=200):
-    tracemalloc.start()
-    model = kst.Model(graph("metacademy"))
-    engine.Assessment(model).next_item()
-    print(f"metacademy: {tracemalloc.get_traced_memory()[1] >> 20} MiB at the peak")
-    tracemalloc.stop()
+    engine.Assessment(model := kst.Model(graph("metacademy"))).next_item()
+    print(f"metacademy: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10} MB at the peak")
     population = Population(model, SEED)
     exact = kst.Model(model.structure, tree="exact")
     rows = [
@@ -114,6 +111,19 @@ def dense(count=200):
     rows += [
         ["common_core", "exact tree", *errors(model, population, count)],
         ["common_core", "thinned to 1,000 rows", *errors(small, population, count)],
+    ]
+    start = time.process_time()
+    model = kst.Model(random_graph(400, 4, seed=SEED))
+    print(f"Random graph: {time.process_time() - start:.0f} s to make the model")
+    population = Population(model, SEED)
+    rows += [
+        ["random, 400 x 4", "published", *published(model, population, count)],
+        ["random, 400 x 4", "thinned", *errors(model, population, count)],
+        [
+            "random, 400 x 4",
+            "thinned, fitted",
+            *errors(fitted(model, population), population, count),
+        ],
     ]
     show(f"Misclassified items, {count:,} simulated students", rows)
 

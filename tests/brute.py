@@ -71,15 +71,3 @@ def cases(draw, kinds=("prerequisites", "clauses", "base", "states"), most=7):
         return Case(kst.Structure.from_states(sets, items), list(dict.fromkeys(sets)))
     unions = {frozenset().union(*chosen) for chosen in subsets(list(set(sets)))}
     return Case(kst.Structure.from_base(sets, items), sorted(unions, key=sorted))
-
-
-def random_graph(size, prerequisites, seed, reach=None):
-    """Each item needs a few of the `reach` items before it."""
-    rng = np.random.default_rng(seed)
-    items = [f"q{n}" for n in range(size)]
-    pairs = [
-        (items[p], items[q])
-        for q in range(1, size)
-        for p in rng.integers(max(0, q - (reach or q)), q, prerequisites)
-    ]
-    return kst.Structure.from_prerequisites(pairs, items)

@@ -19,7 +19,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from engine.classroom import records
 from engine.classroom.room import Classroom
 from engine.server.jobs import in_classroom
-from kst.errors import KstError
+from kst.errors import KstError, counted
 
 T = TypeVar("T")
 
@@ -37,7 +37,7 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_TEMPLATES.filters["counted"] = lambda number, noun: f"{number:,} {noun}{'s' * (number != 1)}"
+_TEMPLATES.filters["counted"] = counted
 
 
 @dataclass

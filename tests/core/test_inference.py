@@ -3,13 +3,14 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from brute import cases, random_graph, subsets
+from brute import cases, subsets
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import logsumexp, softmax
 
 import engine
 import kst
+from benchmarks.common import random_graph
 from kst.models.priors import ClassPrior
 
 ANSWERS = st.sampled_from([True, False, kst.DONT_KNOW])

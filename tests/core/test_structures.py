@@ -5,12 +5,13 @@ from collections import Counter
 from itertools import pairwise
 
 import pytest
-from brute import Case, cases, learnable, quietly, random_graph, subsets
+from brute import Case, cases, learnable, quietly, subsets
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import chisquare
 
 import kst
+from benchmarks.common import random_graph
 from items import BUNDLED_COURSE
 
 

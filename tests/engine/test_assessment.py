@@ -2,12 +2,13 @@ import random
 
 import numpy as np
 import pytest
-from brute import cases, random_graph
+from brute import cases
 from hypothesis import given
 from hypothesis import strategies as st
 
 import engine
 import kst
+from benchmarks.common import random_graph
 
 MODEL = kst.Model(random_graph(60, 2, seed=1, reach=8))
 

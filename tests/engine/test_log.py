@@ -3,10 +3,10 @@ from contextlib import closing
 from dataclasses import asdict
 
 import pytest
-from brute import random_graph
 
 import engine
 import kst
+from benchmarks.common import random_graph
 from engine.log import database
 from engine.log.records import log_answer, log_start, log_step, log_walk, record_of
 from engine.log.replay import replay_learning

@@ -2,11 +2,12 @@ import random
 
 import numpy as np
 import pytest
-from brute import cases, quietly, random_graph
+from brute import cases, quietly
 from hypothesis import given
 
 import engine
 import kst
+from benchmarks.common import random_graph
 from engine.mastery.walk import Walk
 
 

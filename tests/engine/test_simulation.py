@@ -7,11 +7,12 @@ from contextlib import closing
 
 import numpy as np
 import pytest
-from brute import cases, random_graph
+from brute import cases
 from hypothesis import given
 
 import engine
 import kst
+from benchmarks.common import random_graph
 from engine.simulation.population import Population
 from kst.formats.structure_files import write_structure
 

@@ -5,11 +5,11 @@ import sys
 from contextlib import ExitStack
 
 import pytest
-from brute import random_graph
 from distributed import Client
 
 import engine
 import kst
+from benchmarks.common import random_graph
 from engine.workers import spread
 
 
