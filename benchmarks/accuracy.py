@@ -56,16 +56,29 @@ def published(model, population, count):
     return errors(model, population, count, method="published")
 
 
-def fitted(model, population, students=5_000):
-    """Fitted to what assessments with the default model and settings would have logged."""
-    trials = [own.trials for own, _ in assess(model, population, students, TRAINING)]
-    position = model.structure.domain.position
+def fitted(model, population, students=5_000, refit_after=None):
+    """Fitted to what assessments with the default settings would have logged.
+
+    They use the unfitted model or, after `refit_after` students, the one fitted to those.
+    """
+    trials = []
+    for number, state in enumerate(true_states(population, students, TRAINING)):
+        if number == refit_after:
+            model = _fit(model.structure, trials)
+        assessment = engine.Assessment(model, number)
+        Student(population, 0, state, 3 * number + TRAINING).take(assessment)
+        trials.append(assessment.trials)
+    return _fit(model.structure, trials)
+
+
+def _fit(structure, trials):
+    position = structure.domain.position
     person, item, answer = np.array(
         [(p, position(t.item), t.answer) for p, own in enumerate(trials) for t in own]
     ).T
-    people = tuple(map(str, range(students)))
-    responses = kst.Responses(people, model.structure.items, person, item, answer.astype(np.int8))
-    return kst.fit(model.structure, responses).model
+    people = tuple(map(str, range(len(trials))))
+    responses = kst.Responses(people, structure.items, person, item, answer.astype(np.int8))
+    return kst.fit(structure, responses).model
 
 
 def fitted_to_every_item(model, population, students=5_000):
@@ -85,11 +98,13 @@ def show(title, rows):
 def against_published(count=1_000):
     for name in "khan_2012", "junyi", "common_core":
         population = Population(model := kst.Model(graph(name)), SEED)
+        staged = fitted(model, population, refit_after=1_000)
         complete = fitted_to_every_item(model, population)
         rows = [
             [name, "published", *published(model, population, count)],
             [name, "default model", *errors(model, population, count)],
             [name, "fitted to assessments", *errors(fitted(model, population), population, count)],
+            [name, "the same, refitted on the way", *errors(staged, population, count)],
             [name, "fitted to every item", *errors(complete, population, count)],
         ]
         show(f"Misclassified items, {count:,} simulated students", rows)

@@ -157,9 +157,10 @@ class Model:
     @cached_property
     def parts(self) -> "Parts":
         """For the published method, counted from the prior. Assign others to count your own."""
-        from kst.models.published import COUNTED_STATES, Parts
+        from kst.models.published import COUNTED_STATES, MAX_CELLS, Parts
 
-        return Parts(self.draw(COUNTED_STATES, np.random.default_rng(0)))
+        count = min(COUNTED_STATES, MAX_CELLS // self.family.size)
+        return Parts(self.draw(count, np.random.default_rng(0)))
 
     def draw(self, count: int, rng: np.random.Generator, of_class: int | None = None) -> Bools:
         """States of the whole structure from the prior, as [draw, notion]."""

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 PART_SIZE = 20
 COUNTED_STATES = 100_000
+MAX_CELLS = 100_000_000  # notions times states, counted or listed
 
 _FLOOR = 1e-200  # no state dies out, so that contradictory answers stay finite
 
@@ -27,19 +28,15 @@ class Parts:
     """Disjoint parts, each spread over all difficulties, with priors counted from some states."""
 
     def __init__(self, states: Bools) -> None:
-        count = -(-states.shape[1] // PART_SIZE)
-        by_difficulty = np.argsort(-states.mean(axis=0), kind="stable")
-        self.notions = np.full((count, PART_SIZE), -1)
+        members, traces = _listable_parts(states)
+        self.notions = np.full((len(members), PART_SIZE), -1)
         codes, priors, conditionals = [], [], []
         numbers = states.astype(np.float32)
-        for part in range(count):
-            own = by_difficulty[part::count]
+        for part, own in enumerate(members):
             self.notions[part, : len(own)] = own
-            traces = states[:, own] @ (1 << np.arange(len(own)))
-            seen, index, times = np.unique(traces, return_inverse=True, return_counts=True)
-            averaging = csr_array(
-                ((1 / times[index]).astype(np.float32), (index, np.arange(len(index))))
-            )
+            seen, index, times = np.unique(traces[part], return_inverse=True, return_counts=True)
+            shares = (1 / times[index]).astype(np.float32)
+            averaging = csr_array((shares, (index, np.arange(len(index)))))
             codes.append(seen)
             priors.append(times / len(states))
             conditionals.append(np.clip(averaging @ numbers, 0, 1).T)
@@ -47,6 +44,19 @@ class Parts:
         self.starts = np.cumsum([0, *map(len, codes)])
         self.codes, self.prior = np.concatenate(codes), np.concatenate(priors)
         self.mastered_given = np.ascontiguousarray(np.hstack(conditionals))  # [notion, state]
+
+
+def _listable_parts(states: Bools) -> tuple[list[Ints], list[Ints]]:
+    """Each part's notions, and the states' traces on it. Loose structures need smaller parts."""
+    notions = states.shape[1]
+    by_difficulty = np.argsort(-states.mean(axis=0), kind="stable")
+    for size in PART_SIZE, 16, 12, 8, 4:
+        count = -(-notions // size)
+        members = [by_difficulty[part::count] for part in range(count)]
+        traces = [states[:, own] @ (1 << np.arange(len(own))) for own in members]
+        if sum(len(np.unique(own)) for own in traces) * notions <= MAX_CELLS:
+            break
+    return members, traces
 
 
 class PartsEstimate(Estimate):

@@ -77,3 +77,11 @@ def test_the_published_method_carries_one_answer_to_all_parts_exactly():
     expected = weights @ states / weights.sum()
     assert list(assessment.probabilities.values()) == pytest.approx(expected, abs=1e-5)
     assert from_matrix(assessment.estimate.best_notions()[None])[0] in model.structure.family
+
+
+def test_the_published_method_takes_smaller_parts_where_they_would_not_fit(monkeypatch):
+    monkeypatch.setattr("kst.models.published.MAX_CELLS", 60_000)
+    states = np.random.default_rng(0).random((2_000, 40)) < 0.5
+    parts = Parts(states)
+    assert parts.mastered_given.size <= 60_000
+    assert sorted(parts.notions[parts.notions >= 0]) == list(range(40))
