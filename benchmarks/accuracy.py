@@ -16,7 +16,6 @@ from benchmarks.common import SHARED, print_rows, random_graph
 from engine.simulation.population import Population
 from engine.simulation.student import Student
 from kst.models.published import COUNTED_STATES, Parts
-from kst.models.thinning import thinned
 
 SEED = 1
 QUESTIONS = [10, 15, 20, 22, 25, 30]
@@ -120,12 +119,6 @@ def dense(count=200):
         ["metacademy", "exact tree", *errors(exact, population, count)],
         ["metacademy", "thinned", *errors(model, population, count)],
         ["metacademy", "thinned, fitted", *errors(fitted(model, population), population, count)],
-    ]
-    population = Population(model := kst.Model(graph("common_core")), SEED)
-    small = kst.Model(model.structure, tree=thinned(model.family, rows=1_000))
-    rows += [
-        ["common_core", "exact tree", *errors(model, population, count)],
-        ["common_core", "thinned to 1,000 rows", *errors(small, population, count)],
     ]
     start = time.process_time()
     model = kst.Model(random_graph(400, 4, seed=SEED))
