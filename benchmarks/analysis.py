@@ -82,7 +82,7 @@ def review(folder: Path) -> None:
     truth, rows = kst.read_structure(GRAPHS / "geometry.csv"), []
     relation = truth.surmise_relation()
     needs = {q: {a for a, b in relation if b == q != a} for q in truth.items}
-    for seed in range(3):
+    for seed in range(6):
         rng = np.random.default_rng(seed)
         known = Population(kst.Model(truth), seed)
         share = known.draw([rng] * 500)[1][:, truth.notion_of].mean(axis=0)

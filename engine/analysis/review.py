@@ -83,8 +83,8 @@ def mastery_limit(mastery: pd.DataFrame) -> float:
 
 
 def _low_mastery(mastery: pd.DataFrame) -> Iterator[Finding]:
-    is_clear = mastery.high < LOW_MASTERY
-    for row in _rows(mastery, (mastery.rate < mastery_limit(mastery)) & is_clear, "rate"):
+    _, highest = wilson(mastery.mastered, mastery.mastered + mastery.failed, _STRICT)
+    for row in _rows(mastery, (highest < mastery_limit(mastery)) & mastery.rate.notna(), "rate"):
         reason = f"Only {row.rate:.0%} of {row.mastered + row.failed:,} walks ended in mastery."
         yield row.Index, "mastery", row.rate, reason
 
