@@ -66,7 +66,7 @@ def connect(path: Path, create: bool) -> Database:
         file.exists() and not os.access(file.parent, os.W_OK) and not Path(f"{file}-wal").exists()
     )
     address = file.as_uri() + ("?immutable=1" if is_frozen else "")
-    connection = sqlite3.connect(address, _WAIT_SECONDS, check_same_thread=False, uri=True)
+    connection = sqlite3.connect(address, timeout=_WAIT_SECONDS, check_same_thread=False, uri=True)
     try:
         db = Database(connection, execute_plugins=False)
         if _version(db, path, create) < VERSION:
