@@ -12,7 +12,7 @@ from engine.analysis.observations import POINTS, Predictions
 from engine.analysis.reading import Logged
 from engine.analysis.vincent import vincent_trials
 from engine.workers import Progress, Workers, spread
-from kst.answers import DONT_KNOW, RIGHT
+from kst.answers import ANSWERS, RIGHT
 from kst.bits import Bools, Floats, Ints
 from kst.fitting.classes import fit_classes
 from kst.models.model import Model
@@ -23,7 +23,6 @@ ANSWER_FOLDS = 4
 MIN_TO_FIT = 20  # students
 
 _BATCH = 250  # assessments
-_ANSWERS: tuple[Any, ...] = False, True, DONT_KNOW  # by code
 _VISIBLE = -1  # the fold of an answer that is never hidden
 
 
@@ -174,6 +173,6 @@ def _course(
     posterior, told = model.given(), 0
     for point in range(1 if ordered else POINTS - 1, POINTS):
         for item, code in answers[told : (told := answered[point])]:
-            posterior.observe(item, _ANSWERS[code])
+            posterior.observe(item, ANSWERS[code])
         course[:, point] = posterior.success(items)
     return course, posterior.best_notions()

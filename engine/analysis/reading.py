@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from engine.analysis.observations import Walks
 from engine.log.selection import Selection, integers
-from engine.log.store import Log, Run
+from engine.log.store import ANSWER_CODE, Log, Run
 from kst.bits import Ints
 from kst.models.model import Model
 
@@ -58,7 +58,7 @@ def read_log(log: Log, selection: Selection, cohort: str | None = None) -> Logge
     )
     answers = _records(
         log,
-        "SELECT assessment, item, correct + 2 * dont_know, extra, extra_success "
+        f"SELECT assessment, item, {ANSWER_CODE}, extra, extra_success "
         f"FROM answers {own} ORDER BY assessment, trial",
         _ANSWER,
     )

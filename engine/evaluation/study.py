@@ -13,7 +13,7 @@ from engine.workers import Workers
 from kst.bits import Bools, Floats
 from kst.building.learning import learn_structure
 from kst.checks import whole_number
-from kst.errors import KstError, warn
+from kst.errors import KstError, counted, warn
 from kst.fitting.classes import fit_classes
 from kst.models.model import Model
 from kst.responses import ResponsesLike, as_responses
@@ -97,7 +97,7 @@ class Evaluation:
                 f"{share:z.0%} of what all of a student's other answers would."
             )
         return (
-            f"A test of {count} question{'s' * (count != 1)} gives {ENOUGH:.0%} of what all of a "
+            f"A test of {counted(count, 'question')} gives {ENOUGH:.0%} of what all of a "
             f"student's other answers would, and predicts {self.table['accuracy'].iloc[count]:.0%} "
             "of the hidden answers."
         )

@@ -23,7 +23,7 @@ from engine.gain.scores import LeftOut
 from engine.gain.tables import listed
 from engine.gain.wording import change_headline
 from engine.log.selection import Selection, integers, select
-from engine.log.store import Log
+from engine.log.store import ANSWER_CODE, Log
 from engine.workers import Workers, spread
 from kst.bits import Floats
 from kst.checks import whole_number
@@ -144,7 +144,7 @@ def _answers(log: Log, selection: Selection, students: list[_Student]) -> tuple[
     """Student s's assessments are the people 2s and 2s + 1. Also, the answers to unknown items."""
     assessment, item, answer = integers(
         log,
-        "SELECT assessment, item, correct + 2 * dont_know FROM answers WHERE NOT extra AND "
+        f"SELECT assessment, item, {ANSWER_CODE} FROM answers WHERE NOT extra AND "
         f"assessment IN (SELECT id FROM assessments WHERE {selection.where})",
         3,
     )

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import NamedTuple
 
-from engine.log.store import Log, as_json, digest_of
+from engine.log.store import ANSWER_CODE, Log, as_json, digest_of
 from kst.errors import KstError, quoted
 from kst.formats.table import as_number
 from kst.responses import Responses
@@ -113,7 +113,7 @@ def _distance(one: Sitting, other: Sitting) -> int:
 def _logged(log: Log, run_id: int) -> Iterable[Sitting]:
     rows = log.db.execute(
         "SELECT assessment, cohort, students.name, kind = 'progress', items.name, "
-        "correct + 2 * dont_know, extra FROM assessments JOIN students ON students.id = student "
+        f"{ANSWER_CODE}, extra FROM assessments JOIN students ON students.id = student "
         "JOIN answers ON assessment = assessments.id JOIN items ON items.id = item "
         "WHERE run = ? ORDER BY assessment, trial",
         [run_id],

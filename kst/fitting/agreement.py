@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kst.answers import RIGHT, WRONG
+from kst.answers import NOT_ASKED, RIGHT, WRONG
 from kst.bits import Bools, to_matrix
 from kst.checks import whole_number
 from kst.errors import TooLargeError, warn
 from kst.fitting.pattern_passes import distances
-from kst.fitting.patterns import NOT_ASKED, PairCounts, Patterns
+from kst.fitting.patterns import PairCounts, Patterns
 from kst.responses import ResponsesLike
 from kst.statistics import ratio, wilson
 from kst.structures.structure import Structure

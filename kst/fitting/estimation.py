@@ -5,11 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
+from kst.answers import NOT_ASKED
 from kst.bits import Bools, Floats
 from kst.fitting.acceleration import Maximum, Step, maximise
 from kst.fitting.parameters import Parameters
 from kst.fitting.pattern_passes import Expected, PatternPasses, posterior_leaves
-from kst.fitting.patterns import NOT_ASKED, Patterns
+from kst.fitting.patterns import Patterns
 from kst.inference.belief import Belief, log
 from kst.responses import Codes
 

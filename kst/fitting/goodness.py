@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from kst.answers import NOT_ASKED
 from kst.bits import Floats
 from kst.fitting.estimation import Estimate, Estimator
-from kst.fitting.patterns import NOT_ASKED, Patterns
+from kst.fitting.patterns import Patterns
 from kst.inference.belief import log
 
 Map = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]

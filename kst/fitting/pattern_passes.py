@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from kst.answers import RIGHT, WRONG
+from kst.answers import NOT_ASKED, RIGHT, WRONG
 from kst.bits import Bools, Floats, Ints
 from kst.compiled import compiled
-from kst.fitting.patterns import NOT_ASKED, Patterns
+from kst.fitting.patterns import Patterns
 from kst.inference import passes
 from kst.inference.belief import Belief, log
 from kst.inference.circuit import Circuit

@@ -9,12 +9,10 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from kst.answers import RIGHT, WRONG
+from kst.answers import NOT_ASKED, RIGHT, WRONG
 from kst.bits import Bools, Floats, Ints
 from kst.errors import KstError, TooLargeError, warn
 from kst.responses import MAX_CELLS, Codes, ResponsesLike, as_responses
-
-NOT_ASKED = -1
 
 _FALSE_ALARMS = 0.005  # over all pairs together
 _CELLS_AT_ONCE = 4_000_000
