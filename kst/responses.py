@@ -1,16 +1,18 @@
-"""Many people's answers: sparse or complete, repeated or not."""
+"""The one table of answers: who answered what, on which occasion, when, and how well."""
 
-from collections import Counter
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Self, TypeAlias
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import compress
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from kst.answers import ANSWERS, NOT_ASKED, RIGHT, Answer, answer_code, as_answer
+from kst.answers import ANSWERS, NOT_ASKED, RIGHT, UNKNOWN, Answer, answer_code, as_answer
 from kst.bits import Bools, Floats, Ints
 from kst.errors import KstError, TooLargeError, UnknownItemError, quoted, suggestion, warn
+from kst.reading import Reading
+from kst.spelling import alike, as_saved_again, folded
 from kst.structures.names import Domain
 
 if TYPE_CHECKING:
@@ -21,13 +23,53 @@ MAX_CELLS = 250_000_000
 Codes = NDArray[np.int8]
 ResponsesLike: TypeAlias = "Responses | pd.DataFrame"
 
+_BY_ANSWER = "person", "item", "answer", "question", "occasion", "time", "score"
+
+
+class Student(NamedTuple):
+    """Who a person is in the source. `name` and `cohort` are empty where it does not say."""
+
+    id: str
+    name: str = ""
+    cohort: str = ""
+
 
 @dataclass(frozen=True, eq=False)
 class Responses:
-    """One entry of `person`, `item` and `answer` for each answer, sorted by person.
+    """Many people's answers, with one entry of each array for each answer.
 
-    `person` and `item` are positions in `people` and `items`, and `answer` is WRONG, RIGHT or
-    UNKNOWN. A person's answers keep their order, which is the order in time if `ordered`.
+    The answers are sorted by person. A person's answers keep their order, which is the order in
+    time if `ordered`. An array is None where the source does not have it.
+
+    Attributes
+    ----------
+    people, items, questions, occasions : tuple of str
+        The names, each once. A person's name is the id, with the class where two share an id.
+    person, item, question, occasion : array of int
+        Positions among those names. A question or an occasion that is not known is -1.
+    answer : array of int
+        0 for wrong, 1 for right, and 2 for "I don't know".
+    score : array of float
+        The share of full marks.
+    time : array of float
+        Seconds since 1970 in UTC, or NaN. A time that states no zone is taken as UTC.
+    details : mapping of str to array
+        What else the source says of each answer: `given` is the typed text, and the flags are
+        `blank` (asked, and left unanswered), `extra` (an extra problem), `progress` (in a progress
+        assessment), `live` and `simulated`.
+    students : tuple of Student
+        By person: the id, name and class.
+    reading : Reading or None
+        How the file or frame was read, and what was left out.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import kst
+    >>> frame = pd.DataFrame({"student": ["a", "a"], "item": ["add", "add"], "score": [0.5, 1]})
+    >>> responses = kst.read_responses(frame)
+    >>> responses.answer.tolist(), responses.first_attempts().score.tolist()
+    ([0, 1], [0.5])
     """
 
     people: tuple[str, ...]
@@ -36,6 +78,19 @@ class Responses:
     item: Ints
     answer: Codes
     ordered: bool = False
+    questions: tuple[str, ...] = ()
+    question: Ints | None = None
+    occasions: tuple[str, ...] = ()
+    occasion: Ints | None = None
+    time: Floats | None = None
+    score: Floats | None = None
+    details: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+    students: tuple[Student, ...] = ()
+    reading: Reading | None = None
+
+    def __post_init__(self) -> None:
+        if len(self.students) != len(self.people):
+            object.__setattr__(self, "students", tuple(map(Student, self.people)))
 
     @classmethod
     def from_codes(cls, people: Sequence[str], items: Sequence[str], codes: Codes) -> Self:
@@ -69,23 +124,31 @@ class Responses:
 
     def where(self, kept: Bools | Ints | slice) -> Self:
         """Some of the answers, with the same people and items."""
-        return replace(
-            self, person=self.person[kept], item=self.item[kept], answer=self.answer[kept]
-        )
+        arrays = {
+            name: own[kept] for name in _BY_ANSWER if (own := getattr(self, name)) is not None
+        }
+        details = {name: own[kept] for name, own in self.details.items()}
+        return replace(self, **arrays, details=details)
+
+    def flag(self, name: str) -> Bools:
+        """By answer: one of the flags among the `details`, which is False where there is none."""
+        return self.details.get(name, np.zeros(len(self.answer), np.bool_))
 
     def of_people(self, kept: Bools) -> Self:
         """Some of the people, with all of their answers."""
         some = self.where(kept[self.person])
-        people = tuple(self.people[p] for p in np.flatnonzero(kept))
-        return replace(some, people=people, person=(np.cumsum(kept) - 1)[some.person])
+        people, students = tuple(compress(self.people, kept)), tuple(compress(self.students, kept))
+        person = (np.cumsum(kept) - 1)[some.person]
+        return replace(some, people=people, students=students, person=person)
 
     def batches(self, size: int) -> Iterator[tuple[slice, Self]]:
         """So many people at a time, each time with the slice of the answers that are theirs."""
         starts = self.starts
         for first in range(0, len(self), size):
             own = slice(starts[first], starts[min(first + size, len(self))])
-            some, people = self.where(own), self.people[first : first + size]
-            yield own, replace(some, people=people, person=some.person - first)
+            some, who = self.where(own), slice(first, first + size)
+            people, students = self.people[who], self.students[who]
+            yield own, replace(some, people=people, students=students, person=some.person - first)
 
     def first_attempts(self) -> Self:
         """Each person's first answer to each item."""
@@ -111,7 +174,7 @@ class Responses:
         item = np.array(own, np.int64)[self.item]
         if unknown := [self.items[q] for q in np.unique(self.item[item < 0])]:
             hint = suggestion(unknown[0], items)
-            for name, meant in alike(unknown, theirs, _as_saved_again).items():
+            for name, meant in alike(unknown, theirs, as_saved_again).items():
                 hint = f" A spreadsheet may have turned {meant!r} into {name!r}: open it as text."
             raise UnknownItemError(
                 f"The responses have items that the structure lacks: {quoted(unknown)}.{hint}"
@@ -132,26 +195,35 @@ class Responses:
 
         return pd.DataFrame(self.matrix(), list(self.people), list(self.items))
 
+    def to_frame(self) -> "pd.DataFrame":
+        """A long table with a row for each answer, which is taken wherever responses are.
 
-def alike(
-    names: Sequence[str], others: Sequence[str], form: Callable[[str], Hashable]
-) -> dict[str, str]:
-    """The pairs of a name and an other that are alone in having their form."""
-    ours, theirs = Counter(map(form, names)), Counter(map(form, others))
-    by_form = {form(other): other for other in others}
-    return {name: by_form[own] for name in names if ours[own := form(name)] == theirs[own] == 1}
+        It always has `student`, `item`, `question`, `occasion`, `time`, `score` and `correct`, and
+        further columns where there is something to put in them.
+        """
+        import pandas as pd
 
+        def named(names: Sequence[str], positions: Ints | None) -> NDArray[Any] | None:
+            return None if positions is None else np.array([*names, None], object)[positions]
 
-def folded(name: str) -> str:
-    return "".join(name.casefold().split())
-
-
-def _as_saved_again(name: str) -> Hashable:
-    """A spreadsheet saves 007 as 7, and 3.10 as 3.1 or 3,1."""
-    try:
-        return float(name.replace(",", "."))
-    except ValueError:
-        return name
+        ids, names, cohorts = zip(*self.students, strict=True) if self.students else ((), (), ())
+        seconds = np.full(len(self.answer), np.nan) if self.time is None else self.time
+        columns: dict[str, Any] = {"student": named(ids, self.person)}
+        for header, own in ("name", names), ("cohort", cohorts):
+            columns |= {header: named(own, self.person)} if any(own) else {}
+        columns |= {
+            "item": named(self.items, self.item),
+            "question": named(self.questions, self.question),
+            "occasion": named(self.occasions, self.occasion),
+            "time": pd.to_datetime(np.round(seconds * 1e6), unit="us", utc=True),
+            "score": self.correct.astype(float) if self.score is None else self.score,
+            "correct": self.correct.astype(int),
+        }
+        if (self.answer == UNKNOWN).any():
+            columns["dont_know"] = self.answer == UNKNOWN
+        if self.ordered and np.isnan(seconds).any():
+            columns["order"] = np.arange(len(self.answer)) - self.starts[self.person] + 1
+        return pd.DataFrame(columns | dict(self.details))
 
 
 def as_responses(given: ResponsesLike) -> Responses:

@@ -12,6 +12,7 @@ from typing import Any
 import click
 
 from engine.cli import commands
+from engine.cli.flags import with_flags
 from engine.cli.options import OUTPUT, check_output
 from engine.cli.output import note
 from kst.errors import KstError, KstWarning
@@ -23,7 +24,7 @@ class _Mistake(click.ClickException):
 
 class _Notes(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        note(record.getMessage())
+        note(with_flags(record.getMessage()))
 
 
 _NOTES = _Notes()
@@ -47,7 +48,10 @@ def _checking_outputs(command: click.Command) -> click.Command:
         for index, (is_output, path) in enumerate(paths):
             if is_output:
                 check_output(path, *(other for _, other in paths[:index] + paths[index + 1 :]))
-        return callback and callback(**given)
+        try:
+            return callback and callback(**given)
+        except KstError as error:
+            raise _Mistake(with_flags(str(error))) from None
 
     command.callback = checked
     return command
@@ -69,7 +73,7 @@ class _Commands(click.Group):
         logging.getLogger("kst").addHandler(_NOTES)
         with warnings.catch_warnings():
             warnings.simplefilter("default", KstWarning)
-            warnings.showwarning = lambda message, *_, **__: note(f"Note: {message}")
+            warnings.showwarning = lambda message, *_, **__: note(with_flags(f"Note: {message}"))
             try:
                 return super().invoke(ctx)
             except BrokenPipeError:

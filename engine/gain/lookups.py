@@ -9,7 +9,7 @@ from kst.errors import KstError, quoted
 from kst.formats.columns import ITEM, STUDENT
 from kst.formats.files import PathLike, clean, naming
 from kst.formats.table import Sheet, Table, keyword
-from kst.responses import alike, folded
+from kst.spelling import alike, folded
 
 if TYPE_CHECKING:
     import pandas as pd

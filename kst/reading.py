@@ -1,0 +1,51 @@
+"""The account of how a table of answers was read."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from kst.errors import counted, quoted
+
+
+class LeftOut(NamedTuple):
+    """Something that was not used. `number` says how many of them one entry stands for."""
+
+    kind: str  # "student", "attempt", "row", "question" or "column"
+    name: str
+    reason: str
+    number: int = 1
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Which layout a table had, which column was what, and what was left out.
+
+    Each of the `rows` under the header either gave answers, or is counted among what was
+    `left_out` as a row or an attempt. `str(reading)` says it all in one line.
+    """
+
+    source: str
+    layout: str
+    columns: Mapping[str, str]  # by role, such as "student": the header
+    rows: int
+    answers: int
+    left_out: tuple[LeftOut, ...] = ()
+
+    @property
+    def rows_left_out(self) -> int:
+        return sum(entry.number for entry in self.left_out if entry.kind in ("row", "attempt"))
+
+    def __str__(self) -> str:
+        roles = ", ".join(f"{role} = {header}" for role, header in self.columns.items())
+        line = f"Read {self.source} as {self.layout}" + (f" ({roles})" if roles else "")
+        line += f": {counted(self.answers, 'answer')} from {counted(self.rows, 'row')}."
+        alike = defaultdict(list)
+        for entry in self.left_out:
+            alike[entry.kind, entry.reason].append(entry)
+        parts = [
+            f"{counted(sum(entry.number for entry in entries), kind)} "
+            f"({quoted((entry.name for entry in entries), 4)}: {reason})"
+            for (kind, reason), entries in alike.items()
+        ]
+        return line + (f" Left out: {'; '.join(parts)}." if parts else "")
