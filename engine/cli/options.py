@@ -36,11 +36,6 @@ class _StructureFile(click.Path):
 STRUCTURE = _StructureFile(exists=True, dir_okay=False, path_type=Path)
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
-kind_option = click.option(
-    "--kind",
-    type=click.Choice(["states", "base", "relation"]),
-    help="What a table of 0 and 1 holds, where the file does not show it.",
-)
 seed_option = click.option(
     "--seed",
     type=click.IntRange(0, 2**63 - 1),
@@ -54,16 +49,26 @@ seed_option = click.option(
 def bundled(
     name: str, make: Callable[..., Any], **options: dict[str, Any]
 ) -> Callable[[Command], Command]:
-    """Several options that reach the command as one argument, `name`, which is make(**options)."""
+    """Several options that reach the command as one argument, `name`, which is make(**options).
+
+    An option that the command already has, from a decorator further down, serves both.
+    """
 
     def decorate(command: Command) -> Command:
+        declared = {p.opts[0]: p.name for p in getattr(command, "__click_params__", [])}
+        flags = {key: "--" + key.replace("_", "-") for key in options}
+        shared = {key: declared[flag] for key, flag in flags.items() if flag in declared}
+
         @wraps(command)
         def gathered(**given: Any) -> Any:
-            own = {key: given.pop(f"{name}_{key}") for key in options}
+            own = {key: given.pop(f"{name}_{key}") for key in options if key not in shared}
+            own |= {key: click.get_current_context().params[shared[key]] for key in shared}
             return command(**given, **{name: make(**own)})
 
         for key, details in reversed(options.items()):
-            flag = "--" + key.replace("_", "-")
+            if key in shared:
+                continue
+            flag = flags[key]
             flag += f"/--no-{flag[2:]}" if isinstance(details.get("default"), bool) else ""
             gathered = click.option(flag, f"{name}_{key}", show_default=True, **details)(gathered)
         return gathered
@@ -83,6 +88,16 @@ workers_options = bundled(
     _workers,
     workers={"type": click.IntRange(1), "help": "Processes to use.  [default: all cores]"},
     scheduler={"metavar": "ADDRESS", "help": "Run on the Dask cluster with this scheduler."},
+)
+
+# Gives `reading`, for `kst.read_structure(path, **reading)`.
+structure_options = bundled(
+    "reading",
+    dict,
+    kind={
+        "type": click.Choice(["states", "base", "relation"]),
+        "help": "What a table of 0 and 1 holds, where the file does not show it.",
+    },
 )
 
 # Gives `columns`, for `kst.read_responses(path, **columns)`.

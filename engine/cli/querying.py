@@ -39,14 +39,22 @@ class Querying:
         return DataOracle(load_responses(self.responses, columns), self.threshold, self.min_people)
 
     def run(
-        self, ask: "Callable[..., QueryResult]", data: "DataOracle | None", output: Path | None
+        self,
+        ask: "Callable[..., QueryResult]",
+        data: "DataOracle | None",
+        output: Path | None,
+        reading: dict[str, Any],
     ) -> "QueryResult":
         """`ask` is `query` or `place_item`, given all that comes before the oracle."""
         from kst.building.query import structure_oracle
         from kst.formats.structure_files import read_structure
 
         most = self.max_failed or None
-        if oracle := structure_oracle(read_structure(self.truth)) if self.truth else data:
+        if (
+            oracle := structure_oracle(read_structure(self.truth, **reading))
+            if self.truth
+            else data
+        ):
             return ask(oracle, most)
         if output is None:
             raise click.UsageError("Name the file for the result with --output.")

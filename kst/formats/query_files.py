@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from kst.building.query import Reply
 from kst.errors import KstError
@@ -19,7 +20,7 @@ FORMAT = 1
 _ITEM = ["item", "items", "topic", "topics", "name"]
 
 
-def read_items(path: PathLike) -> Course:
+def read_items(path: PathLike, **reading: Any) -> Course:
     """A text file with a name a line, a table with a column of names, or any structure file."""
     suffix, names = Path(path).suffix.lower(), None
     with naming(path):
@@ -29,7 +30,7 @@ def read_items(path: PathLike) -> Course:
             names = _name_column(Sheet(path))
         if names is not None:
             return Course(Path(path).stem, Structure.from_prerequisites([], names))
-    return read_as_course(path)
+    return read_as_course(path, **reading)
 
 
 def _name_column(sheet: Sheet) -> list[str] | None:

@@ -11,7 +11,6 @@ from items import BUNDLED_NAME
 
 if TYPE_CHECKING:
     from engine.mastery.walk import WalkRule
-    from kst.formats.set_table import Kind
 
 
 @click.command()
@@ -28,7 +27,7 @@ if TYPE_CHECKING:
 @click.option("--seed", type=click.IntRange(0, 2**63 - 1), metavar="N", help="[default: at random]")
 @options.assessment_options
 @options.walk_options
-@options.kind_option
+@options.structure_options
 @options.json_option
 def command(
     course: Path,
@@ -40,7 +39,7 @@ def command(
     seed: int | None,
     settings: dict[str, Any],
     walk_rule: "WalkRule",
-    kind: "Kind | None",
+    reading: dict[str, Any],
     as_json: bool,
 ) -> None:
     """Take an assessment at the terminal.
@@ -60,7 +59,7 @@ def command(
     from kst.errors import KstError
     from kst.formats.structure_files import read_as_course
 
-    read = read_as_course(course, kind)
+    read = read_as_course(course, **reading)
     with ExitStack() as stack:
         log = stack.enter_context(
             open_log(db or Path(stack.enter_context(TemporaryDirectory()), "log.db"))

@@ -32,6 +32,7 @@ def command() -> None:
 @structures.format_option
 @click.option("--any", "is_any", is_flag=True, help="Any one of an item's skills is enough.")
 @click.option("--competence", type=options.STRUCTURE, help="A structure on the skills.")
+@options.structure_options
 @options.json_option
 def skills(
     skill_map: Path,
@@ -39,6 +40,7 @@ def skills(
     format: "Format | None",
     is_any: bool,
     competence: Path | None,
+    reading: dict[str, Any],
     as_json: bool,
 ) -> None:
     """From the skills that each item needs.
@@ -58,7 +60,7 @@ def skills(
     ways = read_skill_map(skill_map)
     if is_any:
         ways = {item: [[s] for way in own for s in way] or [[]] for item, own in ways.items()}
-    built = from_skills(ways, read_structure(competence) if competence else None)
+    built = from_skills(ways, read_structure(competence, **reading) if competence else None)
     result = structures.summary(built) | structures.save(built, output, format)
     structures.print_summary(result, as_json)
 
@@ -105,6 +107,7 @@ def iita(
 @structures.output_option
 @structures.format_option
 @query_options
+@options.structure_options
 @options.response_options
 @options.json_option
 def query(
@@ -112,6 +115,7 @@ def query(
     output: Path | None,
     format: "Format | None",
     querying: Querying,
+    reading: dict[str, Any],
     columns: dict[str, Any],
     as_json: bool,
 ) -> None:
@@ -131,7 +135,7 @@ def query(
     structures.check_structure_output(output, format)
     data = querying.data_oracle(columns)
     source = items or querying.truth
-    course = read_items(source) if source else None
+    course = read_items(source, **reading) if source else None
     names = list(course.structure.items) if course else []
     if data:
         if unseen := [name for name in names if name not in data.items]:
@@ -139,7 +143,7 @@ def query(
         names = [name for name in data.items if name in names or not course] + unseen
     if not names:
         raise KstError("Give a file of ITEMS, or --responses.")
-    found = querying.run(partial(ask, names), data, output)
+    found = querying.run(partial(ask, names), data, output, reading)
     built = found.structure.project(course.structure.items) if course else found.structure
     saved = structures.save(course.with_structure(built) if course else built, output, format)
     structures.print_summary(structures.summary(built) | query_facts(found) | saved, as_json)

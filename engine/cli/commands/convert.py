@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("source", type=options.STRUCTURE)
 @click.argument("output", type=options.OUTPUT)
+@options.structure_options
 @click.option(
     "--kind",
     type=click.Choice(["states", "base", "relation", "responses"]),
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 def command(
     source: Path,
     output: Path,
+    reading: dict[str, Any],
     kind: Any,
     format: "Format | None",
     columns: dict[str, Any],
@@ -53,7 +55,7 @@ def command(
         result["people"] = len(responses)
     else:
         structures.check_structure_output(output, format)
-        course = read_as_course(source, kind)
+        course = read_as_course(source, **reading)
         result = structures.save(course, output, format) | {"items": len(course.structure.items)}
     if as_json:
         print_json(result)

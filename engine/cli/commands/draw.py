@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -9,7 +9,6 @@ from kst.errors import KstError, quoted
 
 if TYPE_CHECKING:
     from kst.formats.course import Course
-    from kst.formats.set_table import Kind
 
 
 @click.command()
@@ -23,7 +22,7 @@ if TYPE_CHECKING:
     multiple=True,
     help="Draw only this item, or this area or grade of a course; repeatable.",
 )
-@options.kind_option
+@options.structure_options
 @options.json_option
 def command(
     structure: Path,
@@ -31,7 +30,7 @@ def command(
     hasse: bool,
     known: list[str] | None,
     only: tuple[str, ...],
-    kind: "Kind | None",
+    reading: dict[str, Any],
     as_json: bool,
 ) -> None:
     """Draw the prerequisite graph, or the Hasse diagram of the states.
@@ -46,7 +45,7 @@ def command(
     from engine.drawing import draw
     from kst.formats.structure_files import read_as_course
 
-    course = read_as_course(structure, kind)
+    course = read_as_course(structure, **reading)
     drawn = course.structure.project(_chosen(course, only)) if only else course.structure
     state = None
     if known is not None:

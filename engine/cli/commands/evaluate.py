@@ -30,7 +30,7 @@ _HEADER += ["Log loss (none)", "AUROC (none)", "Accuracy (none)"]
     help="The tree of projections, or the paper's disjoint parts.",
 )
 @click.option("--plot", type=options.OUTPUT, help="Draw the curves: .png, .svg or .pdf.")
-@options.kind_option
+@options.structure_options
 @options.seed_option
 @options.response_options
 @options.selection_options
@@ -42,7 +42,7 @@ def command(
     questions: int,
     method: str,
     plot: Path | None,
-    kind: Any,
+    reading: dict[str, Any],
     seed: int,
     columns: dict[str, Any],
     chosen: dict[str, Any],
@@ -70,11 +70,11 @@ def command(
         from engine.report.evaluation import check_plot_name, write_plot
 
         check_plot_name(plot)
-    model = read_as_course(files[0], kind).model() if len(files) == 2 else None
+    model = read_as_course(files[0], **reading).model() if len(files) == 2 else None
     evaluation = evaluate(
         load_responses(files[-1], columns, chosen),
         model,
-        start=read_structure(start, kind) if start else None,
+        start=read_structure(start, **reading) if start else None,
         questions=questions,
         method=method,
         seed=seed,

@@ -36,6 +36,7 @@ def _given(**values: Any) -> dict[str, Any]:
 @click.argument("structure", type=options.STRUCTURE)
 @click.argument("responses", type=options.INPUT)
 @click.option("-o", "--output", type=options.OUTPUT, help="Save the model, as JSON.")
+@options.structure_options
 @click.option(
     "--kind",
     "kinds",
@@ -70,6 +71,7 @@ def command(
     structure: Path,
     responses: Path,
     output: Path | None,
+    reading: dict[str, Any],
     kinds: tuple[str, ...],
     estimation: dict[str, Any],
     residuals: Path | None,
@@ -104,7 +106,7 @@ def command(
     if odd := [name.replace("_", "-") for name in odd if name != "max_iterations"]:
         needed = "blim or slm" if kind == "classes" else "classes"
         raise click.UsageError(f"--{odd[0]} needs --kind {needed}.")
-    course = read_as_course(structure, _one_of(kinds, _TABLES))
+    course = read_as_course(structure, **reading | {"kind": _one_of(kinds, _TABLES)})
     answers = load_responses(responses, columns, chosen)
     if kind == "classes":
         estimation |= {"careless": course.careless, "guess": course.guess}

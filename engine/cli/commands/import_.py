@@ -1,13 +1,10 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from engine.cli import options
 from engine.cli.output import note, print_facts, print_json, progress_bar
-
-if TYPE_CHECKING:
-    from kst.formats.set_table import Kind
 
 
 @click.command("import")
@@ -18,7 +15,7 @@ if TYPE_CHECKING:
     type=options.STRUCTURE,
     help="A structure, course or model file.  [default: no prerequisites]",
 )
-@options.kind_option
+@options.structure_options
 @options.response_options
 @click.option("--cohort", metavar="NAME", help="The students' class.  [default: imported]")
 @click.option(
@@ -32,7 +29,7 @@ if TYPE_CHECKING:
 def command(
     file: Path,
     structure: Path | None,
-    kind: "Kind | None",
+    reading: dict[str, Any],
     columns: dict[str, Any],
     as_json: bool,
     **settings: Any,
@@ -49,7 +46,7 @@ def command(
     from engine.log.importing import import_responses
     from kst.formats.structure_files import read_as_course
 
-    model = read_as_course(structure, kind).model() if structure else None
+    model = read_as_course(structure, **reading).model() if structure else None
     with progress_bar("Replaying") as progress:
         result = import_responses(file, model=model, progress=progress, **settings, **columns)
     if result.run is None:

@@ -22,7 +22,7 @@ _CHANGES += ["Strength", "SE", "Log Bayes factor"]
 @structures.output_option
 @structures.format_option
 @click.option("--changes", type=options.OUTPUT, help="Save every change and its evidence, as CSV.")
-@options.kind_option
+@options.structure_options
 @options.seed_option
 @options.response_options
 @options.selection_options
@@ -33,7 +33,7 @@ def command(
     output: Path | None,
     format: Any,
     changes: Path | None,
-    kind: Any,
+    reading: dict[str, Any],
     seed: int,
     columns: dict[str, Any],
     chosen: dict[str, Any],
@@ -56,7 +56,7 @@ def command(
     from kst.formats.structure_files import read_as_course
 
     structures.check_structure_output(output, format)
-    course = read_as_course(start, kind) if start else None
+    course = read_as_course(start, **reading) if start else None
     answers = load_responses(responses, columns, chosen)
     learned = learn(answers, course.structure if course else None, seed)
 

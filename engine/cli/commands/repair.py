@@ -10,7 +10,6 @@ from engine.cli.querying import Querying, query_facts, query_options
 from kst.errors import KstError
 
 if TYPE_CHECKING:
-    from kst.formats.set_table import Kind
     from kst.formats.structure_files import Format
 
 
@@ -26,7 +25,7 @@ if TYPE_CHECKING:
 @click.option("--place", metavar="ITEM", help="Place this item anew, by QUERY.")
 @query_options
 @options.response_options
-@options.kind_option
+@options.structure_options
 @options.json_option
 def command(
     structure: Path,
@@ -35,7 +34,7 @@ def command(
     place: str | None,
     querying: Querying,
     columns: dict[str, Any],
-    kind: "Kind | None",
+    reading: dict[str, Any],
     as_json: bool,
     **steps: Any,
 ) -> None:
@@ -58,7 +57,7 @@ def command(
         raise click.UsageError("--responses, --truth and --answers go with --place.")
     if not place and not any(steps.values()):
         steps |= dict.fromkeys(["merge", "close", "complete"], True)
-    course = read_as_course(structure, kind)
+    course = read_as_course(structure, **reading)
     repaired = repair(course.structure, **steps)
     result, new = changes_as_dict(course.structure, repaired), repaired.structure
     if place:
@@ -66,7 +65,7 @@ def command(
         data = querying.data_oracle(columns)
         if data and place not in data.items:
             raise KstError(f"The responses have no answers to {place!r}.")
-        found = querying.run(partial(place_item, new, place), data, output)
+        found = querying.run(partial(place_item, new, place), data, output, reading)
         result["placed"] = placement_as_dict(place, new, found.structure) | query_facts(found)
         new = found.structure
     result |= structures.summary(new)

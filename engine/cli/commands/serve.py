@@ -12,7 +12,6 @@ from engine.cli.output import note, say
 
 if TYPE_CHECKING:
     from engine.mastery.walk import WalkRule
-    from kst.formats.set_table import Kind
 
 
 def _address(_: click.Context, __: click.Parameter, url: str | None) -> str | None:
@@ -45,7 +44,7 @@ def _address(_: click.Context, __: click.Parameter, url: str | None) -> str | No
 @click.option("--new-secret", is_flag=True, help="Replace the teacher's secret, if it was lost.")
 @options.assessment_options
 @options.walk_options
-@options.kind_option
+@options.structure_options
 @options.json_option
 def command(
     course: Path,
@@ -57,7 +56,7 @@ def command(
     new_secret: bool,
     settings: dict[str, Any],
     walk_rule: "WalkRule",
-    kind: "Kind | None",
+    reading: dict[str, Any],
     as_json: bool,
 ) -> None:
     """Assess and teach students in a browser, or through a JSON API.
@@ -79,7 +78,7 @@ def command(
     from engine.server.site import EVERYWHERE, LOOPBACK, Site
     from kst.formats.structure_files import read_as_course
 
-    read = read_as_course(course, kind)
+    read = read_as_course(course, **reading)
     with running.bound(host, port) as listener, open_log(db) as log:
         room = Classroom(log, publish(log, read, settings, walk_rule).id)
         running.warm_up(room)

@@ -1,13 +1,10 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from engine.cli import options
 from engine.cli.output import note, print_json, progress_bar
-
-if TYPE_CHECKING:
-    from kst.formats.set_table import Kind
 
 _RATE = click.FloatRange(0, 1)
 
@@ -38,7 +35,7 @@ _RATE = click.FloatRange(0, 1)
 )
 @click.option("--forget", type=_RATE, default=0.0, help="Chance to lose each high point before it.")
 @options.assessment_options
-@options.kind_option
+@options.structure_options
 @options.workers_options
 @options.json_option
 def command(
@@ -46,7 +43,7 @@ def command(
     true_structure: Path | None,
     careless: float | None,
     guess: float | None,
-    kind: "Kind | None",
+    reading: dict[str, Any],
     settings: dict[str, Any],
     as_json: bool,
     **study: Any,
@@ -64,8 +61,8 @@ def command(
     from engine.simulation.study import simulate
     from kst.formats.structure_files import read_as_course
 
-    course = read_as_course(structure, kind)
-    truth = read_as_course(true_structure, kind) if true_structure else course
+    course = read_as_course(structure, **reading)
+    truth = read_as_course(true_structure, **reading) if true_structure else course
     model = course.model()
     if careless is not None or guess is not None:
         model = model.with_rates(careless, guess)

@@ -1,6 +1,6 @@
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -11,14 +11,11 @@ from engine.cli.output import print_json
 from engine.cli.structures import state_of, state_options
 from engine.plain import plain
 
-if TYPE_CHECKING:
-    from kst.formats.set_table import Kind
-
 
 @click.command()
 @click.argument("structure", type=options.STRUCTURE)
 @click.argument("responses", type=options.INPUT, required=False)
-@options.kind_option
+@options.structure_options
 @click.option(
     "--show",
     type=click.Choice(["base", "atoms", "function", "relation", "paths", "states"]),
@@ -61,7 +58,7 @@ if TYPE_CHECKING:
 def command(
     structure: Path,
     responses: Path | None,
-    kind: "Kind | None",
+    reading: dict[str, Any],
     show: tuple[str, ...],
     paths: int,
     known: list[str] | None,
@@ -92,7 +89,7 @@ def command(
 
     if rival and not responses:
         raise click.UsageError("Rivals are compared on data. Give RESPONSES too.")
-    course = read_as_course(structure, kind)
+    course = read_as_course(structure, **reading)
     result = diagnosis.diagnosis_as_dict(course.structure)
     for part in show:
         result |= diagnosis.part_as_dict(course.structure, part, paths)
@@ -102,7 +99,7 @@ def command(
     if responses:
         from engine.judging import judge
 
-        rivals = {str(path): read_as_course(path, kind).structure for path in rival}
+        rivals = {str(path): read_as_course(path, **reading).structure for path in rival}
         data = load_responses(responses, columns, chosen)
         structures = {str(structure): course.structure} | rivals
         result["agreement"] = judge(structures, data, seed, workers, **agreement)
