@@ -1,5 +1,7 @@
 """The item bank: fresh instances of each topic's questions, from a seed."""
 
+import hashlib
+import json
 import re
 from collections.abc import Mapping
 from functools import cached_property
@@ -14,6 +16,8 @@ from items.question import Instance, Question
 from kst.errors import UnknownItemError, suggestion
 
 __all__ = ["Bank", "Content", "Instance", "Verdict"]
+
+_DEFINING = "let", "where", "text", "figure", "choices", "answer"
 
 
 class Bank:
@@ -47,6 +51,17 @@ class Bank:
                 answer = self.instance(topic, 0, position).answer.text
                 return 1 / factorial(max(2, len(re.split("[,;] ", answer))))
         return 0.0
+
+    def question_name(self, topic: str, seed: int) -> str:
+        """A name for the question that this seed picks from the topic's pool.
+
+        It comes from what the question asks and its answer. So it stays when questions are moved
+        or added, the topic is renamed, or a hint or an explanation is reworded.
+        """
+        pool = self._pools[topic]
+        table = pool[Scope(f"{topic}\n{seed}").below(len(pool))]
+        text = json.dumps({key: table[key] for key in _DEFINING if key in table})
+        return "q" + hashlib.sha256(text.encode()).hexdigest()[:10]
 
     def instance(self, topic: str, seed: int, question: int | None = None) -> Instance:
         """The same topic and seed always give the same instance.

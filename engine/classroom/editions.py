@@ -2,10 +2,8 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from dataclasses import asdict
 from functools import lru_cache
-from pathlib import Path
 from typing import Any
 
 from engine.assessment import Settings
@@ -14,7 +12,6 @@ from engine.mastery.walk import WalkRule
 from items.bank import Bank
 from kst.errors import KstError, quoted, warn
 from kst.formats.course import Course
-from kst.formats.files import PathLike
 from kst.models.model import Model
 from kst.models.rates import GUESS
 
@@ -27,11 +24,12 @@ class Edition:
 
     def __init__(self, log: Log, run_id: int) -> None:
         self.run = log.run(run_id)
-        sql = "SELECT course FROM courses WHERE digest = ?"
+        sql = "SELECT content FROM course_versions WHERE digest = ?"
         stored = json.loads(log.value(sql, self.run.details["course"]))
         self.title: str = stored["title"]
         bank = Bank(stored["topics"])
         self.instance = lru_cache(_KEPT)(bank.instance)  # each is drawn, shown, and then judged
+        self.question_name = bank.question_name
         self.with_questions = frozenset(bank.items)
         self.area_of: dict[str, str] = {
             item: topic.get("area", _NO_AREA) for item, topic in stored["topics"].items()
@@ -49,13 +47,6 @@ class Edition:
         wanted = set(items)
         areas = {area: [q for q in own if q in wanted] for area, own in self.areas.items()}
         return {area: own for area, own in areas.items() if own}
-
-
-def open_log(path: PathLike) -> Log:
-    """A log for real students. A new one can be read by its owner alone."""
-    with suppress(OSError):  # it is there already, or else `Log` says what is wrong
-        Path(path).touch(0o600, exist_ok=False)
-    return Log(path, create=True)
 
 
 def publish(
@@ -78,9 +69,10 @@ def publish(
     text = as_json({"title": course.title, "topics": topics})
     with log.writing():
         _refuse_another_course(log, topics)
-        log.find_or_insert("courses", {"digest": digest_of(text)}, course=text)
+        id = log.find_or_insert("courses", {"id": 1})
+        log.find_or_insert("course_versions", {"digest": digest_of(text)}, course=id, content=text)
         details = {"course": digest_of(text)}
-        return log.add_run("live", course.title, model, asdict(checked), walk_rule, details)
+        return log.add_run("live", course.title, model, asdict(checked), walk_rule, details, id)
 
 
 def _with_guess_rates(course: Course, bank: Bank) -> Model:

@@ -15,9 +15,9 @@ from engine.classroom.errors import NotFoundError, OutOfTurnError
 from engine.classroom.questions import Question, Verdict
 from engine.classroom.roster import Kind, Student
 from engine.classroom.standings import Standing
-from engine.log.records import log_answer, log_start, log_step, log_walk
+from engine.log.records import Particulars, log_answer, log_start, log_step, log_walk
 from engine.log.replay import replay, replay_learning, run_of
-from engine.log.store import Log
+from engine.log.store import Log, now
 from engine.mastery.learner import Learner
 from engine.mastery.walk import Outcome
 from items.answers.key import CHECK_AGAIN
@@ -267,15 +267,22 @@ class Classroom:
             following = self._in_assessment(question, assessment, question.is_own)
 
         def record() -> None:
+            particulars = self._particulars(question, text)
             if question.walk:
-                log_step(log, id, learner.walks, text)
+                log_step(log, id, learner.walks, particulars)
             else:
-                log_answer(log, log.run(question.run), id, assessment, text)
+                log_answer(log, log.run(question.run), id, assessment, particulars)
             if following is None:
                 after = learner if question.walk else Learner(assessment)
                 standings.save(log, run_of(log, id), id, after)
 
         return following, record
+
+    def _particulars(self, question: Question, text: str | None) -> Particulars:
+        if question.seed is None:
+            return Particulars(text, now())
+        name = self.edition(question.run).question_name(question.item, question.seed)
+        return Particulars(text, now(), self.log.question_id(name), question.seed)
 
     def _repeated(self, question: Question, given: str | Answer) -> Reply:
         if question.verdict == "left":

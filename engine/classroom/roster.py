@@ -80,9 +80,12 @@ def rename(log: Log, id: int, name: str, cohort: str) -> None:
     name, cohort = tidy_name(name), tidy_name(cohort, "The name of a class")
     with log.writing():
         student(log, id)
+        sql = "SELECT 1 FROM students WHERE name = ? AND cohort = ? AND id != ?"
+        if log.value(sql, name, cohort, id):
+            raise KstError(f"The class {cohort!r} already has a student named {name!r}.")
         sql = "UPDATE OR IGNORE students SET name = ?, cohort = ? WHERE id = ?"
         if not log.db.execute(sql, [name, cohort, id]).rowcount:
-            raise KstError(f"The class {cohort!r} already has a student named {name!r}.")
+            raise KstError(f"The class {cohort!r} already has a student with this one's id.")
 
 
 def set_due(log: Log, id: int, kind: Kind | None) -> None:

@@ -3,17 +3,14 @@
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from sqlite_utils import Database
 
+from engine.log.migration import APPLICATION_ID, VERSION, migrate
 from kst.errors import KstError
 
-APPLICATION_ID = 0x4B53544C  # "KSTL"
-VERSION = 1
-
-_SCHEMA = Path(__file__).parent / "schema"  # N_*.sql takes a log from version N - 1 to N
 _WAIT_SECONDS = 20
 
 _CAUSES = {
@@ -57,27 +54,54 @@ def transaction(db: Database) -> Iterator[None]:
 
 
 def connect(path: Path, create: bool) -> Database:
-    if not path.exists() and not create:
-        raise KstError(f"{path}: There is no such log.")
-    # Only SQLite may open the file: closing it any other way drops this process's locks on it.
+    """A new log can be read by its owner alone, and SQLite gives the files beside it its mode."""
     file = path.resolve()
+    if not file.exists():
+        if not create:
+            raise KstError(f"{path}: There is no such log.")
+        with suppress(OSError):  # another process was first, or else SQLite says what is wrong
+            file.touch(0o600, exist_ok=False)
+    # Only SQLite may open the file: closing it any other way drops this process's locks on it.
     # WAL mode needs files beside the log, so one in a read-only folder is opened as it stands.
     is_frozen = (
         file.exists() and not os.access(file.parent, os.W_OK) and not Path(f"{file}-wal").exists()
     )
-    address = file.as_uri() + ("?immutable=1" if is_frozen else "")
-    connection = sqlite3.connect(address, timeout=_WAIT_SECONDS, check_same_thread=False, uri=True)
+    db = _open(file.as_uri() + ("?immutable=1" if is_frozen else ""))
     try:
-        db = Database(connection, execute_plugins=False)
-        if _version(db, path, create) < VERSION:
+        found = _version(db, path, create)
+        if 0 < found < VERSION and (is_frozen or not os.access(file, os.W_OK)):
+            with closing(db.conn) as original:
+                db = _open("")  # a temporary file, which SQLite deletes
+                original.backup(db.conn)
+            _upgrade(db, path, create)
+            db.execute("PRAGMA query_only = ON")  # what was written to the copy would be lost
+        elif found < VERSION:
             db.enable_wal()
-            with transaction(db):
-                _migrate(db, _version(db, path, create))  # another process may have been first
+            _upgrade(db, path, create)
         db.execute("PRAGMA foreign_keys = ON")
     except BaseException:
-        connection.close()
+        db.close()
         raise
     return db
+
+
+def keep_private(path: Path) -> None:
+    """Let only its owner read a log and the files beside it."""
+    for suffix in "", "-wal", "-shm":
+        file = Path(f"{path.resolve()}{suffix}")
+        with suppress(FileNotFoundError, PermissionError):  # only its owner may decide
+            file.chmod(file.stat().st_mode & 0o700)
+
+
+def _open(address: str) -> Database:
+    connection = sqlite3.connect(address, timeout=_WAIT_SECONDS, check_same_thread=False, uri=True)
+    return Database(connection, execute_plugins=False)
+
+
+def _upgrade(db: Database, path: Path, create: bool) -> None:
+    db.execute("PRAGMA foreign_keys = OFF")
+    with transaction(db):
+        migrate(db, _version(db, path, create))  # another process may have been first
 
 
 def _version(db: Database, path: Path, create: bool) -> int:
@@ -91,11 +115,3 @@ def _version(db: Database, path: Path, create: bool) -> int:
     if version > VERSION:
         raise KstError(f"{path}: The log has version {version}. Upgrade kst-engine to open it.")
     return int(version)
-
-
-def _migrate(db: Database, found: int) -> None:
-    for version in range(found + 1, VERSION + 1):
-        for script in sorted(_SCHEMA.glob(f"{version}_*.sql")):
-            db.executescript(script.read_text(encoding="utf-8"))
-    db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-    db.execute(f"PRAGMA user_version = {VERSION}")

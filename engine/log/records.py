@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from engine.assessment import Assessment, Trial
 from engine.log.states import encode_state
@@ -12,10 +12,22 @@ from kst.answers import DONT_KNOW, Answer
 
 Row = tuple[Any, ...]
 
+
+class Particulars(NamedTuple):
+    """What else is known of an answer. It may follow a row of `answers` or of `steps`."""
+
+    given: str | None = None  # what was typed
+    answered: str | None = None  # ISO text in UTC
+    question: int | None = None  # from `Log.question_id`
+    instance: int | None = None  # the seed
+    score: float | None = None  # the share of full marks, where right or wrong does not say it
+
+
+_PARTICULARS = " ".join(Particulars._fields)
 _COLUMNS = {
-    "answers": "trial item correct dont_know extra extra_mastery extra_success given answered",
+    "answers": f"trial item correct dont_know extra extra_mastery extra_success {_PARTICULARS}",
     "walks": "walk item outcome",
-    "steps": "walk step correct dont_know given answered",
+    "steps": f"walk step correct dont_know {_PARTICULARS}",
     "truths": "state misclassified",
 }
 
@@ -25,8 +37,9 @@ class Record:
     """One assessment with the learning after it, as plain rows that a worker can send back."""
 
     student: str
-    head: dict[str, Any]  # columns of `assessments`
+    head: dict[str, Any]  # columns of `assessments`, such as its `occasion`
     rows: dict[str, list[Row]] = field(default_factory=dict)  # by table, without the assessment
+    outside_id: str | None = None  # of the student
 
 
 def record_of(run: Run, student: str, assessment: Assessment, walks: Sequence[Walk] = ()) -> Record:
@@ -88,7 +101,7 @@ def write_records(log: Log, records: Iterable[Record], cohort: str) -> None:
     """Add whole assessments, all or none."""
     with log.writing():
         for record in records:
-            student = log.add_student(record.student, cohort)
+            student = log.add_student(record.student, cohort, record.outside_id)
             append_rows(log, log.insert("assessments", student=student, **record.head), record.rows)
 
 
@@ -100,10 +113,10 @@ def log_start(log: Log, run: Run, student_id: int, assessment: Assessment) -> in
 
 
 def log_answer(
-    log: Log, run: Run, assessment_id: int, assessment: Assessment, given: str | None = None
+    log: Log, run: Run, assessment_id: int, assessment: Assessment, particulars: Particulars
 ) -> None:
     """Log the answer just taken and, if it was the last, the result."""
-    row = *_answer(run, len(assessment.trials), assessment.trials[-1]), given, now()
+    row = *_answer(run, len(assessment.trials), assessment.trials[-1]), *particulars
     with log.writing():
         append_rows(log, assessment_id, {"answers": [row]})
         if assessment.stopped:
@@ -119,10 +132,10 @@ def log_walk(log: Log, run: Run, assessment_id: int, walks: Sequence[Walk]) -> N
         )
 
 
-def log_step(log: Log, assessment_id: int, walks: Sequence[Walk], given: str | None = None) -> None:
+def log_step(log: Log, assessment_id: int, walks: Sequence[Walk], particulars: Particulars) -> None:
     """Log the step just taken in the last of a learner's walks and, if any, its outcome."""
     walk = walks[-1]
-    row = len(walks), len(walk.answers), *_flags(walk.answers[-1]), given, now()
+    row = len(walks), len(walk.answers), *_flags(walk.answers[-1]), *particulars
     with log.writing():
         append_rows(log, assessment_id, {"steps": [row]})
         if walk.outcome:

@@ -10,7 +10,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
-from engine.log.database import connect, explained, explaining, transaction
+from engine.log.database import connect, explained, explaining, keep_private, transaction
 from engine.mastery.walk import WalkRule
 from kst.errors import KstError
 from kst.formats.files import PathLike
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 Source = Literal["simulated", "imported", "live"]
 
 ANSWER_CODE = "correct + 2 * dont_know"  # in SQL: an answer's code, as in `kst.answers`
+IS_SIMULATED = "ifnull(json_extract(details, '$.simulated'), source = 'simulated')"  # of a run
 
 
 def now() -> str:
@@ -35,6 +36,10 @@ def digest_of(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
+class SharedNameError(KstError):
+    """A name alone does not say which student is meant."""
+
+
 @dataclass(frozen=True, eq=False)
 class Run:
     """Assessments that share a model and settings."""
@@ -47,6 +52,7 @@ class Run:
     walk_rule: WalkRule
     details: dict[str, Any]
     item_ids: dict[str, int]  # in the order of the model's items
+    course: int | None = None  # of a live run
 
     @property
     def is_simulated(self) -> bool:
@@ -106,9 +112,28 @@ class Log:
             found = self.value(f"SELECT id FROM {table} WHERE {where}", *key.values())
             return int(found or self.insert(table, **key, **rest))
 
-    def add_student(self, name: str, cohort: str = "") -> int:
-        """The id of the student of this name in this class, who is added if new."""
-        return self.find_or_insert("students", {"cohort": cohort, "name": name})
+    def add_student(self, name: str, cohort: str = "", outside_id: str | None = None) -> int:
+        """The id of a student of this class, who is added if new.
+
+        `outside_id` is what a file or a caller calls the student, and decides alone who is meant.
+        Without one the name decides, and `SharedNameError` is raised if several students have it.
+        """
+        if outside_id is not None:
+            key = {"cohort": cohort, "outside_id": outside_id}
+            return self.find_or_insert("students", key, name=name)
+        with self.writing():
+            sql = "SELECT id FROM students WHERE cohort = ? AND name = ?"
+            found: list[int] = [id for (id,) in self.db.execute(sql, [cohort, name])]
+            if len(found) > 1:
+                raise SharedNameError(
+                    f"The class {cohort!r} has {len(found)} students named {name!r}. "
+                    "Give the id of the one you mean."
+                )
+            return found[0] if found else self.insert("students", cohort=cohort, name=name)
+
+    def question_id(self, name: str) -> int:
+        """The id of a question's name, which is added if new."""
+        return self.find_or_insert("question_names", {"name": name})
 
     def add_run(
         self,
@@ -118,6 +143,7 @@ class Log:
         settings: Mapping[str, Any],
         walk_rule: WalkRule | None = None,
         details: Mapping[str, Any] | None = None,
+        course: int | None = None,
     ) -> Run:
         """The run with just these ingredients, whatever its title, which is added if new."""
         with self.writing():
@@ -129,7 +155,12 @@ class Log:
                 "details": as_json(details or {}),
             }
             key = {"digest": digest_of(as_json(row))}
-            return self._run(self.find_or_insert("runs", key, title=title, created=now(), **row))
+            had_real_names = self.value(f"SELECT 1 FROM runs WHERE NOT {IS_SIMULATED}")
+            row |= {"title": title, "created": now(), "course": course}
+            run = self._run(self.find_or_insert("runs", key, **row))
+            if not (had_real_names or run.is_simulated):
+                keep_private(self.path)
+            return run
 
     def _add_model(self, model: "Model") -> int:
         text = as_json(model.to_dict())
@@ -147,17 +178,28 @@ class Log:
         return [self.run(id) for (id,) in self.db.execute("SELECT id FROM runs ORDER BY id")]
 
     def _run(self, run_id: int) -> Run:
-        sql = "SELECT source, title, model, settings, walk_rule, details FROM runs WHERE id = ?"
+        sql = (
+            "SELECT source, title, model, course, settings, walk_rule, details "
+            "FROM runs WHERE id = ?"
+        )
         if (row := self.db.execute(sql, [run_id]).fetchone()) is None:
             raise KstError(f"{self.path}: There is no run {run_id}.")
-        settings, walk_rule, details = map(json.loads, row[3:])
+        settings, walk_rule, details = map(json.loads, row[4:])
         sql = (
             "SELECT name, id FROM model_items JOIN items ON id = item "
             "WHERE model = ? ORDER BY position"
         )
         item_ids = dict(self.db.execute(sql, [row[2]]).fetchall())
         return Run(
-            run_id, row[0], row[1], row[2], settings, WalkRule(**walk_rule), details, item_ids
+            run_id,
+            row[0],
+            row[1],
+            row[2],
+            settings,
+            WalkRule(**walk_rule),
+            details,
+            item_ids,
+            row[3],
         )
 
     def model(self, run: Run) -> "Model":

@@ -8,7 +8,7 @@ import engine
 import kst
 from benchmarks.common import random_graph
 from engine.log import database
-from engine.log.records import log_answer, log_start, log_step, log_walk, record_of
+from engine.log.records import Particulars, log_answer, log_start, log_step, log_walk, record_of
 from engine.log.replay import replay_learning
 from engine.log.selection import logged_responses, select
 
@@ -25,7 +25,7 @@ def live(log, model, answers):
     for answer in answers:
         assessment.next_item()
         assessment.answer(answer)
-        log_answer(log, run, number, assessment)
+        log_answer(log, run, number, assessment, Particulars())
     return run, number, assessment
 
 
@@ -61,7 +61,7 @@ def test_a_live_assessment_keeps_names_and_dont_know(tmp_path):
         learner.start(learner.choices()[0])
         log_walk(log, run, number, learner.walks)
         learner.answer(engine.DONT_KNOW)
-        log_step(log, number, learner.walks)
+        log_step(log, number, learner.walks, Particulars())
     with engine.Log(tmp_path / "log.db") as log:
         assert log.db.journal_mode == "wal"
         assert list(log.db.query("SELECT * FROM responses")) == [
@@ -72,6 +72,11 @@ def test_a_live_assessment_keeps_names_and_dont_know(tmp_path):
                 "item": t.item,
                 "correct": bool(t.answer),
                 "extra": t.extra,
+                "student_id": 1,
+                "question": None,
+                "occasion": None,
+                "answered": None,
+                "score": bool(t.answer),
             }
             for n, t in enumerate(assessment.trials, 1)
         ]

@@ -3,8 +3,9 @@ from fastapi.testclient import TestClient
 from server.classroom_kit import COURSE
 
 from engine.classroom import access, roster
-from engine.classroom.editions import open_log, publish
+from engine.classroom.editions import publish
 from engine.classroom.room import Classroom
+from engine.log.store import Log
 from engine.server.app import create_app
 from engine.server.site import Site
 from kst.formats.structure_files import read_as_course
@@ -23,7 +24,7 @@ def open_room(course, tmp_path):
     logs = []
 
     def opened(path=course, **settings):
-        logs.append(log := open_log(tmp_path / "class.db"))
+        logs.append(log := Log(tmp_path / "class.db", create=True))
         settings = {"min_questions": 6, "max_questions": 8} | settings
         return Classroom(log, publish(log, read_as_course(path), settings).id)
 

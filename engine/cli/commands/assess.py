@@ -53,16 +53,17 @@ def command(
       kst assess elementary-math --db classroom.db --student Ada --learn
     """
     from engine.classroom import overview, roster
-    from engine.classroom.editions import open_log, publish
+    from engine.classroom.editions import publish
     from engine.classroom.room import Classroom
     from engine.cli.sitting import Sitting
+    from engine.log.store import Log
     from kst.errors import KstError
     from kst.formats.structure_files import read_as_course
 
     read = read_as_course(course, **reading)
     with ExitStack() as stack:
         log = stack.enter_context(
-            open_log(db or Path(stack.enter_context(TemporaryDirectory()), "log.db"))
+            Log(db or Path(stack.enter_context(TemporaryDirectory()), "log.db"), create=True)
         )
         room = Classroom(log, publish(log, read, settings, walk_rule).id)
         (own,) = roster.enrol(log, [student], cohort)

@@ -72,14 +72,15 @@ def command(
     if not all(map(find_spec, ("fastapi", "uvicorn", "python_multipart"))):
         raise click.UsageError("Serving needs an extra: pip install 'kst-engine[serve]'")
     from engine.classroom import access
-    from engine.classroom.editions import open_log, publish
+    from engine.classroom.editions import publish
     from engine.classroom.room import Classroom
+    from engine.log.store import Log
     from engine.server import running
     from engine.server.site import EVERYWHERE, LOOPBACK, Site
     from kst.formats.structure_files import read_as_course
 
     read = read_as_course(course, **reading)
-    with running.bound(host, port) as listener, open_log(db) as log:
+    with running.bound(host, port) as listener, Log(db, create=True) as log:
         room = Classroom(log, publish(log, read, settings, walk_rule).id)
         running.warm_up(room)
         listener.listen(running.BACKLOG)
