@@ -13,7 +13,7 @@ import click
 
 from engine.cli import commands
 from engine.cli.flags import with_flags
-from engine.cli.options import OUTPUT, check_output
+from engine.cli.options import OUTPUT, TABLE, check_output
 from engine.cli.output import note
 from kst.errors import KstError, KstWarning
 
@@ -39,7 +39,7 @@ def _checking_outputs(command: click.Command) -> click.Command:
 
     def checked(**given: Any) -> Any:
         paths = [
-            (parameter.type is OUTPUT, path)
+            (parameter.type in (OUTPUT, TABLE), path)
             for parameter in command.params
             for value in [given.get(parameter.name or "")]
             for path in (value if isinstance(value, tuple) else [value])

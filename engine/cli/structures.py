@@ -20,13 +20,13 @@ MOST_LINES = 20
 format_option = click.option(
     "--format",
     type=click.Choice(["edges", "states", "base", "relation", "surmise-function"]),
-    help="What to write into a .csv, .srbt, .kst or .txt file.  [default: by name and content]",
+    help="What to write into a table or a kstIO file.  [default: by name and content]",
 )
 output_option = click.option(
     "-o",
     "--output",
     type=OUTPUT,
-    help="The file to write: .toml, .csv, .graphml, .json, .srbt, .kst or .txt.",
+    help="The file to write: .toml, .csv, .xlsx, .graphml, .json, .srbt, .kst or .txt.",
 )
 
 

@@ -1,12 +1,15 @@
-"""A log as tidy CSV tables, streamed row by row."""
+"""A log as tidy tables, streamed row by row."""
 
+import os
 from collections.abc import Iterable, Iterator
 from typing import Any, TextIO
 
 from engine.log.selection import Selection, labels, select
 from engine.log.store import Log
 from kst.errors import KstError
-from kst.formats.csv_output import write_rows
+from kst.formats.csv_output import names_workbook, write_rows, write_table
+from kst.formats.files import PathLike
+from kst.formats.workbook_output import check_fits
 
 _WHO = "assessments.id AS assessment, students.name AS student, cohort"
 _WHENCE = "kind, run, iif(json_extract(runs.details, '$.simulated'), 'simulated', source) AS source"
@@ -46,18 +49,41 @@ TABLES = {
 
 def export_table(
     log: Log,
-    file: TextIO,
+    file: PathLike | TextIO,
     table: str = "answers",
     selection: Selection | None = None,
     cohort: str | None = None,
 ) -> int:
-    """Write one of `TABLES` to an open text file, and give the number of rows.
+    """Write one of a log's tables.
 
-    "irw" is the Item Response Warehouse's layout, in which each assessment counts as a person.
+    Parameters
+    ----------
+    log : Log
+    file : path or open text file
+        A name that ends in .xlsx gives a workbook, and anything else CSV.
+    table : {"answers", "assessments", "states", "walks", "irw"}
+        "irw" is the Item Response Warehouse's layout, in which each assessment counts as a person.
+    selection : Selection, optional
+        By default, the initial assessments of the latest run and of runs like it.
+    cohort : str, optional
+        Only the students of this class.
+
+    Returns
+    -------
+    int
+        The number of rows under the header.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import pandas as pd
+    >>> import engine
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     _ = engine.import_responses(pd.DataFrame({"add": [1, 0]}), f"{folder}/class.db")
+    ...     with Log(f"{folder}/class.db") as log:
+    ...         engine.export_table(log, f"{folder}/answers.xlsx")
+    2
     """
-    if table not in TABLES:
-        raise KstError(f"The table is one of {', '.join(TABLES)}, not {table!r}.")
-    columns, joins, order = TABLES[table]
     written = 0
 
     def counted(rows: Iterable[Any]) -> Iterator[Any]:
@@ -66,21 +92,41 @@ def export_table(
             written += 1
             yield row
 
-    log.db.conn.create_function("count_bits", 1, lambda text: text and int(text, 16).bit_count())
     with log.reading():
         selection = selection or select(log)
-        # The plus signs keep SQLite on the order of the ids, so that it has nothing to sort.
-        where = selection.where.replace("assessments.", "+assessments.")
-        cursor = log.db.execute(
-            f"SELECT {columns} FROM assessments "
-            "CROSS JOIN students ON students.id = assessments.student "
-            f"CROSS JOIN runs ON runs.id = run {joins} "
-            f"WHERE {where} AND cohort = ifnull(?, cohort) ORDER BY assessments.id{order}",
-            [cohort],
-        )
-        rows: Iterable[Any] = cursor
-        if table == "irw":
-            people = labels(log, selection)
-            rows = ((people[id], item, resp) for id, item, resp in cursor)
-        write_rows(file, [column[0] for column in cursor.description], counted(rows))
+        header, rows = table_rows(log, table, selection, cohort)
+        if not isinstance(file, str | os.PathLike):
+            write_rows(file, header, counted(rows))
+            return written
+        if names_workbook(file):  # counting takes far less time than filling a sheet
+            check_fits(log.value(f"SELECT count(*) {_source(table, selection)}", cohort), 0)
+        write_table(file, header, counted(rows))
     return written
+
+
+def table_rows(
+    log: Log, table: str, selection: Selection, cohort: str | None = None
+) -> tuple[list[str], Iterable[Any]]:
+    """The header and the rows of one of `TABLES`, to be used up inside `log.reading`."""
+    if table not in TABLES:
+        raise KstError(f"The table is one of {', '.join(TABLES)}, not {table!r}.")
+    columns, _, order = TABLES[table]
+    log.db.conn.create_function("count_bits", 1, lambda text: text and int(text, 16).bit_count())
+    sql = f"SELECT {columns} {_source(table, selection)} ORDER BY assessments.id{order}"
+    cursor = log.db.execute(sql, [cohort])
+    header = [column[0] for column in cursor.description]
+    if table != "irw":
+        return header, cursor
+    people = labels(log, selection)
+    return header, ((people[id], item, resp) for id, item, resp in cursor)
+
+
+def _source(table: str, selection: Selection) -> str:
+    """A query from FROM up to its conditions. Its one parameter is the class, or None."""
+    # The plus signs keep SQLite on the order of the ids, so that it has nothing to sort.
+    where = selection.where.replace("assessments.", "+assessments.")
+    return (
+        "FROM assessments CROSS JOIN students ON students.id = assessments.student "
+        f"CROSS JOIN runs ON runs.id = run {TABLES[table][1]} "
+        f"WHERE {where} AND cohort = ifnull(?, cohort)"
+    )

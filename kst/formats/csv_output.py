@@ -1,12 +1,20 @@
-"""The one table writer: CSV in which a user's text stays text in a spreadsheet."""
+"""The one table writer: CSV or .xlsx, in which a user's text is never run as a formula."""
 
 import csv
 import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from typing import TextIO
+from pathlib import Path
+from typing import BinaryIO, TextIO
 
+from kst.errors import KstError
 from kst.formats.files import PathLike, replacing
+from kst.formats.workbook_output import write_workbook
+
+Rows = Iterable[Iterable[object]]
+
+TABLE_SUFFIXES = ".csv", ".xlsx"
+_OTHER_SPREADSHEETS = ".xls", ".xlsb", ".xlsm", ".ods", ".fods", ".numbers", ".gnumeric"
 
 # A spreadsheet runs these as formulas, unless an apostrophe stands in front.
 _FORMULA = re.compile(r"(?![+-]\d+(\.\d+)?\Z)'*\s*[=+\-@]")
@@ -22,7 +30,7 @@ def unguarded(text: str) -> str:
     return text[1:] if text[:1] == "'" and _FORMULA.match(text[1:]) else text
 
 
-def write_rows(file: TextIO, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
+def write_rows(file: TextIO, header: Sequence[str], rows: Rows) -> None:
     """None gives an empty cell."""
     # Spreadsheets in many countries split at semicolons, so all but plain words go in quotes.
     writer = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
@@ -33,6 +41,33 @@ def write_rows(file: TextIO, header: Sequence[str], rows: Iterable[Iterable[obje
     writer.writerows([guarded(c) if isinstance(c, str) else c for c in row] for row in rows)
 
 
-def write_table(path: PathLike, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
-    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
-        write_rows(file, header, rows)
+def write_sheet(file: Path | BinaryIO, header: Sequence[str], rows: Rows) -> None:
+    """A text cell runs no formula, so only what `unguarded` would change needs a guard."""
+
+    def kept(text: str) -> str:
+        return guarded(text) if text[:1] == "'" else text
+
+    cells = ([kept(c) if isinstance(c, str) else c for c in row] for row in rows)
+    write_workbook(file, list(map(kept, header)), cells)
+
+
+def names_workbook(path: PathLike) -> bool:
+    """Whether a table of this name is .xlsx and not CSV. Other spreadsheets' names are refused."""
+    if (suffix := Path(path).suffix.lower()) in _OTHER_SPREADSHEETS:
+        raise KstError(
+            f"{path}: {suffix} files are not written. End the name in .xlsx, which every "
+            "spreadsheet opens, or in .csv."
+        )
+    return suffix == ".xlsx"
+
+
+def write_table(path: PathLike, header: Sequence[str], rows: Rows) -> None:
+    """Write an .xlsx workbook if the name says so, and else CSV."""
+    is_workbook = names_workbook(path)
+    with replacing(path) as draft:
+        if is_workbook:
+            write_sheet(draft, header, rows)
+            return
+        # No byte order mark: most programs would take it for a part of the first header.
+        with draft.open("w", encoding="utf-8", newline="") as file:
+            write_rows(file, header, rows)

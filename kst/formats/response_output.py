@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 
 from kst.answers import RIGHT, UNKNOWN, WRONG
-from kst.errors import KstError
+from kst.errors import KstError, warn
 from kst.formats import kstio
 from kst.formats.columns import ITEM, STUDENT
-from kst.formats.csv_output import write_table
+from kst.formats.csv_output import TABLE_SUFFIXES, write_table
 from kst.formats.edge_list import find_edge_list
 from kst.formats.files import PathLike, is_database, naming, read_text
 from kst.formats.set_table import names_responses
@@ -31,30 +31,49 @@ def holds_responses(path: PathLike) -> bool:
 
 
 def write_responses(responses: ResponsesLike, path: PathLike) -> None:
-    """Write a kstIO data file, or a .csv table: wide, unless order or repeats need a long one."""
+    """Write a kstIO data file, or a table: wide, unless only a long one holds everything."""
     responses, suffix = as_responses(responses), Path(path).suffix.lower()
     if suffix in kstio.SUFFIXES:
         kstio.write_kstio_responses(responses, path)
-    elif suffix != ".csv":
-        raise KstError(f"{path}: responses go into a .csv, .srbt, .kst or .txt file.")
+        if lost := _beyond_marks(responses):
+            warn(f"{path} has no place for each answer's {', '.join(lost)}. A table keeps them.")
+    elif suffix not in TABLE_SUFFIXES:
+        raise KstError(f"{path}: responses go into a .csv, .xlsx, .srbt, .kst or .txt file.")
     elif _needs_long(responses):
         _write_long(responses, path)
     else:
         _write_wide(responses, path)
 
 
+def _beyond_marks(responses: Responses) -> list[str]:
+    """The columns of the long table for which a table of 0 and 1 has no place."""
+    time, score = responses.time, responses.score
+    present = {
+        "name": any(student.name not in ("", student.id) for student in responses.students),
+        "cohort": any(student.cohort for student in responses.students),
+        "question": responses.question is not None and (responses.question >= 0).any(),
+        "occasion": responses.occasion is not None and (responses.occasion >= 0).any(),
+        "time": time is not None and not np.isnan(time).all(),
+        "score": score is not None and (score != responses.correct).any(),
+    }
+    return [name for name, is_present in present.items() if is_present]
+
+
 def _needs_long(responses: Responses) -> bool:
     has_repeats = len(responses.first_attempts().answer) < len(responses.answer)
     could_mislead = not {*STUDENT, *ITEM}.isdisjoint(map(keyword, responses.items))  # as headers
-    return responses.ordered or has_repeats or could_mislead
+    return responses.ordered or has_repeats or could_mislead or bool(_beyond_marks(responses))
 
 
 def _write_long(responses: Responses, path: PathLike) -> None:
-    people, items = responses.people, responses.items
-    header = ["student", "item", "correct", "order"][: 3 + responses.ordered]
-    answers = np.column_stack([responses.person, responses.item, responses.answer]).tolist()
-    rows = ((people[p], items[q], _CELLS[a], n) for n, (p, q, a) in enumerate(answers, 1))
-    write_table(path, header, (row[: len(header)] for row in rows))
+    table = responses.to_frame()
+    empty = {"name", "question", "occasion", "time", "score"} - set(_beyond_marks(responses))
+    table = table[[name for name in table if name not in empty]]
+    if "time" in table:
+        table["time"] = table["time"].map(lambda time: time.isoformat(), na_action="ignore")
+    table = table.astype(dict.fromkeys(table.select_dtypes(bool), int)).astype(object)
+    rows = table.where(table.notna(), None).itertuples(index=False, name=None)
+    write_table(path, list(table.columns), rows)
 
 
 def _write_wide(responses: Responses, path: PathLike) -> None:

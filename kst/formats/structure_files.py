@@ -7,6 +7,7 @@ from typing import Literal, get_args
 from kst.errors import KstError, warn
 from kst.formats import kstio
 from kst.formats.course import Course, read_course, write_course
+from kst.formats.csv_output import TABLE_SUFFIXES
 from kst.formats.edge_list import find_edge_list, from_edge_list, write_edge_list
 from kst.formats.files import PathLike, is_database, naming, read_text
 from kst.formats.gradebook import without_remarks
@@ -36,7 +37,7 @@ _FORMATS: dict[str, tuple[Format, ...]] = {
     ".toml": ("course",),
     ".json": ("model",),
     ".graphml": ("graphml",),
-    ".csv": ("edges", *KINDS, "surmise-function"),
+    **dict.fromkeys(TABLE_SUFFIXES, ("edges", *KINDS, "surmise-function")),
     ".srbt": KINDS,
     ".kst": ("states", "base"),
     ".txt": KINDS,
@@ -139,18 +140,17 @@ def choose_format(path: PathLike, format: Format | None = None) -> Format | None
 def _fitting_format(structure: Structure, path: PathLike) -> Format:
     if isinstance(structure.family, Listing):
         return "states"
-    return (
-        "edges" if structure.has_prerequisites and Path(path).suffix.lower() == ".csv" else "base"
-    )
+    is_table = Path(path).suffix.lower() in TABLE_SUFFIXES
+    return "edges" if structure.has_prerequisites and is_table else "base"
 
 
 def _write_sets(structure: Structure, path: PathLike, kind: Kind) -> None:
     suffix, stem = Path(path).suffix.lower(), Path(path).stem
     cells = to_cells(structure, kind)
-    # kstIO's 2s show that a table is a base. In CSV they are used only where nothing else does.
-    if kind == "base" and (suffix != ".csv" or not is_evident(cells, stem, kind)):
+    # kstIO's 2s show that a table is a base. Elsewhere they are used only where nothing else does.
+    if kind == "base" and (suffix not in TABLE_SUFFIXES or not is_evident(cells, stem, kind)):
         cells = marked_base(structure)
-    if suffix == ".csv":
+    if suffix in TABLE_SUFFIXES:
         write_set_table(path, structure.items, cells)
     else:
         is_space = kind == "states" and structure.is_knowledge_space

@@ -148,7 +148,7 @@ def test_repair_places_an_item_again(cli):
 def test_convert_never_closes_a_list_of_states(cli):
     for arguments in (["o.csv", "--format", "base"], ["o.graphml"], ["relation.srbt"]):
         assert "repair" in cli.error("convert", "states.csv", *arguments)
-    assert "must end in" in cli.error("convert", "states.csv", "o.xlsx")
+    assert "must end in" in cli.error("convert", "states.csv", "o.ods")
     assert cli.json("convert", "states.csv", "o.srbt")["format"] == "states"
 
 

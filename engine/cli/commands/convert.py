@@ -33,8 +33,8 @@ def command(
 ) -> None:
     """Write a structure, or responses, in another format.
 
-    OUTPUT's suffix decides: .toml (course), .csv, .graphml, .json (model), or kstIO's .srbt, .kst
-    and .txt. No state is ever added or dropped, and whatever else is lost is named.
+    OUTPUT's suffix decides: .toml (course), .csv, .xlsx, .graphml, .json (model), or kstIO's .srbt,
+    .kst and .txt. No state is ever added or dropped, and whatever else is lost is named.
 
     \b
     Examples:

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from engine.cli.options import OUTPUT, Command, json_option, seed_option, workers_options
+from engine.cli.options import TABLE, Command, json_option, seed_option, workers_options
 from engine.cli.output import print_json, print_table, progress_bar, say
 
 _MOST_PRINTED = 40  # settings; a larger grid is summed up by its trees
@@ -30,7 +30,7 @@ def _list_option(flag: str, kind: type, meaning: str) -> Callable[[Command], Com
 @click.option("--questions", default=30, show_default=True, help="Questions on the test.")
 @click.option("--classes", default=10_000, show_default=True, help="Classes for each setting.")
 @click.option("--ability", is_flag=True, help="Who knows more learns more and forgets less.")
-@click.option("--csv", type=OUTPUT, help="Write every setting's errors to this file.")
+@click.option("--csv", type=TABLE, help="Write every setting's errors: .csv or .xlsx.")
 @seed_option
 @workers_options
 @json_option

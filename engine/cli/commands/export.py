@@ -1,5 +1,4 @@
 import sys
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +10,8 @@ from engine.cli.output import note, print_json
 
 @click.command()
 @click.argument("db", type=options.INPUT)
-@click.argument("file", type=options.OUTPUT, required=False)
-@click.option("-o", "--output", type=options.OUTPUT, help="The same as FILE.")
+@click.argument("file", type=options.TABLE, required=False)
+@click.option("-o", "--output", type=options.TABLE, help="The same as FILE.")
 @click.option(
     "--table",
     "--format",
@@ -33,33 +32,24 @@ def command(
     cohort: str | None,
     as_json: bool,
 ) -> None:
-    """Write a table of a log as CSV, to FILE or to standard output.
+    """Write a table of a log to FILE, which is .xlsx or CSV, or as CSV to standard output.
 
     \b
     Example:
-      kst export study.db answers.csv
+      kst export study.db answers.xlsx
       kst export study.db --table irw > irw.csv
     """
     from engine.log.exporting import export_table
     from engine.log.selection import select
     from engine.log.store import Log
-    from kst.formats.files import replacing
 
     if file and output:
         raise click.UsageError("Give FILE or --output, not both.")
     path = file or output
     if as_json and not path:
         raise click.UsageError("With --json, name a FILE for the table.")
-    if path and path.suffix.lower() in (".xlsx", ".xls", ".ods"):
-        raise click.UsageError(
-            "The table is written as CSV, which spreadsheets open: name it .csv."
-        )
-    with Log(db) as log, ExitStack() as stack:
-        stream = sys.stdout
-        if path:
-            draft = stack.enter_context(replacing(path))
-            stream = stack.enter_context(draft.open("w", encoding="utf-8", newline=""))
-        rows = export_table(log, stream, table, select(log, **chosen), cohort)
+    with Log(db) as log:
+        rows = export_table(log, path or sys.stdout, table, select(log, **chosen), cohort)
     if as_json:
         print_json({"table": table, "rows": rows, "file": path})
     elif path or not rows:

@@ -61,7 +61,9 @@ def _given(**values: Any) -> dict[str, Any]:
 @click.option(
     "--standard-errors/--no-standard-errors", default=None, help="[default: if they are quick]"
 )
-@click.option("--residuals", type=options.OUTPUT, help="Save each pattern's residuals, as CSV.")
+@click.option(
+    "--residuals", type=options.TABLE, help="Save each pattern's residuals: .csv or .xlsx."
+)
 @options.seed_option
 @options.response_options
 @options.selection_options

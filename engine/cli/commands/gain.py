@@ -6,6 +6,7 @@ import click
 from engine.cli.options import (
     INPUT,
     OUTPUT,
+    TABLE,
     json_option,
     response_options,
     seed_option,
@@ -83,7 +84,7 @@ def _number_or_file(_: Any, __: Any, text: str | None) -> float | str | Path | N
     show_default=True,
     help="The table to print, and to write with --csv.",
 )
-@click.option("--csv", type=OUTPUT, help="Write that table, with all its columns.")
+@click.option("--csv", type=TABLE, help="Write that table with all its columns: .csv or .xlsx.")
 @click.option("--report", type=OUTPUT, help="Write a report, as one HTML file.")
 @response_options
 @seed_option

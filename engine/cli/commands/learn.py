@@ -21,7 +21,9 @@ _CHANGES += ["Strength", "SE", "Log Bayes factor"]
 )
 @structures.output_option
 @structures.format_option
-@click.option("--changes", type=options.OUTPUT, help="Save every change and its evidence, as CSV.")
+@click.option(
+    "--changes", type=options.TABLE, help="Save every change and its evidence: .csv or .xlsx."
+)
 @options.structure_options
 @options.seed_option
 @options.response_options
