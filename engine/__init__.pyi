@@ -12,6 +12,7 @@ from .gain.measure import measure_gain as measure_gain
 from .gain.trees import decision_trees as decision_trees
 from .log.exporting import export_table as export_table
 from .log.importing import import_responses as import_responses
+from .log.reading import read_log as read_log
 from .log.replay import replay as replay
 from .log.store import Log as Log
 from .mastery.learner import Learner as Learner

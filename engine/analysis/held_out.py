@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from engine.analysis.layers import layers
 from engine.analysis.observations import POINTS, Predictions
-from engine.analysis.reading import Logged
+from engine.analysis.sample import Sample
 from engine.analysis.vincent import vincent_trials
 from engine.workers import Progress, Workers, spread
-from kst.answers import ANSWERS, RIGHT
+from kst.answers import ANSWERS
 from kst.bits import Bools, Floats, Ints
 from kst.fitting.classes import fit_classes
 from kst.models.model import Model
@@ -43,7 +43,7 @@ class _Part:
 
 
 def held_out_predictions(
-    logged: Logged,
+    sample: Sample,
     extras: Ints | None,
     fit: bool,
     seed: int,
@@ -55,12 +55,12 @@ def held_out_predictions(
     The second result says whether a model was fitted, which takes `fit` and enough students.
     """
     rng = np.random.default_rng([seed, 0])
-    usable, fold = _folds(logged, extras, rng)
-    student_fold = rng.permutation(logged.students) % STUDENT_FOLDS
+    usable, fold = _folds(sample, extras, rng)
+    student_fold = rng.permutation(sample.students) % STUDENT_FOLDS
     fits, tests = [], []
-    for model, members in logged.by_model():
-        whole = _part(logged, model, members, usable, fold)
-        students = logged.assessments["student"][members]
+    for model, members in sample.by_model():
+        whole = _part(sample, model, members, usable, fold)
+        students = sample.student[members]
         if not fit or len(np.unique(students[whole.responses.person])) < MIN_TO_FIT:
             tests.append((whole, np.ones(len(members), np.bool_), False))
             continue
@@ -68,61 +68,60 @@ def held_out_predictions(
             fits.append((model, whole.responses.of_people(~test), seed))
             tests.append((whole, test, True))
 
-    done, total = 0, len(logged.assessments) * (1 + bool(fits))
+    done, total = 0, len(sample.assessments) * (1 + bool(fits))
     fitted = []
     for model in spread(_fit, fits, workers):
         fitted.append(model)
         if progress:
-            progress(done := len(logged.assessments) * len(fitted) // len(fits), total)
+            progress(done := len(sample.assessments) * len(fitted) // len(fits), total)
     batches = [
         batch
         for whole, test, is_fitted in tests
         for batch in _batches(whole.of(test, fitted.pop(0) if is_fitted else whole.model))
     ]
-    parts = [Predictions.none(logged.items)]
+    parts = [Predictions.none(sample.items)]
     for batch, (at, course, layer) in zip(batches, spread(_replay, batches, workers), strict=True):
-        hidden = logged.answers[batch.rows[at]]
-        student = logged.assessments["student"][hidden["assessment"]]
-        item, correct = hidden["item"].astype(np.int64), hidden["code"] == RIGHT
-        parts.append(Predictions(logged.items, student, item, correct, course, layer))
+        hidden = sample.responses.where(batch.rows[at])
+        student = sample.student[hidden.person]
+        parts.append(Predictions(sample.items, student, hidden.item, hidden.correct, course, layer))
         if progress:
             progress(done := done + len(batch.responses), total)
     return Predictions.joined(parts), bool(fits)
 
 
-def _flag(logged: Logged, name: str, default: bool) -> Bools:
+def _flag(sample: Sample, name: str, default: bool) -> Bools:
     """By answer: one of its run's details."""
-    by_run = np.array([run.details.get(name, default) for run in logged.runs], np.bool_)
-    flags: Bools = by_run[logged.assessments["run"]][logged.answers["assessment"]]
+    by_run = np.array([run.details.get(name, default) for run in sample.runs], np.bool_)
+    flags: Bools = by_run[sample.assessments.run][sample.responses.person]
     return flags
 
 
-def _folds(logged: Logged, extras: Ints | None, rng: np.random.Generator) -> tuple[Bools, Ints]:
+def _folds(sample: Sample, extras: Ints | None, rng: np.random.Generator) -> tuple[Bools, Ints]:
     """By answer: whether it is used at all, and the fold that hides it."""
-    answers = logged.answers
-    fold = np.full(len(answers), _VISIBLE)
+    answers = sample.responses
+    fold = np.full(len(answers.answer), _VISIBLE)
     if extras is not None:
         fold[extras] = 0
-        return ~answers["extra"] | (fold == 0), fold
-    pairs = answers["assessment"] * len(logged.items) + answers["item"]
+        return ~answers.flag("extra") | (fold == 0), fold
+    pairs = answers.person * len(sample.items) + answers.item
     _, first, pair = np.unique(pairs, return_index=True, return_inverse=True)
-    shuffled = np.lexsort([rng.random(len(first)), answers["assessment"][first]])
+    shuffled = np.lexsort([rng.random(len(first)), answers.person[first]])
     fold = (np.argsort(shuffled) % ANSWER_FOLDS)[pair]
     # In practice the student learns between attempts, so the later ones count only as walks.
-    return ~_flag(logged, "practice", False) | (first[pair] == np.arange(len(pair))), fold
+    return ~_flag(sample, "practice", False) | (first[pair] == np.arange(len(pair))), fold
 
 
-def _part(logged: Logged, model: Model, members: Ints, usable: Bools, fold: Ints) -> _Part:
-    (rows,) = (usable & np.isin(logged.answers["assessment"], members)).nonzero()
-    own = logged.answers[rows]
+def _part(sample: Sample, model: Model, members: Ints, usable: Bools, fold: Ints) -> _Part:
+    (rows,) = (usable & np.isin(sample.responses.person, members)).nonzero()
+    own = sample.responses.where(rows)
     responses = Responses(
         tuple(map(str, members)),
         model.structure.items,
-        np.searchsorted(members, own["assessment"]),
-        logged.positions_in(model)[own["item"]],
-        np.ascontiguousarray(own["code"]),
+        np.searchsorted(members, own.person),
+        sample.positions_in(model)[own.item],
+        own.answer,
     )
-    return _Part(model, responses, rows, fold[rows], _flag(logged, "ordered", True)[rows])
+    return _Part(model, responses, rows, fold[rows], _flag(sample, "ordered", True)[rows])
 
 
 def _batches(part: _Part) -> Iterator[_Part]:

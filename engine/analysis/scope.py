@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from engine.analysis.extra_problems import ExtraProblems
 from engine.analysis.held_out import ANSWER_FOLDS
-from engine.analysis.reading import Logged
+from engine.analysis.sample import Sample
 from engine.log.selection import Selection
 
 
@@ -61,33 +61,34 @@ class Scope:
 
 
 def scope_of(
-    logged: Logged,
+    sample: Sample,
     selection: Selection,
     extras: ExtraProblems,
     predicted: int,
     held_out: bool,
     fitted: bool,
 ) -> Scope:
-    runs = logged.runs or selection.runs
-    is_simulated = [run.is_simulated for run in logged.runs]
+    runs = sample.runs or selection.runs
+    is_simulated = [run.is_simulated for run in sample.runs]
+    titles = {run.course or run.title: run.title for run in runs}  # a course has its latest
     return Scope(
-        title=", ".join(dict.fromkeys(run.title for run in runs)),
+        title=", ".join(dict.fromkeys(titles.values())),
         runs=[run.id for run in runs],
         kinds=list(selection.kinds),
         simulated=any(is_simulated),
         real=not all(is_simulated),
         imported=any(run.source == "imported" for run in runs),
-        assessments=len(logged.assessments),
-        unfinished=logged.unfinished,
-        students=logged.students,
-        items=len(logged.items),
-        answers=len(logged.answers),
+        assessments=len(sample.assessments),
+        unfinished=sample.unfinished,
+        students=sample.students,
+        items=len(sample.items),
+        answers=len(sample.responses.answer),
         extra_problems=extras.count,
         pairs=len(extras.pairs),
         predicted=predicted,
-        walks=len(logged.walks),
-        unfinished_walks=int((~logged.walks.finished).sum()),
+        walks=len(sample.walks),
+        unfinished_walks=int((~sample.walks.finished).sum()),
         held_out=held_out,
         fitted=fitted,
-        comparable=bool(logged.runs) and not any(is_simulated) and not held_out,
+        comparable=bool(sample.runs) and not any(is_simulated) and not held_out,
     )

@@ -15,8 +15,8 @@ from engine.analysis.headline import BOOTSTRAP, Headline
 from engine.analysis.held_out import held_out_predictions
 from engine.analysis.mastery import mastery_rates
 from engine.analysis.observations import Predictions
-from engine.analysis.reading import Logged, read_log
 from engine.analysis.review import review_list
+from engine.analysis.sample import Sample, sample_of
 from engine.analysis.scope import Scope, scope_of
 from engine.log.selection import select
 from engine.log.store import Log
@@ -120,44 +120,44 @@ def analyze(
         raise KstError(f"The model is logged or fitted, not {model!r}.")
     with nullcontext(db) if isinstance(db, Log) else Log(db) as log, log.reading():
         selection = select(log, runs, assessments)
-        logged = read_log(log, selection, cohort)
+        sample = sample_of(log, selection, cohort)
 
-    extras = ExtraProblems(logged)
+    extras = ExtraProblems(sample)
     pairs = extras.pairs
     if first_questions is not None:
         pairs = pairs.where(pairs.question <= whole_number(first_questions, "first_questions", 1))
-    guesses = _guesses(logged) if guess is None else np.full(len(logged.items), guess)
+    guesses = _guesses(sample) if guess is None else np.full(len(sample.items), guess)
     careless = careless_errors(pairs, guesses, careless_method)
     counts = pairs.cross(pairs.extra, pairs.ordinary)
     (pooled,) = PairModel(counts, guesses, careless_method).pooled().results(MIN_PAIRS)
 
-    held_out = 2 * extras.count < len(logged.assessments)
-    is_imported = any(run.source == "imported" for run in logged.runs)
+    held_out = 2 * extras.count < len(sample.assessments)
+    is_imported = any(run.source == "imported" for run in sample.runs)
     fitted = (held_out or is_imported) if model is None else model == "fitted"
     if held_out or fitted:
         hidden = None if held_out else extras.unseen
-        predictions, fitted = held_out_predictions(logged, hidden, fitted, seed, workers, progress)
+        predictions, fitted = held_out_predictions(sample, hidden, fitted, seed, workers, progress)
     else:
         predictions = extras.logged_predictions()
 
-    final, mastery = final_state.final_state(predictions), mastery_rates(logged.walks)
+    final, mastery = final_state.final_state(predictions), mastery_rates(sample.walks)
     missing = {"assessments": causes.NO_ASSESSMENTS}
-    if len(logged.assessments):
+    if len(sample.assessments):
         missing = {
             **dict(causes.about_predictions(predictions, final, len(extras.pairs))),
             **dict(causes.about_careless(careless, pooled, extras.count > 0)),
             **dict(causes.about_mastery(mastery)),
         }
     columns = final.point_biserial, final.phi, careless.epsilon, mastery.rate
-    observed = logged.students, predictions, pairs, logged.walks, guesses, careless_method
+    observed = sample.students, predictions, pairs, sample.walks, guesses, careless_method
     figures = Headline(*observed, *(column.notna().to_numpy() for column in columns))
     headline = figures.table(bootstrap, seed, workers)
     headline.loc[[name for cause in missing for name in causes.WITHHELD.get(cause, [])]] = np.nan
     curves = predictions
     if np.isnan(curves.course).any() or "prediction" in missing:
-        curves = Predictions.none(logged.items)
+        curves = Predictions.none(sample.items)
     return Study(
-        scope_of(logged, selection, extras, len(predictions), held_out, fitted),
+        scope_of(sample, selection, extras, len(predictions), held_out, fitted),
         missing,
         headline,
         vincent.vincent_curve(curves),
@@ -174,7 +174,7 @@ def analyze(
     )
 
 
-def _guesses(logged: Logged) -> Floats:
+def _guesses(sample: Sample) -> Floats:
     """Each item's guess rate in the latest model that has it."""
-    rates = {item: rate for model in logged.models for item, rate in model.guess.items()}
-    return np.array([rates[item] for item in logged.items], float)
+    rates = {item: rate for model in sample.models for item, rate in model.guess.items()}
+    return np.array([rates[item] for item in sample.items], float)

@@ -1,13 +1,13 @@
 """The versions of a course. Each is kept in the log, so editing the file disturbs nobody."""
 
-import json
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from functools import lru_cache
 from typing import Any
 
 from engine.assessment import Settings
-from engine.log.store import Log, Run, as_json, digest_of
+from engine.log import courses
+from engine.log.store import Log, Run
 from engine.mastery.walk import WalkRule
 from items.bank import Bank
 from kst.errors import KstError, quoted, warn
@@ -24,8 +24,7 @@ class Edition:
 
     def __init__(self, log: Log, run_id: int) -> None:
         self.run = log.run(run_id)
-        sql = "SELECT content FROM course_versions WHERE digest = ?"
-        stored = json.loads(log.value(sql, self.run.details["course"]))
+        stored = courses.content(log, self.run)
         self.title: str = stored["title"]
         bank = Bank(stored["topics"])
         self.instance = lru_cache(_KEPT)(bank.instance)  # each is drawn, shown, and then judged
@@ -66,12 +65,12 @@ def publish(
         warn(f"These topics have no questions, and are never asked: {quoted(unasked, 5)}.")
     checked = Settings(**{"items": bank.items if unasked else None, **(settings or {})})
     model = _with_guess_rates(course, bank)
-    text = as_json({"title": course.title, "topics": topics})
     with log.writing():
         _refuse_another_course(log, topics)
-        id = log.find_or_insert("courses", {"id": 1})
-        log.find_or_insert("course_versions", {"digest": digest_of(text)}, course=id, content=text)
-        details = {"course": digest_of(text)}
+        id = courses.only(log)
+        details = {
+            "course": courses.add_version(log, id, {"title": course.title, "topics": topics})
+        }
         return log.add_run("live", course.title, model, asdict(checked), walk_rule, details, id)
 
 
@@ -87,9 +86,9 @@ def _with_guess_rates(course: Course, bank: Bank) -> Model:
 
 
 def _refuse_another_course(log: Log, items: Iterable[str]) -> None:
-    last = log.value("SELECT max(run) FROM questions")
-    if last and log.run(last).item_ids.keys().isdisjoint(items):
+    last = courses.last_asked_from(log)
+    if last and last.item_ids.keys().isdisjoint(items):
         raise KstError(
-            f"{log.path}: Its students take {log.run(last).title!r}, which has no topic in common "
+            f"{log.path}: Its students take {last.title!r}, which has no topic in common "
             "with this course. Give this course a log of its own."
         )

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from engine.classroom import roster
-from engine.classroom.errors import OutOfTurnError
 from engine.classroom.room import Classroom, Work
+from engine.log import history, roster
+from engine.log.errors import OutOfTurnError
 from engine.log.replay import replay_learning
 from kst.formats.csv_output import write_rows
 
@@ -33,14 +33,7 @@ class Progress:
 def progress(room: Classroom, student: int) -> Progress:
     with room.log.reading():
         work = room.work(student)
-        outcomes = dict(
-            room.log.db.execute(
-                "SELECT name, outcome FROM assessments JOIN walks ON assessment = assessments.id "
-                "JOIN items ON items.id = item WHERE student = ? AND outcome IS NOT NULL "
-                "ORDER BY assessment, walk",
-                [student],
-            ).fetchall()
-        )
+        outcomes = history.last_outcomes(room.log, student)
     state = work.standing.state if work.standing else frozenset()
     return Progress(
         work,
@@ -103,25 +96,3 @@ def results_csv(room: Classroom, cohort: str | None = None) -> str:
     text = io.StringIO()
     write_rows(text, ["class", "student", "status", "can do", "ready", "learned", *items], rows)
     return text.getvalue()
-
-
-def classes(room: Classroom) -> dict[str, tuple[int, int]]:
-    """By class: how many students it has, and how many of them have finished an assessment."""
-    rows = room.log.db.execute(
-        "SELECT cohort, count(*), sum(EXISTS (SELECT 1 FROM assessments AS own JOIN standings "
-        "ON assessment = own.id WHERE own.student = students.id)) FROM enrolments "
-        "JOIN students ON id = student GROUP BY cohort ORDER BY cohort COLLATE NOCASE"
-    )
-    return {cohort: (students, assessed) for cohort, students, assessed in rows}
-
-
-def history(room: Classroom, student: int) -> list[dict[str, Any]]:
-    """A student's assessments in order. `can_do` is None for one that is unfinished."""
-    rows = room.log.db.query(
-        "SELECT kind, started, state, "
-        "(SELECT count(*) FROM answers WHERE assessment = id) AS answers, "
-        "(SELECT count(*) FROM walks WHERE assessment = id AND outcome = 'mastered') AS learned "
-        "FROM assessments WHERE student = ? ORDER BY id",
-        [student],
-    )
-    return [row | {"can_do": row["state"] and int(row["state"], 16).bit_count()} for row in rows]

@@ -9,14 +9,15 @@ from functools import lru_cache, partial
 from typing import Any, Literal
 
 from engine.assessment import Assessment, Settings
-from engine.classroom import questions, roster, standings
 from engine.classroom.editions import Edition
-from engine.classroom.errors import NotFoundError, OutOfTurnError
-from engine.classroom.questions import Question, Verdict
-from engine.classroom.roster import Kind, Student
-from engine.classroom.standings import Standing
+from engine.classroom.instances import with_instance
+from engine.log import history, questions, roster, standings
+from engine.log.errors import NotFoundError, OutOfTurnError
+from engine.log.questions import Question, Verdict
 from engine.log.records import Particulars, log_answer, log_start, log_step, log_walk
 from engine.log.replay import replay, replay_learning, run_of
+from engine.log.roster import Kind, Student
+from engine.log.standings import Standing
 from engine.log.store import Log, now
 from engine.mastery.learner import Learner
 from engine.mastery.walk import Outcome
@@ -205,7 +206,7 @@ class Classroom:
         question = Question(after.student, after.number + 1, after.assessment, *place)
         if secret is None:
             return question
-        return questions.with_instance(self.log, self.edition(question.run), question, secret)
+        return with_instance(self.log, self.edition(question.run), question, secret)
 
     def answer(self, student: int, number: int, given: str | Answer) -> Reply:
         """Take what was typed, or True, False or DONT_KNOW. It is on disk when this returns.
@@ -311,6 +312,7 @@ class Classroom:
             return Reply(question, status, following, CHECK_AGAIN.message)
         if not question.walk:
             return Reply(question, "recorded", following)
-        sql = "SELECT outcome FROM walks WHERE assessment = ? AND walk = ?"
-        outcome = None if following else self.log.value(sql, question.assessment, question.walk)
+        outcome = None
+        if following is None:
+            outcome = history.walk_outcome(self.log, question.assessment, question.walk)
         return Reply(question, status, following, "", self.instance(question), outcome)

@@ -18,8 +18,6 @@ def load_responses(
         from kst.formats.response_files import read_responses
 
         return read_responses(path, **columns)
-    from engine.log.selection import logged_responses, select
-    from engine.log.store import Log
+    from engine.log.reading import read_log
 
-    with Log(path) as log:
-        return logged_responses(log, select(log, **(chosen or {})))
+    return read_log(path, **(chosen or {}))

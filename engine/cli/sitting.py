@@ -4,9 +4,9 @@ import sys
 
 import click
 
-from engine.classroom.questions import Question
 from engine.classroom.room import Classroom, Reply
 from engine.cli.output import note, print_table, say
+from engine.log.questions import Question
 from items.answers.numerals import MOST_TYPED
 from kst.answers import DONT_KNOW, Answer
 from kst.formats.table import as_number

@@ -2,17 +2,19 @@
 
 The two assessments ask different questions, so there are no pairs of answers and no learning
 types. Each is replayed alone from the same prior, and the expected numbers mastered are compared.
+Where the course changed in between, only the items that every version has are counted.
 
 A progress assessment cannot be replayed so. Its questions were chosen from an earlier result, and
 without that result they make a student who learned nothing look many items better.
 """
 
 import os
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -22,15 +24,16 @@ from engine.gain.guessing import proportion
 from engine.gain.scores import LeftOut
 from engine.gain.tables import listed
 from engine.gain.wording import change_headline
-from engine.log.selection import Selection, integers, select
-from engine.log.store import ANSWER_CODE, Log
+from engine.log.reading import Assessments, require_cohort
+from engine.log.selection import select
+from engine.log.store import Log, Run
 from engine.workers import Workers, spread
-from kst.bits import Floats
+from kst.bits import Floats, Ints
 from kst.checks import whole_number
-from kst.errors import KstError, counted, suggestion
+from kst.errors import KstError, counted, quoted
 from kst.formats.files import PathLike
 from kst.models.model import Model
-from kst.responses import Responses
+from kst.responses import Responses, Student
 
 _STUDENTS_A_JOB = 200
 _STEPS = 100  # the sign-flip test counts in whole steps, this many to the largest change
@@ -63,13 +66,6 @@ class MasteryChange:
         write_change_report(self, path)
 
 
-class _Student(NamedTuple):
-    name: str
-    cohort: str
-    first: int  # ids of assessments
-    last: int
-
-
 def mastery_change(
     db: PathLike,
     *,
@@ -84,84 +80,88 @@ def mastery_change(
     whole_number(seed, "The seed")
     with Log(db) as log, log.reading():
         selection = select(log, runs, "all")
-        students, left_out = _students(log, selection, cohort)
-        run = selection.runs[-1]
+        require_cohort(log, selection, cohort)
+        pairs, students, left_out = _first_and_last(Assessments.read(log, selection, cohort))
+        answers = pairs.marks()
+        answers = answers.where(~answers.flag("extra"))
+        run = _widest(pairs.runs, answers)
         model = log.model(run)
-        responses, dropped = _answers(log, selection, students)
+    shared = [q for q in pairs.items if all(q in own.item_ids for own in pairs.runs)]
+    if not shared:
+        raise KstError(f"{db}: The runs have no item in common. Choose some with `runs=`.")
+    responses = _in_pairs(answers, pairs.rows["student"], run)
     jobs = [some for _, some in responses.batches(2 * _STUDENTS_A_JOB)]
-    by_student, by_item = zip(*spread(partial(_replay, model), jobs, workers), strict=True)
+    by_student, by_item = zip(*spread(partial(_replay, model, shared), jobs, workers), strict=True)
     table = _changes(np.concatenate(by_student), [s.name for s in students], "student")
     table.insert(0, "cohort", [student.cohort for student in students])
     overall = {
         "students": len(students),
-        "items": len(model.structure.items),
+        "items": len(shared),
         "simulated": any(run.is_simulated for run in selection.runs),
         **_tested(table, level, seed, workers),
     }
     notes = []
-    if dropped:
+    if others := sorted(set(pairs.items).difference(shared)):
         notes.append(
-            f"Not used: {counted(dropped, 'answer')} to items that the course no longer has."
+            f"Not compared: {counted(len(others), 'item')} that only some versions of the course "
+            f"have ({quoted(others, 5)})."
         )
-    items = _changes(np.sum(by_item, axis=0).T / len(students), model.structure.items, "item")
+    if dropped := len(answers.answer) - len(responses.answer):
+        notes.append(f"Not used: {counted(dropped, 'answer')} to such items.")
+    items = _changes(np.sum(by_item, axis=0).T / len(students), shared, "item")
     summary = change_headline(overall, level)
     return MasteryChange(
         summary, pd.Series(overall, dtype=object), notes, items, table, listed(left_out), level
     )
 
 
-def _students(
-    log: Log, selection: Selection, cohort: str | None
-) -> tuple[list[_Student], list[LeftOut]]:
-    rows = log.db.execute(
-        "SELECT name, cohort, assessments.id, kind, stopped FROM assessments "
-        f"JOIN students ON students.id = student WHERE {selection.where} "
-        "ORDER BY student, assessments.id"
-    ).fetchall()
-    if cohort is not None and cohort not in (cohorts := {row[1] for row in rows}):
-        raise KstError(f"{log.path}: There is no class {cohort!r}.{suggestion(cohort, cohorts)}")
-    rows = [row for row in rows if cohort in (None, row[1])]
+def _first_and_last(assessments: Assessments) -> tuple[Assessments, list[Student], list[LeftOut]]:
+    """The two assessments of each student who has two, and those students in the order of ids."""
+    rows, whose = assessments.rows, assessments.students()
+    ids, is_finished, is_progress = (rows[f].tolist() for f in ("student", "finished", "progress"))
+    namesakes = Counter((own.name, own.cohort) for own in set(whose))
+    chosen: list[int] = []
     students, left_out = [], []
-    for (name, own_cohort), own in groupby(rows, key=lambda row: row[:2]):
-        finished = [(id, kind) for _, _, id, kind, stopped in own if stopped]
-        if len(full := [id for id, kind in finished if kind == "initial"]) > 1:
-            students.append(_Student(name, own_cohort, full[0], full[-1]))
+    for _, group in groupby(sorted(range(len(ids)), key=ids.__getitem__), key=ids.__getitem__):
+        student = whose[(own := list(group))[0]]
+        if namesakes[student.name, student.cohort] > 1:
+            student = student._replace(name=f"{student.name} ({student.id})")
+        finished = [row for row in own if is_finished[row]]
+        if len(full := [row for row in finished if not is_progress[row]]) > 1:
+            chosen += full[0], full[-1]
+            students.append(student)
         elif len(finished) > 1:
-            left_out.append(LeftOut("student", name, _PROGRESS_ONLY))
+            left_out.append(LeftOut("student", student.name, _PROGRESS_ONLY))
         else:
             reason = f"{'only one' if finished else 'no'} finished assessment"
-            left_out.append(LeftOut("student", name, reason))
+            left_out.append(LeftOut("student", student.name, reason))
     if not students:
         has_progress = any(entry.reason == _PROGRESS_ONLY for entry in left_out)
         raise KstError(
-            f"{log.path}: No student has finished two full assessments."
+            f"{assessments.log.path}: No student has finished two full assessments."
             + (_WHY_NOT_PROGRESS if has_progress else "")
         )
-    return students, left_out
+    return assessments.where(np.sort(chosen)), students, left_out
 
 
-def _answers(log: Log, selection: Selection, students: list[_Student]) -> tuple[Responses, int]:
-    """Student s's assessments are the people 2s and 2s + 1. Also, the answers to unknown items."""
-    assessment, item, answer = integers(
-        log,
-        f"SELECT assessment, item, {ANSWER_CODE} FROM answers WHERE NOT extra AND "
-        f"assessment IN (SELECT id FROM assessments WHERE {selection.where})",
-        3,
-    )
-    ids = [id for student in students for id in (student.first, student.last)]
-    run = selection.runs[-1]
-    items = log.model(run).structure.items
-    person = pd.Index(ids).get_indexer(assessment)
-    position = pd.Index([run.item_ids[name] for name in items]).get_indexer(item)
-    kept = np.flatnonzero((person >= 0) & (position >= 0))
-    everything = Responses(tuple(map(str, ids)), items, person, position, answer.astype(np.int8))
-    kept = kept[np.argsort(person[kept], kind="stable")]
-    return everything.where(kept), int((person >= 0).sum()) - len(kept)
+def _widest(runs: Sequence[Run], answers: Responses) -> Run:
+    """The latest run whose model takes the most answers. Leaving some out would bias a side."""
+    counts = dict(zip(answers.items, np.bincount(answers.item).tolist(), strict=False))
+    return max(reversed(runs), key=lambda run: sum(counts.get(q, 0) for q in run.item_ids))
 
 
-def _replay(model: Model, responses: Responses) -> tuple[Floats, Floats]:
+def _in_pairs(answers: Responses, student: Ints, run: Run) -> Responses:
+    """On the run's items, with student s's assessments as the people 2s and 2s + 1."""
+    person = np.argsort(np.argsort(student, kind="stable"))[answers.person]
+    item = pd.Index(list(run.item_ids)).get_indexer(pd.Index(answers.items))[answers.item]
+    moved = replace(answers, items=tuple(run.item_ids), person=person, item=item)
+    kept = np.flatnonzero(item >= 0)
+    return moved.where(kept[np.argsort(person[kept], kind="stable")])
+
+
+def _replay(model: Model, items: list[str], responses: Responses) -> tuple[Floats, Floats]:
     """Expected mastery summed by student as [student, time], and by item as [time, item]."""
-    mastery = model.posterior(responses).to_numpy().reshape(len(responses) // 2, 2, -1)
+    mastery = model.posterior(responses)[items].to_numpy().reshape(len(responses) // 2, 2, -1)
     return mastery.sum(axis=2), mastery.sum(axis=0)
 
 

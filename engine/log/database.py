@@ -8,6 +8,7 @@ from pathlib import Path
 
 from sqlite_utils import Database
 
+from engine.log.errors import StorageError
 from engine.log.migration import APPLICATION_ID, VERSION, migrate
 from kst.errors import KstError
 
@@ -22,10 +23,6 @@ _CAUSES = {
     "SQLITE_CORRUPT": "The log is damaged. Restore it from a backup.",
     "SQLITE_NOTADB": "This is not a kst log, and it was left as it is.",
 }
-
-
-class StorageError(KstError):
-    """The log's file is at fault, not what was asked of it."""
 
 
 def explained(error: BaseException | None, path: Path) -> StorageError | None:

@@ -6,11 +6,12 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from engine.log.database import connect, explained, explaining, keep_private, transaction
+from engine.log.errors import SharedNameError
 from engine.mastery.walk import WalkRule
 from kst.errors import KstError
 from kst.formats.files import PathLike
@@ -36,10 +37,6 @@ def digest_of(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-class SharedNameError(KstError):
-    """A name alone does not say which student is meant."""
-
-
 @dataclass(frozen=True, eq=False)
 class Run:
     """Assessments that share a model and settings."""
@@ -53,6 +50,10 @@ class Run:
     details: dict[str, Any]
     item_ids: dict[str, int]  # in the order of the model's items
     course: int | None = None  # of a live run
+
+    @cached_property
+    def item_names(self) -> dict[int, str]:
+        return {id: name for name, id in self.item_ids.items()}
 
     @property
     def is_simulated(self) -> bool:
@@ -147,7 +148,7 @@ class Log:
     ) -> Run:
         """The run with just these ingredients, whatever its title, which is added if new."""
         with self.writing():
-            row = {
+            row: dict[str, Any] = {
                 "source": source,
                 "model": self._add_model(model),
                 "settings": as_json(settings),

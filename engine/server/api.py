@@ -7,9 +7,10 @@ from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from fastapi.requests import HTTPConnection
 from fastapi.security import HTTPBearer
 
-from engine.classroom import access, overview, records, roster
-from engine.classroom.questions import Question
+from engine.classroom import overview, records
 from engine.classroom.room import Classroom, Work
+from engine.log import access, roster
+from engine.log.questions import Question
 from engine.server import jobs, schemas
 from engine.server.site import Here, Id, download
 
@@ -62,9 +63,16 @@ def _student(room: Classroom, work: Work) -> dict[str, Any]:
 
 @router.post("/students", status_code=201, response_model=schemas.EnrolledStudent)
 async def add_student(site: Here, request: Request, body: schemas.NewStudent) -> Any:
-    """Add a student. If the class already has the name, you get that student, with no link."""
+    """Add a student. One who is there already comes back unchanged, with no link.
+
+    Your `id` says who is meant. Without one the name in the class does, and a name that several
+    students have is refused with 409.
+    """
     with site.log.writing():
-        (student,) = roster.enrol(site.log, [body.name], body.cohort)
+        if body.id is None:
+            (student,) = roster.enrol(site.log, [body.name], body.cohort)
+        else:
+            student = roster.enrol_by_id(site.log, str(body.id), body.name, body.cohort)
         code = access.issue_link(site.log, student.id, renew=False)
     link = code and f"{site.address(request)}/s/{code}"
     return _student(site.room, site.room.work(student.id)) | {"link": link}

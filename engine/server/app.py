@@ -14,8 +14,7 @@ from starlette.exceptions import HTTPException
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from engine.classroom.errors import NotFoundError, OutOfTurnError
-from engine.log.database import StorageError
+from engine.log.errors import NotFoundError, OutOfTurnError, SharedNameError, StorageError
 from engine.server import api, reference, student_pages, teacher_pages
 from engine.server.site import Site
 from engine.server.teacher_access import SignInError, sign_in_page
@@ -34,7 +33,7 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "X-Robots-Tag": "noindex",
 }
-_STATUS = {NotFoundError: 404, OutOfTurnError: 409, StorageError: 503}
+_STATUS = {NotFoundError: 404, OutOfTurnError: 409, SharedNameError: 409, StorageError: 503}
 
 
 class _WithHeaders:

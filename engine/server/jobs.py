@@ -6,10 +6,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
-from engine.classroom import roster
-from engine.classroom.errors import NotFoundError
 from engine.classroom.room import Classroom
 from engine.drawing import graph_svg
+from engine.log import roster
+from engine.log.errors import NotFoundError
 from engine.log.exporting import export_table
 from engine.log.selection import select
 from engine.log.store import Log

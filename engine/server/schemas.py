@@ -2,10 +2,18 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, StrictBool, StrictInt, model_validator
+from pydantic import (
+    AliasChoices,
+    BaseModel,
+    ConfigDict,
+    Field,
+    StrictBool,
+    StrictInt,
+    model_validator,
+)
 
 from engine.classroom.room import Stage, Status
-from engine.classroom.roster import DEFAULT_CLASS, Kind
+from engine.log.roster import DEFAULT_CLASS, Kind
 from engine.mastery.walk import Outcome
 from engine.server.site import LARGEST_ID
 from kst.answers import DONT_KNOW, Answer
@@ -18,7 +26,13 @@ class _Request(BaseModel):
 
 
 class NewStudent(_Request):
-    name: str = Field(description="A name or your own id, unique in the class.", examples=["Ada"])
+    name: str = Field(description="Without an id, it says who is meant.", examples=["Ada"])
+    id: str | StrictInt | None = Field(
+        None,
+        validation_alias=AliasChoices("id", "external_id"),
+        description="Your own id for the student, which alone says who is meant. It may be sent "
+        "as `external_id`, and replies have it under that name.",
+    )
     cohort: str = Field(DEFAULT_CLASS, alias="class")
 
 
@@ -95,7 +109,8 @@ class Question(BaseModel):
 
 
 class Listed(BaseModel):
-    id: int
+    id: int = Field(description="The student's number here, which goes into paths.")
+    outside_id: str | None = Field(serialization_alias="external_id", description="Your own id.")
     name: str
     cohort: str = Field(serialization_alias="class")
 

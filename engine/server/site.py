@@ -16,8 +16,8 @@ from fastapi import Depends, Path, Request
 from fastapi.responses import HTMLResponse, RedirectResponse, Response
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from engine.classroom import records
 from engine.classroom.room import Classroom
+from engine.log import erasure
 from engine.server.jobs import in_classroom
 from kst.errors import KstError, counted
 
@@ -67,13 +67,13 @@ class Site:
         return await to_process.run_sync(*own, *arguments, limiter=self._one_at_a_time)
 
     def erase(self, students: Iterable[int]) -> None:
-        if not records.erase(self.log, students):
+        if not erasure.erase(self.log, students):
             self.scrub()
 
     def scrub(self) -> None:
         """Keep trying until no program that reads the log holds on to erased pages."""
         with suppress(KstError):
-            if records.scrub(self.log):
+            if erasure.scrub(self.log):
                 return
         asyncio.get_running_loop().call_later(_SCRUB_SECONDS, self.scrub)
 

@@ -5,10 +5,11 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Form, HTTPException, Response
 
-from engine.classroom import access, overview
-from engine.classroom.errors import NotFoundError, OutOfTurnError
-from engine.classroom.questions import Question
+from engine.classroom import overview
 from engine.classroom.room import Work
+from engine.log import access
+from engine.log.errors import NotFoundError, OutOfTurnError
+from engine.log.questions import Question
 from engine.server.site import LARGEST_ID, Here, Id, Site, see
 from items.answers.key import CHECK_AGAIN
 from items.answers.numerals import MOST_TYPED

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Form, HTTPException, Request, Response
 
-from engine.classroom import access
+from engine.log import access
 from engine.log.store import digest_of
 from engine.server.site import Here, Site, see
 

@@ -9,7 +9,8 @@ from urllib.parse import quote, urlencode, urlsplit
 from fastapi import APIRouter, Form, Query, Response
 from fastapi.responses import HTMLResponse
 
-from engine.classroom import access, overview, records, roster
+from engine.classroom import overview, records
+from engine.log import access, history, roster
 from engine.server import jobs
 from engine.server.site import LOOPBACK, Id, download, see
 from engine.server.teacher_access import Teacher, Visit
@@ -43,7 +44,7 @@ def _classes(visit: Visit, problem: str = "", cohort: str = "", names: str = "")
     return visit.page(
         "classes.html",
         400 if problem else 200,
-        classes=overview.classes(visit.site.room),
+        classes=roster.classes(visit.site.log),
         problem=problem,
         cohort=cohort,
         names=names,
@@ -144,7 +145,7 @@ async def show_student(visit: Teacher, id: Id) -> Response:
         student=progress.work.student,
         standing=standing,
         edition=standing and room.edition(standing.run),
-        history=overview.history(room, id),
+        history=history.outline(room.log, id),
     )
 
 
@@ -183,4 +184,4 @@ async def erase_student(visit: Teacher, id: Id, sure: Text = "") -> Response:
     site = visit.site
     cohort = roster.student(site.log, id).cohort
     site.erase([id])
-    return _class_page(cohort) if cohort in overview.classes(site.room) else see("/teacher")
+    return _class_page(cohort) if cohort in roster.classes(site.log) else see("/teacher")

@@ -11,6 +11,7 @@ import numpy as np
 
 from engine.assessment import Assessment
 from engine.log.records import Record, Row, record_of, write_records
+from engine.log.simulated import last_student
 from engine.log.states import encode_state
 from engine.log.store import Log, Run, as_json, digest_of
 from engine.mastery.learner import Learner
@@ -99,11 +100,7 @@ def _cohort(run: Run) -> str:
 
 def _students_in(log: Log, run: Run) -> int:
     """Students are written in order, so the last one's name says how many there are."""
-    last = log.value(
-        "SELECT name FROM assessments JOIN students ON students.id = student "
-        "WHERE run = ? AND kind = 'initial' ORDER BY assessments.id DESC LIMIT 1",
-        run.id,
-    )
+    last = last_student(log, run)
     return int(last.rpartition("-")[2]) if last else 0
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from engine.log.simulated import count_walks, stops_and_errors
 from engine.log.store import Log, Run
 
 
@@ -35,22 +36,15 @@ class Simulation:
 
 
 def summarise(log: Log, run: Run, is_exact: bool, added: int) -> Simulation:
-    rows = log.db.execute(
-        "SELECT stopped, misclassified FROM assessments JOIN truths ON assessment = id "
-        "WHERE run = ? ORDER BY id",
-        [run.id],
-    ).fetchall()
+    rows = stops_and_errors(log, run)
     each = 2 if run.details["follow_up"] else 1
-    walks = log.value(
-        "SELECT count(*) FROM assessments JOIN walks ON assessment = id WHERE run = ?", run.id
-    )
     return Simulation(
         run.id,
         run.details["population"],
         len(rows) // each,
         added,
         len(rows),
-        walks,
+        count_walks(log, run),
         is_exact and run.settings["method"] == "exact",
         _accuracy(rows[::each]),
         _accuracy(rows[1::2]) if each == 2 else None,

@@ -11,7 +11,7 @@ import engine
 import kst
 from engine.analysis.study import analyze
 from engine.analysis.verdict import verdict
-from engine.log.records import log_answer, log_start
+from engine.log.records import Particulars, log_answer, log_start
 from engine.log.replay import replay
 from engine.log.store import Log
 from engine.report.validity import validity_report
@@ -47,6 +47,7 @@ def extras(db):
     """By assessment, from the log's views: the extra problem, and any first repeat of it."""
     with sqlite3.connect(db) as connection:
         answers = pd.read_sql("SELECT * FROM responses ORDER BY assessment, trial", connection)
+        del answers["question"]  # here it is the number
         states = pd.read_sql("SELECT * FROM states", connection)
     ordinary = answers[answers.extra == 0].copy()
     ordinary["question"] = ordinary.groupby("assessment").cumcount() + 1
@@ -151,7 +152,7 @@ def test_an_edited_course_goes_by_item_name_and_unfinished_work_is_counted(tmp_p
                 id = log_start(log, run, log.add_student(f"s{seed}", str(version)), assessment)
                 if seed:
                     assessment.answer(assessment.next_item() == "=1+1")
-                    log_answer(log, run, id, assessment)
+                    log_answer(log, run, id, assessment, Particulars())
         study = analyze(log, bootstrap=0)
         assert analyze(log, cohort="1", bootstrap=0).scope.assessments == 20
     assert (study.scope.assessments, study.scope.unfinished) == (40, 2)
@@ -166,6 +167,7 @@ def test_without_extra_problems_every_first_answer_is_held_out(tmp_path):
     study = analyze(db, model="logged", bootstrap=0)
     with sqlite3.connect(db) as connection:
         answers = pd.read_sql("SELECT * FROM responses ORDER BY assessment, trial", connection)
+        del answers["question"]  # here it is the number
     assert study.scope.predicted == len(answers.drop_duplicates(["assessment", "item"]))
     assert study.scope.held_out and "not comparable" in validity_report(study)
     assert "understates" in verdict(study)

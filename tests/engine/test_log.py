@@ -1,6 +1,8 @@
+import re
 import sqlite3
 from contextlib import closing
 from dataclasses import asdict
+from pathlib import Path
 
 import pytest
 
@@ -8,9 +10,10 @@ import engine
 import kst
 from benchmarks.common import random_graph
 from engine.log import database
+from engine.log.reading import logged_responses
 from engine.log.records import Particulars, log_answer, log_start, log_step, log_walk, record_of
 from engine.log.replay import replay_learning
-from engine.log.selection import logged_responses, select
+from engine.log.selection import select
 
 MODEL = kst.Model(random_graph(30, 2, seed=3, reach=8))
 ODD_NAMES = ["x^2 (a+b)", "a,b", "NA", "007", "3.10", "é", "<b>", "=1+1", "'); DROP TABLE items"]
@@ -178,3 +181,14 @@ def test_a_log_in_a_read_only_folder_can_be_read(tmp_path, monkeypatch):
         assert list(tmp_path.iterdir()) == [db]
     with pytest.raises(kst.KstError, match="may not be written"):
         engine.simulate(MODEL, 4, db)
+
+
+def test_all_sql_is_inside_the_log():
+    package = Path(engine.__file__).parent
+    uses_sql = re.compile(
+        r"\.(db[.\[]|(value|find_or_insert)\()|log\.insert|\b(SELECT|INSERT|PRAGMA) "
+    )
+    users = {
+        path.parent for path in package.rglob("*.py") if uses_sql.search(path.read_text("utf-8"))
+    }
+    assert users == {package / "log"}

@@ -2,9 +2,9 @@ import pytest
 from fastapi.testclient import TestClient
 from server.classroom_kit import COURSE
 
-from engine.classroom import access, roster
 from engine.classroom.editions import publish
 from engine.classroom.room import Classroom
+from engine.log import access, roster
 from engine.log.store import Log
 from engine.server.app import create_app
 from engine.server.site import Site

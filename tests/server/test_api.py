@@ -6,7 +6,7 @@ import pytest
 from fastapi.testclient import TestClient
 from server.classroom_kit import solve
 
-from engine.classroom import access
+from engine.log import access
 from engine.server.app import create_app
 from engine.server.site import Site
 
@@ -130,11 +130,29 @@ def test_a_locked_log_gives_503_and_the_retry_counts(api, room):
 def test_links_are_given_once_replaced_and_erased(api):
     first, again = (api.post("/api/students", json={"name": "A", "class": "4b"}) for _ in range(2))
     assert again.json() == first.json() | {"link": None}
-    assert api.get("/api/students?class=4b").json() == [{"id": 1, "name": "A", "class": "4b"}]
+    assert api.get("/api/students?class=4b").json() == [
+        {"id": 1, "external_id": None, "name": "A", "class": "4b"}
+    ]
     old, new = first.json()["link"], api.post("/api/students/1/link").json()["link"]
     assert [api.get(link).status_code for link in (old, new)] == [404, 200]
     assert api.delete("/api/students/1").status_code == 204
     assert [api.get(path).status_code for path in (new, "/api/students/1")] == [404, 404]
+
+
+def test_a_student_is_the_callers_id_whatever_the_name_or_class(api):
+    def add(**body):
+        return api.post("/api/students", json={"name": "Sam Lee", "class": "4b"} | body)
+
+    unnamed, first, second = (add(**own).json() for own in ({}, {"id": "007"}, {"id": 7}))
+    assert [own["external_id"] for own in (unnamed, first, second)] == [None, "007", "7"]
+    assert len({own["id"] for own in (unnamed, first, second)}) == 3
+    assert len({own["link"] for own in (unnamed, first, second)} - {None}) == 3
+    moved = add(external_id="007", name="Samuel Lee", **{"class": "5a"})
+    assert moved.json() == first | {"link": None}
+    assert add().status_code == 409 and "3 students named 'Sam Lee'" in add().json()["detail"]
+    assert [add(id=bad).status_code for bad in (" ", "a\0", "x" * 256, 1.5)] == [400, 400, 400, 422]
+    assert add(id="1", external_id="2").status_code == 422
+    assert len(api.get("/api/students").json()) == 3
 
 
 def test_the_reference_describes_every_path_without_a_network(web):

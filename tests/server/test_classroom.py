@@ -8,8 +8,9 @@ from server.classroom_kit import COURSE, PRODUCT, finish, solve
 
 import kst
 from engine.assessment import DONT_KNOW, Assessment
-from engine.classroom import overview, records, roster
-from engine.classroom.errors import NotFoundError, OutOfTurnError
+from engine.classroom import overview, records
+from engine.log import erasure, history, roster
+from engine.log.errors import NotFoundError, OutOfTurnError
 from engine.log.replay import replay
 from kst.errors import KstError, KstWarning
 from kst.formats.model_file import write_model
@@ -135,7 +136,7 @@ def test_learning_moves_the_state_and_a_progress_assessment_starts_from_it(room,
         room.answer(ada, left.number, True)
     assert replay(room.log, 2).start[1] > 0.9
     finish(room, ada, ("Add", "Subtract"))
-    assert [(own["kind"], own["can_do"]) for own in overview.history(room, ada)] == [
+    assert [(own["kind"], own["can_do"]) for own in history.outline(room.log, ada)] == [
         ("initial", 1),
         ("progress", 2),
     ]
@@ -235,9 +236,9 @@ def test_erasure_leaves_nothing_in_the_files_once_readers_let_go(room, ada, tmp_
     with closing(sqlite3.connect(room.log.path)) as reader:
         reader.execute("BEGIN")
         reader.execute("SELECT * FROM students").fetchall()
-        assert not records.erase(room.log, [gone.id])
+        assert not erasure.erase(room.log, [gone.id])
         assert b"Zebedee" in on_disk()
-    assert records.scrub(room.log)
+    assert erasure.scrub(room.log)
     assert b"Zebedee" not in on_disk()
     assert b"918273645" not in on_disk()
     assert records.export(room, ada) == kept

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 import pytest
 from server.classroom_kit import finish, solve
 
-from engine.classroom import access, roster
+from engine.log import access, roster
 from engine.server import teacher_pages
 
 NAMES = ["<script>alert(1)</script>", "=1+1", "007", 'Zoë, "Z"']

@@ -10,7 +10,7 @@ import httpx
 import pytest
 
 from benchmarks.server import kills, serving
-from engine.classroom import access
+from engine.log import access
 
 
 def test_three_kills_lose_and_double_nothing(course, tmp_path):

@@ -52,10 +52,11 @@ def command(
     Example:
       kst assess elementary-math --db classroom.db --student Ada --learn
     """
-    from engine.classroom import overview, roster
+    from engine.classroom import overview
     from engine.classroom.editions import publish
     from engine.classroom.room import Classroom
     from engine.cli.sitting import Sitting
+    from engine.log import roster
     from engine.log.store import Log
     from kst.errors import KstError
     from kst.formats.structure_files import read_as_course

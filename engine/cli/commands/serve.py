@@ -71,9 +71,9 @@ def command(
     """
     if not all(map(find_spec, ("fastapi", "uvicorn", "python_multipart"))):
         raise click.UsageError("Serving needs an extra: pip install 'kst-engine[serve]'")
-    from engine.classroom import access
     from engine.classroom.editions import publish
     from engine.classroom.room import Classroom
+    from engine.log import access
     from engine.log.store import Log
     from engine.server import running
     from engine.server.site import EVERYWHERE, LOOPBACK, Site

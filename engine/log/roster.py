@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-from engine.classroom.errors import NotFoundError
+from engine.log.errors import NotFoundError
 from engine.log.store import Log
 from kst.errors import KstError, TooLargeError, quoted
 from kst.formats.files import clean
@@ -14,9 +14,10 @@ Kind = Literal["initial", "progress"]
 
 DEFAULT_CLASS = "Students"
 LONGEST_NAME = 100
+LONGEST_ID = 255
 MOST_AT_ONCE = 2_000
 
-_STUDENTS = "SELECT id, name, cohort, due FROM enrolments JOIN students ON id = student"
+_STUDENTS = "SELECT id, name, cohort, due, outside_id FROM enrolments JOIN students ON id = student"
 
 
 class Student(NamedTuple):
@@ -24,6 +25,7 @@ class Student(NamedTuple):
     name: str
     cohort: str  # the name of the class
     due: Kind | None  # the assessment that the student is to begin
+    outside_id: str | None = None  # what a caller of the API calls the student
 
 
 def tidy_name(name: str, what: str = "A name") -> str:
@@ -33,11 +35,15 @@ def tidy_name(name: str, what: str = "A name") -> str:
     'Ada Lovelace'
     """
     name = " ".join(clean(name.strip("\ufeff")).split())
-    if not 0 < len(name) <= LONGEST_NAME:
-        raise KstError(f"{what} must have from 1 to {LONGEST_NAME} characters.")
-    if re.search(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", name):
-        raise KstError(f"{what} cannot hold control characters, as {name!r} does.")
+    _check_text(name, what, LONGEST_NAME)
     return name
+
+
+def _check_text(text: str, what: str, longest: int) -> None:
+    if not text.strip() or len(text) > longest:
+        raise KstError(f"{what} must have from 1 to {longest} characters.")
+    if re.search(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", text):
+        raise KstError(f"{what} cannot hold control characters, as {text!r} does.")
 
 
 def enrol(log: Log, names: Iterable[str], cohort: str = DEFAULT_CLASS) -> list[Student]:
@@ -54,10 +60,21 @@ def enrol(log: Log, names: Iterable[str], cohort: str = DEFAULT_CLASS) -> list[S
             "students of the same name apart."
         )
     with log.writing():
-        ids = [log.add_student(name, cohort) for name in listed]
-        sql = "INSERT OR IGNORE INTO enrolments (student, due) VALUES (?, 'initial')"
-        log.db.conn.executemany(sql, zip(ids))
-        return [student(log, id) for id in ids]
+        return [_enrolled(log, log.add_student(name, cohort)) for name in listed]
+
+
+def enrol_by_id(log: Log, outside_id: str, name: str, cohort: str = DEFAULT_CLASS) -> Student:
+    """The student with this outside id, who keeps the name and class that they have if not new."""
+    name, cohort = tidy_name(name), tidy_name(cohort, "The name of a class")
+    _check_text(outside_id, "An id", LONGEST_ID)  # never tidied: another id is another student
+    with log.writing():
+        row = log.db.execute(f"{_STUDENTS} WHERE outside_id = ?", [outside_id]).fetchone()
+        return Student(*row) if row else _enrolled(log, log.add_student(name, cohort, outside_id))
+
+
+def _enrolled(log: Log, id: int) -> Student:
+    log.db.execute("INSERT OR IGNORE INTO enrolments (student, due) VALUES (?, 'initial')", [id])
+    return student(log, id)
 
 
 def student(log: Log, id: int) -> Student:
@@ -75,13 +92,23 @@ def students(log: Log, cohort: str | None = None) -> list[Student]:
     return found
 
 
+def classes(log: Log) -> dict[str, tuple[int, int]]:
+    """By class: how many students it has, and how many of them have finished an assessment."""
+    rows = log.db.execute(
+        "SELECT cohort, count(*), sum(EXISTS (SELECT 1 FROM assessments AS own JOIN standings "
+        "ON assessment = own.id WHERE own.student = students.id)) FROM enrolments "
+        "JOIN students ON id = student GROUP BY cohort ORDER BY cohort COLLATE NOCASE"
+    )
+    return {cohort: (students, assessed) for cohort, students, assessed in rows}
+
+
 def rename(log: Log, id: int, name: str, cohort: str) -> None:
     """Mend a name, or move a student to another class."""
     name, cohort = tidy_name(name), tidy_name(cohort, "The name of a class")
     with log.writing():
-        student(log, id)
+        own = student(log, id)
         sql = "SELECT 1 FROM students WHERE name = ? AND cohort = ? AND id != ?"
-        if log.value(sql, name, cohort, id):
+        if own.outside_id is None and log.value(sql, name, cohort, id):
             raise KstError(f"The class {cohort!r} already has a student named {name!r}.")
         sql = "UPDATE OR IGNORE students SET name = ?, cohort = ? WHERE id = ?"
         if not log.db.execute(sql, [name, cohort, id]).rowcount:

@@ -3,8 +3,16 @@
 from kst.errors import KstError
 
 
+class StorageError(KstError):
+    """The log's file is at fault, not what was asked of it."""
+
+
 class NotFoundError(KstError):
     """There is no such student, class or question."""
+
+
+class SharedNameError(KstError):
+    """A name alone does not say which student is meant."""
 
 
 class OutOfTurnError(KstError):

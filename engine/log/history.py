@@ -1,0 +1,83 @@
+"""One student's assessments, walks and practice, as plain data."""
+
+from itertools import compress
+from typing import Any
+
+from engine.log.states import decode_states
+from engine.log.store import Log, Run
+from engine.mastery.walk import Outcome
+
+_ANSWER = (
+    "correct, dont_know, given, answered, score, "
+    "(SELECT name FROM question_names WHERE id = question) AS question"
+)
+_FLAGS = "correct", "dont_know", "extra"
+
+
+def outline(log: Log, student: int) -> list[dict[str, Any]]:
+    """The assessments in order. `can_do` is None for one that is unfinished."""
+    rows = log.db.query(
+        "SELECT kind, started, state, "
+        "(SELECT count(*) FROM answers WHERE assessment = id) AS answers, "
+        "(SELECT count(*) FROM walks WHERE assessment = id AND outcome = 'mastered') AS learned "
+        "FROM assessments WHERE student = ? ORDER BY id",
+        [student],
+    )
+    return [row | {"can_do": row["state"] and int(row["state"], 16).bit_count()} for row in rows]
+
+
+def last_outcomes(log: Log, student: int) -> dict[str, Outcome]:
+    """By item: how the last finished walk on it ended."""
+    rows = log.db.execute(
+        "SELECT run, item, outcome FROM assessments JOIN walks ON assessment = id "
+        "WHERE student = ? AND outcome IS NOT NULL ORDER BY assessment, walk",
+        [student],
+    )
+    return {log.run(run).item_names[item]: outcome for run, item, outcome in rows}
+
+
+def walk_outcome(log: Log, assessment: int, walk: int) -> Outcome | None:
+    sql = "SELECT outcome FROM walks WHERE assessment = ? AND walk = ?"
+    outcome: Outcome | None = log.value(sql, assessment, walk)
+    return outcome
+
+
+def assessments(log: Log, student: int) -> list[dict[str, Any]]:
+    """Each with its result, its answers, and the walks that followed it."""
+    sql = "SELECT id, run, kind, started, stopped, state FROM assessments WHERE student = ?"
+    return [_assessment(log, row) for row in _rows(log, f"{sql} ORDER BY id", student)]
+
+
+def practice(log: Log, student: int) -> list[dict[str, Any]]:
+    """The answers outside any assessment or walk."""
+    sql = f"SELECT run, item, {_ANSWER} FROM practice WHERE student = ? ORDER BY id"
+    return [_named(row, log.run(row.pop("run"))) for row in _rows(log, sql, student)]
+
+
+def _assessment(log: Log, row: dict[str, Any]) -> dict[str, Any]:
+    run, id, state = log.run(row.pop("run")), row["id"], row["state"]
+    if state is not None:
+        state = list(compress(run.item_ids, decode_states([state], len(run.item_ids))[0]))
+    own = "WHERE assessment = ? ORDER BY 1"
+    answers = _rows(log, f"SELECT trial, item, extra, {_ANSWER} FROM answers {own}", id)
+    walks = _rows(log, f"SELECT walk, item, outcome FROM walks {own}", id)
+    for walk in walks:
+        sql = f"SELECT step, {_ANSWER} FROM steps WHERE assessment = ? AND walk = ? ORDER BY step"
+        walk["steps"] = _rows(log, sql, id, walk["walk"])
+    return row | {
+        "course": run.title,
+        "state": state,
+        "answers": [_named(answer, run) for answer in answers],
+        "walks": [_named(walk, run) for walk in walks],
+    }
+
+
+def _rows(log: Log, sql: str, *parameters: int) -> list[dict[str, Any]]:
+    return [
+        {key: bool(value) if key in _FLAGS else value for key, value in row.items()}
+        for row in log.db.query(sql, parameters)
+    ]
+
+
+def _named(row: dict[str, Any], run: Run) -> dict[str, Any]:
+    return row | {"item": run.item_names[row["item"]]}
