@@ -1,6 +1,5 @@
 """A class at a glance: how far each student is, and who is ready for what."""
 
-import io
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,7 +8,7 @@ from engine.classroom.room import Classroom, Work
 from engine.log import history, roster
 from engine.log.errors import OutOfTurnError
 from engine.log.replay import replay_learning
-from kst.formats.csv_output import write_rows
+from kst.formats.csv_output import TableFormat, table_bytes
 
 
 @dataclass(frozen=True)
@@ -78,7 +77,7 @@ def ready_groups(room: Classroom, members: Sequence[Progress]) -> dict[str, list
     return {item: own for item, own in sorted(groups.items(), key=lambda g: -len(g[1])) if own}
 
 
-def results_csv(room: Classroom, cohort: str | None = None) -> str:
+def results_table(room: Classroom, cohort: str | None, format: TableFormat) -> bytes:
     """A row for each student, with a column for each topic of the course."""
     items = list(room.course.area_of)
     rows = []
@@ -93,6 +92,5 @@ def results_csv(room: Classroom, cohort: str | None = None) -> str:
             cells = [len(standing.state), len(standing.ready), len(member.learned)]
             cells += map(marks.get, items)
         rows.append([student.cohort, student.name, member.status, *cells])
-    text = io.StringIO()
-    write_rows(text, ["class", "student", "status", "can do", "ready", "learned", *items], rows)
-    return text.getvalue()
+    header = ["class", "student", "status", "can do", "ready", "learned", *items]
+    return table_bytes(format, header, rows)

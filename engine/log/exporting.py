@@ -7,7 +7,7 @@ from typing import Any, TextIO
 from engine.log.selection import Selection, labels, select
 from engine.log.store import Log
 from kst.errors import KstError
-from kst.formats.csv_output import names_workbook, write_rows, write_table
+from kst.formats.csv_output import TableFormat, names_workbook, write_rows, write_table
 from kst.formats.files import PathLike
 from kst.formats.workbook_output import check_fits
 
@@ -94,24 +94,26 @@ def export_table(
 
     with log.reading():
         selection = selection or select(log)
-        header, rows = table_rows(log, table, selection, cohort)
-        if not isinstance(file, str | os.PathLike):
+        if isinstance(file, str | os.PathLike):
+            format: TableFormat = "xlsx" if names_workbook(file) else "csv"
+            header, rows = table_rows(log, table, selection, cohort, format)
+            write_table(file, header, counted(rows))
+        else:
+            header, rows = table_rows(log, table, selection, cohort, "csv")
             write_rows(file, header, counted(rows))
-            return written
-        if names_workbook(file):  # counting takes far less time than filling a sheet
-            check_fits(log.value(f"SELECT count(*) {_source(table, selection)}", cohort), 0)
-        write_table(file, header, counted(rows))
     return written
 
 
 def table_rows(
-    log: Log, table: str, selection: Selection, cohort: str | None = None
+    log: Log, table: str, selection: Selection, cohort: str | None, format: TableFormat
 ) -> tuple[list[str], Iterable[Any]]:
     """The header and the rows of one of `TABLES`, to be used up inside `log.reading`."""
     if table not in TABLES:
         raise KstError(f"The table is one of {', '.join(TABLES)}, not {table!r}.")
     columns, _, order = TABLES[table]
     log.db.conn.create_function("count_bits", 1, lambda text: text and int(text, 16).bit_count())
+    if format == "xlsx":  # counting takes far less time than filling a sheet
+        check_fits(log.value(f"SELECT count(*) {_source(table, selection)}", cohort), 0)
     sql = f"SELECT {columns} {_source(table, selection)} ORDER BY assessments.id{order}"
     cursor = log.db.execute(sql, [cohort])
     header = [column[0] for column in cursor.description]

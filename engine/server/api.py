@@ -12,7 +12,8 @@ from engine.classroom.room import Classroom, Work
 from engine.log import access, roster
 from engine.log.questions import Question
 from engine.server import jobs, schemas
-from engine.server.site import Here, Id, download
+from engine.server.site import MEDIA_TYPES, Here, Id, download
+from kst.formats.csv_output import TableFormat
 
 DESCRIPTION = (
     "Add a student, begin an assessment, and post an answer to each question until `next` is null. "
@@ -20,7 +21,9 @@ DESCRIPTION = (
     "Send the teacher's secret with every request, as `Authorization: Bearer SECRET`."
 )
 
-_CSV: dict[int | str, dict[str, Any]] = {200: {"content": {"text/csv": {}}}}
+_TABLE: dict[int | str, dict[str, Any]] = {
+    200: {"content": {MEDIA_TYPES["xlsx"]: {}, MEDIA_TYPES["csv"]: {}}}
+}
 
 Cohort = Annotated[str | None, Query(alias="class", description="Only this class.")]
 
@@ -159,13 +162,13 @@ async def erase_student(site: Here, id: Id) -> None:
     site.erase([id])
 
 
-@router.get("/results.csv", response_class=Response, responses=_CSV)
-async def download_results(site: Here, cohort: Cohort = None) -> Response:
+@router.get("/results.{format}", response_class=Response, responses=_TABLE)
+async def download_results(site: Here, format: TableFormat, cohort: Cohort = None) -> Response:
     """A row for each student, with a column for each topic."""
-    return download(await site.apart(overview.results_csv, cohort), "results.csv")
+    return download(await site.apart(overview.results_table, cohort, format), "results", format)
 
 
-@router.get("/answers.csv", response_class=Response, responses=_CSV)
-async def download_answers(site: Here, cohort: Cohort = None) -> Response:
+@router.get("/answers.{format}", response_class=Response, responses=_TABLE)
+async def download_answers(site: Here, format: TableFormat, cohort: Cohort = None) -> Response:
     """A row for each answer in an assessment."""
-    return download(await site.apart(jobs.answers_csv, cohort), "answers.csv")
+    return download(await site.apart(jobs.answers_table, cohort, format), "answers", format)

@@ -1,6 +1,5 @@
 """Work for a teacher that is too slow to be done between students' answers. See `Site.apart`."""
 
-import io
 from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
@@ -10,9 +9,10 @@ from engine.classroom.room import Classroom
 from engine.drawing import graph_svg
 from engine.log import roster
 from engine.log.errors import NotFoundError
-from engine.log.exporting import export_table
+from engine.log.exporting import table_rows
 from engine.log.selection import select
 from engine.log.store import Log
+from kst.formats.csv_output import TableFormat, table_bytes
 
 T = TypeVar("T")
 
@@ -32,11 +32,11 @@ def _live_runs(room: Classroom) -> list[int]:
     return [run.id for run in room.log.runs() if run.source == "live"]
 
 
-def answers_csv(room: Classroom, cohort: str | None) -> str:
+def answers_table(room: Classroom, cohort: str | None, format: TableFormat) -> bytes:
     roster.students(room.log, cohort)  # refuses an unknown class
-    text = io.StringIO()
-    export_table(room.log, text, "answers", select(room.log, _live_runs(room), "all"), cohort)
-    return text.getvalue()
+    with room.log.reading():
+        selection = select(room.log, _live_runs(room), "all")
+        return table_bytes(format, *table_rows(room.log, "answers", selection, cohort, format))
 
 
 def report(room: Classroom) -> str:

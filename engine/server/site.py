@@ -91,11 +91,13 @@ def see(path: str) -> Response:
     return RedirectResponse(path, 303)
 
 
-def download(text: str, name: str) -> Response:
-    """A CSV file starts with a byte-order mark, without which Excel misreads accents."""
-    is_csv = name.endswith(".csv")
-    return Response(
-        text.encode("utf-8-sig" if is_csv else "utf-8"),
-        headers={"Content-Disposition": f'attachment; filename="{name}"'},
-        media_type="text/csv" if is_csv else "application/json",
-    )
+MEDIA_TYPES = {
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    "csv": "text/csv",
+    "json": "application/json",
+}
+
+
+def download(content: bytes | str, name: str, format: str) -> Response:
+    headers = {"Content-Disposition": f'attachment; filename="{name}.{format}"'}
+    return Response(content, headers=headers, media_type=MEDIA_TYPES[format])

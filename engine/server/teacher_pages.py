@@ -1,6 +1,5 @@
 """The teacher's pages."""
 
-import io
 import json
 from collections.abc import Sequence
 from typing import Annotated, Literal
@@ -12,10 +11,10 @@ from fastapi.responses import HTMLResponse
 from engine.classroom import overview, records
 from engine.log import access, history, roster
 from engine.server import jobs
-from engine.server.site import LOOPBACK, Id, download, see
+from engine.server.site import LOOPBACK, MEDIA_TYPES, Id, download, see
 from engine.server.teacher_access import Teacher, Visit
 from kst.errors import KstError
-from kst.formats.csv_output import write_rows
+from kst.formats.csv_output import TableFormat, table_bytes
 
 router = APIRouter(prefix="/teacher")
 
@@ -70,10 +69,8 @@ def _links(visit: Visit, students: Sequence[roster.Student], once: str, renew: b
             s: access.issue_link(log, s.id, f"{visit.session}/{once}", renew) for s in students
         }
     made = [(student, code) for student, code in codes.items() if code]
-    table = io.StringIO("\ufeff")
-    table.seek(1)
     rows = [(s.cohort, s.name, f"{address}/s/{code}") for s, code in made]
-    write_rows(table, ["class", "student", "link"], rows)
+    header = ["class", "student", "link"]
     return visit.page(
         "links.html",
         cohort=students[0].cohort,
@@ -81,7 +78,8 @@ def _links(visit: Visit, students: Sequence[roster.Student], once: str, renew: b
         kept=[student for student, code in codes.items() if not code],
         address=address,
         is_local=urlsplit(address).hostname in LOOPBACK,
-        csv=f"data:text/csv;charset=utf-8,{quote(table.getvalue())}",
+        xlsx=f"data:{MEDIA_TYPES['xlsx']},{quote(table_bytes('xlsx', header, rows))}",
+        csv=f"data:text/csv;charset=utf-8,{quote(table_bytes('csv', header, rows))}",
     )
 
 
@@ -119,14 +117,16 @@ def _require(sure: str) -> None:
         raise KstError("Nothing was erased. Tick the box to say that you are sure.")
 
 
-@router.get("/class/results.csv")
-async def results(visit: Teacher, cohort: Cohort) -> Response:
-    return download(await visit.site.apart(overview.results_csv, cohort), "results.csv")
+@router.get("/class/results.{format}")
+async def results(visit: Teacher, format: TableFormat, cohort: Cohort) -> Response:
+    return download(
+        await visit.site.apart(overview.results_table, cohort, format), "results", format
+    )
 
 
-@router.get("/class/answers.csv")
-async def answers(visit: Teacher, cohort: Cohort) -> Response:
-    return download(await visit.site.apart(jobs.answers_csv, cohort), "answers.csv")
+@router.get("/class/answers.{format}")
+async def answers(visit: Teacher, format: TableFormat, cohort: Cohort) -> Response:
+    return download(await visit.site.apart(jobs.answers_table, cohort, format), "answers", format)
 
 
 @router.get("/report")
@@ -158,7 +158,7 @@ async def student_map(visit: Teacher, id: Id) -> Response:
 @router.get("/students/{id}/records.json")
 async def export_student(visit: Teacher, id: Id) -> Response:
     exported = await visit.site.apart(records.export, id)
-    return download(json.dumps(exported, ensure_ascii=False, indent=2), f"student-{id}.json")
+    return download(json.dumps(exported, ensure_ascii=False, indent=2), f"student-{id}", "json")
 
 
 @router.post("/students/{id}/link")

@@ -1,17 +1,19 @@
 """The one table writer: CSV or .xlsx, in which a user's text is never run as a formula."""
 
 import csv
+import io
 import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import BinaryIO, TextIO
+from typing import BinaryIO, Literal, TextIO
 
 from kst.errors import KstError
 from kst.formats.files import PathLike, replacing
 from kst.formats.workbook_output import write_workbook
 
 Rows = Iterable[Iterable[object]]
+TableFormat = Literal["xlsx", "csv"]
 
 TABLE_SUFFIXES = ".csv", ".xlsx"
 _OTHER_SPREADSHEETS = ".xls", ".xlsb", ".xlsm", ".ods", ".fods", ".numbers", ".gnumeric"
@@ -41,7 +43,7 @@ def write_rows(file: TextIO, header: Sequence[str], rows: Rows) -> None:
     writer.writerows([guarded(c) if isinstance(c, str) else c for c in row] for row in rows)
 
 
-def write_sheet(file: Path | BinaryIO, header: Sequence[str], rows: Rows) -> None:
+def _write_sheet(file: Path | BinaryIO, header: Sequence[str], rows: Rows) -> None:
     """A text cell runs no formula, so only what `unguarded` would change needs a guard."""
 
     def kept(text: str) -> str:
@@ -66,8 +68,17 @@ def write_table(path: PathLike, header: Sequence[str], rows: Rows) -> None:
     is_workbook = names_workbook(path)
     with replacing(path) as draft:
         if is_workbook:
-            write_sheet(draft, header, rows)
+            _write_sheet(draft, header, rows)
             return
         # No byte order mark: most programs would take it for a part of the first header.
         with draft.open("w", encoding="utf-8", newline="") as file:
             write_rows(file, header, rows)
+
+
+def table_bytes(format: TableFormat, header: Sequence[str], rows: Rows) -> bytes:
+    """A file to download. Its CSV has the byte order mark, without which Excel misreads accents."""
+    if format == "xlsx":
+        _write_sheet(workbook := io.BytesIO(), header, rows)
+        return workbook.getvalue()
+    write_rows(text := io.StringIO(), header, rows)
+    return text.getvalue().encode("utf-8-sig")

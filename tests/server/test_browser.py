@@ -63,7 +63,7 @@ def test_a_student_is_assessed_and_learns_and_the_teacher_sees_it(page, tmp_path
         page.get_by_label("Students").fill("Zoë <b>\nBen")
         press(page, "Tab", "Enter")
         with page.expect_download() as download:
-            page.get_by_role("link", name="Download links").click()
+            page.get_by_role("link", name="Links (CSV)").click()
         code = page.locator(".code").first.inner_text()
         assert code in download.value.path().read_text(encoding="utf-8")
 

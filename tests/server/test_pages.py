@@ -2,8 +2,9 @@ import csv
 import io
 import re
 from html import unescape
-from urllib.parse import unquote
+from urllib.parse import unquote, unquote_to_bytes
 
+import openpyxl
 import pytest
 from server.classroom_kit import finish, solve
 
@@ -20,6 +21,10 @@ def field(page, name):
 
 def links(page):
     return re.findall(r'href="(http://testserver/s/.*?)"', page.text)
+
+
+def sheet(content):
+    return [list(row) for row in openpyxl.load_workbook(io.BytesIO(content)).active.values]
 
 
 def rows(text):
@@ -116,6 +121,8 @@ def test_a_class_gets_its_links_once_and_the_log_holds_no_secret(web, room, keys
     assert links(web.post("/teacher/students", data=data)) == links(page)  # a double click
     table = rows(unquote(re.search(r'href="data:text/csv;charset=utf-8,(.*?)"', page.text)[1]))
     assert table[2] == [COHORT, "'=1+1", links(page)[1]]
+    first = unquote_to_bytes(re.search(r'href="data:.*?,(.*?)"', page.text)[1])
+    assert sheet(first)[1:] == [[COHORT, *own] for own in zip(NAMES, links(page), strict=True)]
     later = data | {"once": "other", "names": "007\nNew"}
     assert len(links(web.post("/teacher/students", data=later))) == 1
     assert "Hello, 007" in web.get(links(page)[2]).text
@@ -146,6 +153,12 @@ def test_the_teacher_sees_results_as_text_and_downloads_them(web, room, keys):
     assert results[3][2:] == ["Assessed", "1", "1", "0", "can do", "ready", "not yet"]
     answers = rows(web.get("/teacher/class/answers.csv", **where).text)
     assert len(answers) - 1 == room.log.value("SELECT count(*) FROM answers")
+    assert page.index("results.xlsx") < page.index("answers.xlsx") < page.index(".csv")
+    cells = sheet(web.get("/teacher/class/results.xlsx", **where).content)
+    assert cells[1][1] == "007" and cells[3][1:6] == ["=1+1", "Assessed", 1, 1, 0]
+    secret = {"Authorization": f"Bearer {web.secret}"}
+    assert len(sheet(web.get("/api/answers.xlsx", headers=secret).content)) == len(answers)
+    assert web.get("/api/answers.ods", headers=secret).is_client_error
     assert web.get("/teacher/students/2/records.json").json()["student"]["name"] == "=1+1"
     assert "<h1>" in web.get("/teacher/report").text
     assert web.get("/teacher/students/4/map.svg").status_code == 404
