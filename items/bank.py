@@ -15,9 +15,19 @@ from items.language.scope import Scope
 from items.question import Instance, Question
 from kst.errors import UnknownItemError, suggestion
 
-__all__ = ["Bank", "Content", "Instance", "Verdict"]
+__all__ = ["Bank", "Content", "Instance", "Verdict", "question_names"]
 
 _DEFINING = "let", "where", "text", "figure", "choices", "answer"
+
+
+def question_names(topic: Mapping[str, Any]) -> frozenset[str]:
+    """The names of a topic's questions, as `Bank.question_name` gives them."""
+    return frozenset(_name_of(own) for own in topic.get("question", ()) if isinstance(own, Mapping))
+
+
+def _name_of(question: Mapping[str, Any]) -> str:
+    text = json.dumps({key: question[key] for key in _DEFINING if key in question}, default=str)
+    return "q" + hashlib.sha256(text.encode()).hexdigest()[:10]
 
 
 class Bank:
@@ -59,9 +69,7 @@ class Bank:
         or added, the topic is renamed, or a hint or an explanation is reworded.
         """
         pool = self._pools[topic]
-        table = pool[Scope(f"{topic}\n{seed}").below(len(pool))]
-        text = json.dumps({key: table[key] for key in _DEFINING if key in table})
-        return "q" + hashlib.sha256(text.encode()).hexdigest()[:10]
+        return _name_of(pool[Scope(f"{topic}\n{seed}").below(len(pool))])
 
     def instance(self, topic: str, seed: int, question: int | None = None) -> Instance:
         """The same topic and seed always give the same instance.

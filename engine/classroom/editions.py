@@ -1,16 +1,17 @@
 """The versions of a course. Each is kept in the log, so editing the file disturbs nobody."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import asdict
 from functools import lru_cache
 from typing import Any
 
 from engine.assessment import Settings
+from engine.classroom.revisions import revision_of
 from engine.log import courses
 from engine.log.store import Log, Run
 from engine.mastery.walk import WalkRule
-from items.bank import Bank
-from kst.errors import KstError, quoted, warn
+from items.bank import Bank, Instance
+from kst.errors import quoted, warn
 from kst.formats.course import Course
 from kst.models.model import Model
 from kst.models.rates import GUESS
@@ -20,22 +21,29 @@ _KEPT = 4096  # instances
 
 
 class Edition:
-    """The course as one live run has it."""
+    """The course as one live run has it, with today's names for its topics."""
 
     def __init__(self, log: Log, run_id: int) -> None:
         self.run = log.run(run_id)
         stored = courses.content(log, self.run)
         self.title: str = stored["title"]
-        bank = Bank(stored["topics"])
-        self.instance = lru_cache(_KEPT)(bank.instance)  # each is drawn, shown, and then judged
-        self.question_name = bank.question_name
-        self.with_questions = frozenset(bank.items)
+        self._bank, renamed = Bank(stored["topics"]), self.run.renamed
+        self.instance = lru_cache(_KEPT)(self._instance)  # each is drawn, shown, and then judged
+        self.with_questions = frozenset(renamed.get(item, item) for item in self._bank.items)
         self.area_of: dict[str, str] = {
-            item: topic.get("area", _NO_AREA) for item, topic in stored["topics"].items()
+            renamed.get(item, item): topic.get("area", _NO_AREA)
+            for item, topic in stored["topics"].items()
         }
         self.areas: dict[str, list[str]] = {}
         for item, area in self.area_of.items():
             self.areas.setdefault(area, []).append(item)
+
+    def _instance(self, item: str, seed: int) -> Instance:
+        # The bank draws from the name and the seed, so it needs the name that was logged.
+        return self._bank.instance(self.run.logged_names.get(item, item), seed)
+
+    def question_name(self, item: str, seed: int) -> str:
+        return self._bank.question_name(self.run.logged_names.get(item, item), seed)
 
     def in_order(self, items: Iterable[str]) -> list[str]:
         wanted = set(items)
@@ -53,8 +61,15 @@ def publish(
     course: Course,
     settings: Mapping[str, Any] | None = None,
     walk_rule: WalkRule | None = None,
+    *,
+    renamed: Mapping[str, str] | None = None,
+    removed: Collection[str] = (),
 ) -> Run:
-    """The live run of this version of the course, which is added to the log if it is new."""
+    """The live run of this version of the course, which is added to the log if it is new.
+
+    From now on all work in the course goes by this version's names. A likely rename that the
+    course does not state is refused, unless the old name is among the `renamed` or the `removed`.
+    """
     topics = {item: course.about(item) for item in course.structure.items}
     bank = Bank(topics)
     for item in bank.items:  # a faulty question is found now, and not by a student
@@ -66,12 +81,14 @@ def publish(
     checked = Settings(**{"items": bank.items if unasked else None, **(settings or {})})
     model = _with_guess_rates(course, bank)
     with log.writing():
-        _refuse_another_course(log, topics)
-        id = courses.only(log)
-        details = {
-            "course": courses.add_version(log, id, {"title": course.title, "topics": topics})
-        }
-        return log.add_run("live", course.title, model, asdict(checked), walk_rule, details, id)
+        log.read_names_again()
+        if revision := revision_of(log, course, renamed, removed):
+            revision.refuse_likely_renames()
+        id = revision.course if revision else courses.add_course(log)
+        details = {"course": courses.add_version(log, id, course)}
+        run = log.add_run("live", course.title, model, asdict(checked), walk_rule, details, id)
+        courses.make_latest(log, run, course.id, revision.names if revision else {})
+        return log.run(run.id)
 
 
 def _with_guess_rates(course: Course, bank: Bank) -> Model:
@@ -83,12 +100,3 @@ def _with_guess_rates(course: Course, bank: Bank) -> Model:
         if item not in course.guess and stated[item] == GUESS < rate
     }
     return model.with_rates(guess=stated | rates) if rates and not model.fitted else model
-
-
-def _refuse_another_course(log: Log, items: Iterable[str]) -> None:
-    last = courses.last_asked_from(log)
-    if last and last.item_ids.keys().isdisjoint(items):
-        raise KstError(
-            f"{log.path}: Its students take {last.title!r}, which has no topic in common "
-            "with this course. Give this course a log of its own."
-        )

@@ -1,19 +1,25 @@
 """A class at a glance: how far each student is, and who is ready for what."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from engine.classroom.room import Classroom, Work
 from engine.log import history, roster
 from engine.log.errors import OutOfTurnError
 from engine.log.replay import replay_learning
+from engine.log.standings import Standing
 from kst.formats.csv_output import TableFormat, table_bytes
+
+_SETS = "state", "ready", "choices"
 
 
 @dataclass(frozen=True)
 class Progress:
+    """For the teacher: only topics of today's course count, whatever version the student is on."""
+
     work: Work
+    standing: Standing | None
     learned: list[str]  # in walks, since the first assessment
     stuck: list[str]  # still to be learned, and failed in the last finished walk on it
 
@@ -33,9 +39,15 @@ def progress(room: Classroom, student: int) -> Progress:
     with room.log.reading():
         work = room.work(student)
         outcomes = history.last_outcomes(room.log, student)
-    state = work.standing.state if work.standing else frozenset()
+    standing, topics = work.standing, room.course.area_of
+    if standing and standing.run != room.course.run.id:
+        sets = {name: getattr(standing, name).intersection(topics) for name in _SETS}
+        standing = replace(standing, **sets)
+    outcomes = {item: outcome for item, outcome in outcomes.items() if item in topics}
+    state = standing.state if standing else frozenset()
     return Progress(
         work,
+        standing,
         [item for item, outcome in outcomes.items() if outcome == "mastered"],
         [item for item, outcome in outcomes.items() if outcome == "failed" and item not in state],
     )
@@ -72,17 +84,22 @@ def ready_groups(room: Classroom, members: Sequence[Progress]) -> dict[str, list
     """By topic, the students who are ready to learn it. The largest groups come first."""
     groups: dict[str, list[roster.Student]] = {item: [] for item in room.course.area_of}
     for member in members:
-        for item in sorted(member.work.standing.ready) if member.work.standing else ():
-            groups.setdefault(item, []).append(member.work.student)
+        for item in sorted(member.standing.ready) if member.standing else ():
+            groups[item].append(member.work.student)
     return {item: own for item, own in sorted(groups.items(), key=lambda g: -len(g[1])) if own}
 
 
 def results_table(room: Classroom, cohort: str | None, format: TableFormat) -> bytes:
-    """A row for each student, with a column for each topic of the course."""
+    """A row for each student, with a column for each topic of the course.
+
+    A topic that was added since the student's last assessment has an empty cell.
+    """
     items = list(room.course.area_of)
+    members = class_progress(room, cohort)
+    has_ids = any(member.work.student.outside_id for member in members)
     rows = []
-    for member in class_progress(room, cohort):
-        student, standing = member.work.student, member.work.standing
+    for member in members:
+        student, standing = member.work.student, member.standing
         cells: list[object] = [None] * (3 + len(items))
         if standing:
             marks = dict.fromkeys(room.edition(standing.run).area_of, "not yet")
@@ -91,6 +108,7 @@ def results_table(room: Classroom, cohort: str | None, format: TableFormat) -> b
             )
             cells = [len(standing.state), len(standing.ready), len(member.learned)]
             cells += map(marks.get, items)
-        rows.append([student.cohort, student.name, member.status, *cells])
-    header = ["class", "student", "status", "can do", "ready", "learned", *items]
-    return table_bytes(format, header, rows)
+        who = [student.cohort, student.name, *([student.outside_id or ""] if has_ids else [])]
+        rows.append([*who, member.status, *cells])
+    who = ["class", "student", *(["external id"] if has_ids else [])]
+    return table_bytes(format, [*who, "status", "can do", "ready", "learned", *items], rows)

@@ -5,6 +5,7 @@ import re
 import click
 
 _ARGUMENT = re.compile(r"`([a-z_]+)=([^`]*)`")
+_SINGULAR = {"runs": "run"}  # an option that may be repeated
 
 
 def with_flags(message: str) -> str:
@@ -18,7 +19,7 @@ def with_flags(message: str) -> str:
 
     def flag(match: re.Match[str]) -> str:
         name, value = match.groups()
-        option = flags.get(name, "--" + name.replace("_", "-"))
+        option = flags.get(name, "--" + _SINGULAR.get(name, name).replace("_", "-"))
         if value == "False":
             return f"--no-{option[2:]}"
         word = re.sub(r"""^(["'])([\w.-]+)\1$""", r"\2", value)

@@ -7,17 +7,26 @@ from typing import TYPE_CHECKING, Any
 from kst.formats.files import is_database
 
 if TYPE_CHECKING:
+    from kst.formats.course import Course
     from kst.responses import Responses
 
 
 def load_responses(
-    path: Path, columns: Mapping[str, Any], chosen: Mapping[str, Any] | None = None
+    path: Path,
+    columns: Mapping[str, Any],
+    chosen: Mapping[str, Any] | None = None,
+    course: "Course | None" = None,
 ) -> "Responses":
-    """From a table, given `response_options`, or from a log, given `selection_options`."""
-    if not is_database(path):
-        from kst.formats.response_files import read_responses
+    """From a table, given `response_options`, or from a log, given `selection_options`.
 
-        return read_responses(path, **columns)
-    from engine.log.reading import read_log
+    With a course, the items go by its names.
+    """
+    if is_database(path):
+        from engine.log.reading import read_log
 
-    return read_log(path, **(chosen or {}))
+        return read_log(path, **(chosen or {}), course=course)
+    from items.lineage import following_renames
+    from kst.formats.response_files import read_responses
+
+    responses = read_responses(path, **columns)
+    return following_renames(responses, course) if course else responses

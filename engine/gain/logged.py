@@ -125,7 +125,9 @@ def _first_and_last(assessments: Assessments) -> tuple[Assessments, list[Student
     for _, group in groupby(sorted(range(len(ids)), key=ids.__getitem__), key=ids.__getitem__):
         student = whose[(own := list(group))[0]]
         if namesakes[student.name, student.cohort] > 1:
-            student = student._replace(name=f"{student.name} ({student.id})")
+            student = student._replace(
+                name=f"{student.name} ({student.id.removeprefix(student.name + ' ')})"
+            )
         finished = [row for row in own if is_finished[row]]
         if len(full := [row for row in finished if not is_progress[row]]) > 1:
             chosen += full[0], full[-1]

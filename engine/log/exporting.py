@@ -5,15 +5,18 @@ from collections.abc import Iterable, Iterator
 from typing import Any, TextIO
 
 from engine.log.selection import Selection, labels, select
-from engine.log.store import Log
+from engine.log.store import Log, joining_names
 from kst.errors import KstError
 from kst.formats.csv_output import TableFormat, names_workbook, write_rows, write_table
 from kst.formats.files import PathLike
 from kst.formats.workbook_output import check_fits
 
 _WHO = "assessments.id AS assessment, students.name AS student, cohort"
-_WHENCE = "kind, run, iif(json_extract(runs.details, '$.simulated'), 'simulated', source) AS source"
-_ANSWERS = "JOIN answers ON assessment = assessments.id JOIN items ON items.id = answers.item"
+_WHENCE = (
+    "kind, assessments.run, "
+    "iif(json_extract(runs.details, '$.simulated'), 'simulated', source) AS source"
+)
+_ANSWERS = f"JOIN answers ON assessment = assessments.id {joining_names('answers')}"
 _OF_WALK = "FROM steps WHERE steps.assessment = walks.assessment AND steps.walk = walks.walk"
 
 # Each table's columns, its joins, and its order within an assessment.
@@ -40,7 +43,7 @@ TABLES = {
         f"{_WHO}, walk, items.name AS item, ifnull(outcome, 'unfinished') AS outcome, "
         f"(SELECT nullif(count(*), 0) {_OF_WALK}) AS steps, "
         f"(SELECT sum(correct) {_OF_WALK}) AS right_steps",
-        "JOIN walks ON assessment = assessments.id JOIN items ON items.id = walks.item",
+        f"JOIN walks ON assessment = assessments.id {joining_names('walks')}",
         ", walk",
     ),
     "irw": ("assessments.id AS id, items.name AS item, correct AS resp", _ANSWERS, ", trial"),
@@ -129,6 +132,6 @@ def _source(table: str, selection: Selection) -> str:
     where = selection.where.replace("assessments.", "+assessments.")
     return (
         "FROM assessments CROSS JOIN students ON students.id = assessments.student "
-        f"CROSS JOIN runs ON runs.id = run {TABLES[table][1]} "
+        f"CROSS JOIN runs ON runs.id = assessments.run {TABLES[table][1]} "
         f"WHERE {where} AND cohort = ifnull(?, cohort)"
     )

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 
 from sqlite_utils import Database
 
+from kst.spelling import alike, folded
+
 if TYPE_CHECKING:
     from items.bank import Bank
 
@@ -22,8 +24,21 @@ def migrate(db: Database, found: int) -> None:
     for version in range(found + 1, VERSION + 1):
         for script in sorted(_SCHEMA.glob(f"{version}_*.sql")):
             db.executescript(script.read_text(encoding="utf-8"))
+    if found == 1:
+        _join_respelled_topics(db)
     db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
     db.execute(f"PRAGMA user_version = {VERSION}")
+
+
+def _join_respelled_topics(db: Database) -> None:
+    """Format 1 took a name that changed only in letter case or spaces for another topic's."""
+    today: dict[str, int] = {}
+    for (run,) in db.execute("SELECT id FROM runs WHERE source = 'live' ORDER BY -id").fetchall():
+        own = dict(db.execute("SELECT name, item FROM run_items WHERE run = ?", [run]).fetchall())
+        twins = alike(list(own.keys() - today), list(today.keys() - own), folded)
+        rows = [(run, own[was], today[now]) for was, now in twins.items()]
+        db.conn.executemany("INSERT INTO renames VALUES (?, ?, ?)", rows)
+        today |= {name: id for name, id in own.items() if name not in twins}
 
 
 def _define_question_name(db: Database) -> None:

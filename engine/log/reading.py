@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,9 +12,12 @@ from numpy.typing import NDArray
 from engine.log.selection import Selection, labels, select
 from engine.log.store import ANSWER_CODE, Log, Run, as_json
 from kst.bits import Bools, Floats, Ints
-from kst.errors import KstError, suggestion
+from kst.errors import KstError, quoted, suggestion
 from kst.formats.files import PathLike
 from kst.responses import Responses, Student
+
+if TYPE_CHECKING:
+    from kst.formats.course import Course
 
 _LISTED = "IN (SELECT value FROM json_each(?))"
 
@@ -196,6 +199,7 @@ def read_log(
     runs: Sequence[int] = (),
     assessments: str | None = None,
     cohort: str | None = None,
+    course: "Course | None" = None,
 ) -> Responses:
     """Read the answers of a log's assessments, the extra problems among them.
 
@@ -212,6 +216,9 @@ def read_log(
         By default the initial ones.
     cohort : str, optional
         Only the students of this class.
+    course : Course, optional
+        Name the items as this version of the course does, which need not have been served.
+        Answers to topics that it lacks are left out, with a warning that counts them.
 
     Returns
     -------
@@ -230,7 +237,29 @@ def read_log(
     (('sim1-1', 'sim1-2'), ('add', 'multiply'))
     """
     with Log(path) as log:
-        return logged_responses(log, select(log, runs, assessments), cohort)
+        selection = select(log, runs, assessments)
+        responses = logged_responses(log, selection, cohort)
+        return _for_course(log, selection, responses, course) if course else responses
+
+
+def _for_course(
+    log: Log, selection: Selection, responses: Responses, course: "Course"
+) -> Responses:
+    from engine.log import courses  # the item bank is slow to import
+    from items.lineage import successors_of_names, with_names
+
+    names: dict[str, str] = {}
+    if unserved := {name for run in selection.runs if not run.course for name in run.item_ids}:
+        names = successors_of_names(sorted(unserved), course)
+    for own in courses.served(log):
+        if any(run.course == own.id for run in selection.runs):
+            names |= courses.names_in(log, own, course)
+    if names.keys().isdisjoint(responses.items):
+        raise KstError(
+            f"{log.path}: None of its topics is in {course.title!r}. "
+            f"It has {quoted(responses.items, 5)}."
+        )
+    return with_names(responses, names)
 
 
 def logged_responses(

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from engine.assessment import Assessment, Trial
 from engine.log.states import encode_state
-from engine.log.store import Log, Run, as_json, now
+from engine.log.store import Log, Run, as_json, now, renaming_items
 from engine.mastery.walk import Walk
 from kst.answers import DONT_KNOW, Answer
 
@@ -67,7 +67,7 @@ def _start(run: Run, assessment: Assessment) -> dict[str, Any]:
         "run": run.id,
         "kind": "initial" if start is None else "progress",
         "seed": assessment.seed,
-        "settings": as_json(own) if own else None,
+        "settings": as_json(renaming_items(own, run.logged_names)) if own else None,
         "start": None if start is None else as_json(start.tolist()),
         "extra_mastery": assessment.extra_prior[0],
         "extra_success": assessment.extra_prior[1],

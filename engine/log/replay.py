@@ -4,7 +4,7 @@ import json
 from itertools import groupby
 
 from engine.assessment import Assessment, Trial
-from engine.log.store import ANSWER_CODE, Log, Run
+from engine.log.store import ANSWER_CODE, Log, Run, renaming_items
 from engine.mastery.learner import Learner
 from kst.answers import ANSWERS
 from kst.errors import KstError
@@ -26,13 +26,16 @@ def replay(log: Log, assessment_id: int) -> Assessment:
             [assessment_id],
         ).fetchone()
         answers = log.db.execute(
-            f"SELECT name, {ANSWER_CODE}, extra, extra_mastery, extra_success "
-            "FROM answers JOIN items ON id = item WHERE assessment = ? ORDER BY trial",
+            f"SELECT item, {ANSWER_CODE}, extra, extra_mastery, extra_success "
+            "FROM answers WHERE assessment = ? ORDER BY trial",
             [assessment_id],
         ).fetchall()
-    settings = run.settings | json.loads(own or "{}")
+    settings = run.settings | renaming_items(json.loads(own or "{}"), run.renamed)
     assessment = Assessment(log.model(run), seed, start=json.loads(start or "null"), **settings)
-    trials = (Trial(row[0], ANSWERS[row[1]], bool(row[2]), *row[3:]) for row in answers)
+    trials = (
+        Trial(run.item_names[item], ANSWERS[code], bool(extra), *predictions)
+        for item, code, extra, *predictions in answers
+    )
     assessment.resume(trials, tuple(extra_prior))
     return assessment
 
@@ -40,14 +43,15 @@ def replay(log: Log, assessment_id: int) -> Assessment:
 def replay_learning(log: Log, assessment_id: int) -> Learner:
     """The student after an assessment and all of the walks that followed it."""
     with log.reading():
-        learner = Learner(replay(log, assessment_id), run_of(log, assessment_id).walk_rule)
+        run = run_of(log, assessment_id)
+        learner = Learner(replay(log, assessment_id), run.walk_rule)
         steps = log.db.execute(
-            f"SELECT walk, name, {ANSWER_CODE} FROM walks JOIN items ON id = item "
+            f"SELECT walk, item, {ANSWER_CODE} FROM walks "
             "LEFT JOIN steps USING (assessment, walk) WHERE assessment = ? ORDER BY walk, step",
             [assessment_id],
         ).fetchall()
     for (_, item), own in groupby(steps, key=lambda row: row[:2]):
-        learner.tell(item)
+        learner.tell(run.item_names[item])
         for _, _, code in own:
             if code is not None:
                 learner.answer(ANSWERS[code])

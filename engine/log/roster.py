@@ -17,7 +17,11 @@ LONGEST_NAME = 100
 LONGEST_ID = 255
 MOST_AT_ONCE = 2_000
 
-_STUDENTS = "SELECT id, name, cohort, due, outside_id FROM enrolments JOIN students ON id = student"
+_STUDENTS = (
+    "SELECT id, name, cohort, due, outside_id, (SELECT count(*) > 1 FROM students AS other "
+    "WHERE (other.cohort, other.name) = (students.cohort, students.name)) "
+    "FROM enrolments JOIN students ON id = student"
+)
 
 
 class Student(NamedTuple):
@@ -26,6 +30,14 @@ class Student(NamedTuple):
     cohort: str  # the name of the class
     due: Kind | None  # the assessment that the student is to begin
     outside_id: str | None = None  # what a caller of the API calls the student
+    has_namesake: bool = False  # in the class
+
+    @property
+    def label(self) -> str:
+        """The name, with an id where that is needed to tell students of a class apart."""
+        if not self.has_namesake:
+            return self.name
+        return f"{self.name} ({self.outside_id or f'#{self.id}'})"
 
 
 def tidy_name(name: str, what: str = "A name") -> str:

@@ -4,9 +4,9 @@ import hashlib
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
@@ -25,6 +25,14 @@ ANSWER_CODE = "correct + 2 * dont_know"  # in SQL: an answer's code, as in `kst.
 IS_SIMULATED = "ifnull(json_extract(details, '$.simulated'), source = 'simulated')"  # of a run
 
 
+def joining_names(table: str) -> str:
+    """SQL that joins `items`, with today's names, to a table that is joined to `assessments`."""
+    return (
+        f"LEFT JOIN renames ON renames.run = assessments.run AND former = {table}.item "
+        f"JOIN items ON items.id = ifnull(renames.item, {table}.item)"
+    )
+
+
 def now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
 
@@ -37,9 +45,16 @@ def digest_of(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
+def renaming_items(settings: dict[str, Any], names: Mapping[str, str]) -> dict[str, Any]:
+    """An assessment's settings, with other names for the items that it may ask."""
+    if not (names and settings.get("items")):
+        return settings
+    return settings | {"items": [names.get(item, item) for item in settings["items"]]}
+
+
 @dataclass(frozen=True, eq=False)
 class Run:
-    """Assessments that share a model and settings."""
+    """Assessments that share a model and settings. Its items have today's names."""
 
     id: int
     source: Source
@@ -50,10 +65,16 @@ class Run:
     details: dict[str, Any]
     item_ids: dict[str, int]  # in the order of the model's items
     course: int | None = None  # of a live run
+    renamed: dict[str, str] = field(default_factory=dict)  # today's names, by the logged ones
 
     @cached_property
     def item_names(self) -> dict[int, str]:
         return {id: name for name, id in self.item_ids.items()}
+
+    @cached_property
+    def logged_names(self) -> dict[str, str]:
+        """The inverse of `renamed`."""
+        return {now: was for was, now in self.renamed.items()}
 
     @property
     def is_simulated(self) -> bool:
@@ -73,6 +94,7 @@ class Log:
             self.db = connect(self.path, create)
         self.run = lru_cache(64)(self._run)
         self._model = lru_cache(16)(self._load_model)
+        self._renames = cache(self._load_renames)
 
     def __enter__(self) -> Self:
         return self
@@ -190,26 +212,34 @@ class Log:
             "SELECT name, id FROM model_items JOIN items ON id = item "
             "WHERE model = ? ORDER BY position"
         )
-        item_ids = dict(self.db.execute(sql, [row[2]]).fetchall())
-        return Run(
-            run_id,
-            row[0],
-            row[1],
-            row[2],
-            settings,
-            WalkRule(**walk_rule),
-            details,
-            item_ids,
-            row[3],
-        )
+        renamed = self._renames().get(run_id, {})
+        item_ids = {renamed.get(name, name): id for name, id in self.db.execute(sql, [row[2]])}
+        source, title, model, course = row[:4]
+        settings, rule = renaming_items(settings, renamed), WalkRule(**walk_rule)
+        return Run(run_id, source, title, model, settings, rule, details, item_ids, course, renamed)
+
+    def _load_renames(self) -> dict[int, dict[str, str]]:
+        """Read all at once, so that the runs agree whatever another process renames meanwhile."""
+        renames: dict[int, dict[str, str]] = {}
+        for run, was, now in self.db.execute(
+            "SELECT run, was.name, now.name FROM renames "
+            "JOIN items AS was ON was.id = former JOIN items AS now ON now.id = item"
+        ):
+            renames.setdefault(run, {})[was] = now
+        return renames
+
+    def read_names_again(self) -> None:
+        """Take up the renames that were logged since the runs were first read."""
+        self._renames.cache_clear()
+        self.run.cache_clear()
 
     def model(self, run: Run) -> "Model":
-        """The model that a run used."""
-        return self._model(run.model_id)
+        """The model that a run used, with today's names for its items."""
+        return self._model(run.model_id, tuple(run.renamed.items()))
 
-    def _load_model(self, model_id: int) -> "Model":
+    def _load_model(self, model_id: int, renamed: tuple[tuple[str, str], ...]) -> "Model":
+        from kst.formats.model_file import with_item_names
         from kst.models.model import Model  # Numba is slow to import
 
-        return Model.from_dict(
-            json.loads(self.value("SELECT model FROM models WHERE id = ?", model_id))
-        )
+        data = json.loads(self.value("SELECT model FROM models WHERE id = ?", model_id))
+        return Model.from_dict(with_item_names(data, dict(renamed)) if renamed else data)

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from engine.classroom.room import Classroom
 from engine.drawing import graph_svg
-from engine.log import roster
+from engine.log import courses, roster
 from engine.log.errors import NotFoundError
 from engine.log.exporting import table_rows
 from engine.log.selection import select
@@ -28,8 +28,7 @@ def in_classroom(path: Path, run: int, job: Callable[..., T], *arguments: Any) -
 
 
 def _live_runs(room: Classroom) -> list[int]:
-    """Every version of the course, also where its title has changed."""
-    return [run.id for run in room.log.runs() if run.source == "live"]
+    return [run.id for run in courses.versions(room.log, room.course.run.course)]
 
 
 def answers_table(room: Classroom, cohort: str | None, format: TableFormat) -> bytes:

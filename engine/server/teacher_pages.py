@@ -69,7 +69,7 @@ def _links(visit: Visit, students: Sequence[roster.Student], once: str, renew: b
             s: access.issue_link(log, s.id, f"{visit.session}/{once}", renew) for s in students
         }
     made = [(student, code) for student, code in codes.items() if code]
-    rows = [(s.cohort, s.name, f"{address}/s/{code}") for s, code in made]
+    rows = [(s.cohort, s.label, f"{address}/s/{code}") for s, code in made]
     header = ["class", "student", "link"]
     return visit.page(
         "links.html",
@@ -138,13 +138,12 @@ async def report(visit: Teacher) -> Response:
 async def show_student(visit: Teacher, id: Id) -> Response:
     room = visit.site.room
     progress = overview.progress(room, id)
-    standing = progress.work.standing
     return visit.page(
         "student.html",
         progress=progress,
         student=progress.work.student,
-        standing=standing,
-        edition=standing and room.edition(standing.run),
+        standing=progress.standing,
+        edition=room.course,
         history=history.outline(room.log, id),
     )
 

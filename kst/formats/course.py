@@ -25,10 +25,11 @@ _KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+\."""
 _DEEP_KEY = re.compile(rf"(?:^|[\[{{,])(?:{_KEY_PART}){{{MAX_NESTING}}}", re.MULTILINE)
 
 _RATES = {"careless": (int, float), "guess": (int, float)}
-_COURSE_KEYS = {"format": int, "title": str, "description": str, "topic": list, **_RATES}
+_COURSE_KEYS = {"format": int, "id": str, "title": str, "description": str, "topic": list, **_RATES}
 _COURSE_KEYS |= {"base": list, "states": list}  # for what prerequisites cannot express
 _TOPIC_KEYS = {
     "name": str,
+    "formerly": list,
     "grade": (int, str),
     "area": str,
     "needs": list,
@@ -36,7 +37,7 @@ _TOPIC_KEYS = {
     "question": list,  # read by the item bank
     **_RATES,
 }
-_ABOUT = "grade", "area", "question"
+_ABOUT = {"formerly": "former names", "grade": "grades", "area": "areas", "question": "questions"}
 _TYPE_NAMES = {int: "a whole number", str: "text in quotes", list: "a list in [ ]"}
 
 
@@ -51,27 +52,32 @@ class Course:
     guess: dict[str, float] = field(default_factory=dict)
     topics: dict[str, dict[str, Any]] = field(default_factory=dict)
     saved_model: "Callable[[], Model] | None" = None
+    id: str | None = None  # says that two files are versions of one course
 
     def about(self, item: str) -> dict[str, Any]:
         """What a topic says beside its name, its prerequisites and its rates."""
         return {key: value for key, value in self.topics.get(item, {}).items() if key in _ABOUT}
+
+    def formerly(self, item: str) -> list[str]:
+        """The names that a topic states that it has had, the oldest first."""
+        return list(map(clean, self.topics.get(item, {}).get("formerly", ())))
 
     def rates(self, item: str) -> dict[str, float]:
         stated = {"careless": self.careless, "guess": self.guess}
         return {name: float(rates[item]) for name, rates in stated.items() if item in rates}
 
     def heading(self) -> dict[str, str]:
-        return {"title": self.title} | (
-            {"description": self.description} if self.description else {}
-        )
+        stated = {"id": self.id, "title": self.title, "description": self.description}
+        return {key: text for key, text in stated.items() if text} | {"title": self.title}
 
     def extras(self) -> list[str]:
         """In words, what it has beside a structure."""
         keys = {key for item in self.topics for key in self.about(item)}
         has = {
+            "the id": self.id,
             "the title": self.topics,
             "the description": self.description,
-            **{f"the {key}s": key in keys for key in _ABOUT},
+            **{f"the {words}": key in keys for key, words in _ABOUT.items()},
             "the careless and guess rates": self.careless or self.guess or self.saved_model,
             "the prior": self.saved_model,
         }
@@ -111,7 +117,7 @@ class Course:
                 topics[first] = topics[first] | {"question": pool}
             if any(course.about(q) or course.rates(q) for q in rest):
                 warn(f"{first!r} takes the questions of {quoted(rest)}, not grade, area or rates.")
-        return Course(self.title, structure, self.description, careless, guess, topics)
+        return Course(self.title, structure, self.description, careless, guess, topics, id=self.id)
 
     def model(self) -> "Model":
         """The model that the file holds, or else the default one with the course's own rates."""
@@ -187,6 +193,7 @@ def course_from_dict(data: dict[str, Any], default_title: str) -> Course:
         rates["careless"],
         rates["guess"],
         topics,
+        id=clean(data.get("id", "")) or None,
     )
 
 
@@ -220,6 +227,8 @@ def _name_lists(lists: list[Any], domain: Domain, owner: str) -> list[list[str]]
 
 def check_topic(topic: dict[str, Any]) -> None:
     _check_keys(topic, _TOPIC_KEYS, f"Topic {topic['name']!r}")
+    if not all(isinstance(name, str) for name in topic.get("formerly", ())):
+        raise KstError(f"Topic {topic['name']!r}: formerly must list names in quotes.")
     level: list[Any] = [topic]
     for _ in range(MAX_NESTING):
         holders = (own for own in level if isinstance(own, dict | list))

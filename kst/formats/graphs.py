@@ -18,6 +18,9 @@ from kst.structures.names import Domain
 from kst.structures.structure import Structure
 
 _PLAIN_KEYS = "grade", "area", "careless", "guess"
+# A course file's keys, and the attributes that hold them. `id` is a word of GraphML's own.
+_AS_JSON = {"question": "questions", "formerly": "formerly"}
+_HEADING = {"id": "course_id", "title": "title", "description": "description"}
 _DAMAGE = ValueError, LookupError, TypeError, AttributeError, RecursionError
 
 
@@ -62,7 +65,10 @@ def read_graphml(path: PathLike) -> Course:
             graphs = len(parse(source).findall(".//{*}graph"))
             source.seek(0)
             graph: Any = nx.read_graphml(source) if graphs < 2 else nx.DiGraph()
-            questions = {n: json.loads(q) for n, q in graph.nodes(data="questions") if q}
+            lists = {
+                node: {key: json.loads(data[own]) for key, own in _AS_JSON.items() if data.get(own)}
+                for node, data in graph.nodes(data=True)
+            }
         except (ParseError, nx.NetworkXError, *_DAMAGE) as error:
             raise KstError(f"This is not valid GraphML: {error}.") from None
         if graphs > 1:  # networkx would silently drop all but one
@@ -75,20 +81,20 @@ def read_graphml(path: PathLike) -> Course:
         topics = [
             {"name": names[node], "needs_one_of": clauses[names[node]]}
             | {key: data[key] for key in _PLAIN_KEYS if key in data}
-            | ({"question": questions[node]} if node in questions else {})
+            | lists[node]
             for node, data in nodes.items()
         ]
-        heading = {key: graph.graph[key] for key in ("title", "description") if key in graph.graph}
+        heading = {key: graph.graph[own] for key, own in _HEADING.items() if own in graph.graph}
         return course_from_dict(heading | {"topic": topics}, Path(path).stem)
 
 
 def write_graphml(course: Course, path: PathLike) -> None:
     graph = to_networkx(course.structure)
-    graph.graph |= course.heading()
+    graph.graph |= {_HEADING[key]: text for key, text in course.heading().items()}
     for item, node in graph.nodes(data=True):
         node |= course.about(item) | course.rates(item)
-        if "question" in node:
-            node["questions"] = json.dumps(node.pop("question"), default=str)
+        for key in (key for key in _AS_JSON if key in node):
+            node[_AS_JSON[key]] = json.dumps(node.pop(key), default=str)
     xml = io.BytesIO()
     nx.write_graphml_xml(graph, xml)
     if re.search(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]", xml.getvalue()):

@@ -1,7 +1,7 @@
 """The model file: a structure, its prior and its rates, as versioned JSON."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -21,10 +21,11 @@ FORMAT = 1
 
 
 def write_model(model: "Model", path: PathLike, course: Course | None = None) -> None:
-    """Save a model exactly. With `course`, its title and its topics' questions go along."""
+    """Save a model exactly. With `course`, its id, title, questions and former names go along."""
     data: dict[str, Any] = {"kind": KIND, "format": FORMAT}
     if course:
         topics = {q: about for q in model.structure.items if (about := course.about(q))}
+        data |= {"id": course.id} if course.id else {}
         data |= {"title": course.title, "description": course.description, "topics": topics}
     data["model"] = model.to_dict()
     lines = [f"{json.dumps(key)}: {json.dumps(value, default=str)}" for key, value in data.items()]
@@ -50,8 +51,25 @@ def read_model_as_course(path: PathLike) -> Course:
         for topic in topics.values():
             check_topic(topic)
         title, description = data.get("title", Path(path).stem), data.get("description", "")
-        course = Course(str(title), structure, str(description), topics=topics)
+        id = str(data["id"]) if data.get("id") else None
+        course = Course(str(title), structure, str(description), topics=topics, id=id)
         return replace(course, saved_model=partial(_model, data["model"], path))
+
+
+def with_item_names(model: dict[str, Any], names: Mapping[str, str]) -> dict[str, Any]:
+    """What `Model.to_dict` gave, with some items renamed. All else in it goes by position."""
+
+    def renamed(items: list[str]) -> list[str]:
+        return [names.get(item, item) for item in items]
+
+    def in_needs(needs: dict[str, list[list[str]]]) -> dict[str, list[list[str]]]:
+        return {names.get(item, item): list(map(renamed, own)) for item, own in needs.items()}
+
+    structure = model["structure"] | {"items": renamed(model["structure"]["items"])}
+    if "needs" in structure:
+        structure["needs"] = in_needs(structure["needs"])
+    thinned = model["thinned"]
+    return model | {"structure": structure, "thinned": thinned and in_needs(thinned)}
 
 
 def _parsed(text: str) -> Any:

@@ -1,17 +1,28 @@
+import os
 import re
 import sqlite3
 from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import engine
 import kst
 from benchmarks.common import random_graph
-from engine.log import database
+from engine.log import database, erasure, history, roster
 from engine.log.reading import logged_responses
-from engine.log.records import Particulars, log_answer, log_start, log_step, log_walk, record_of
+from engine.log.records import (
+    Particulars,
+    Record,
+    log_answer,
+    log_start,
+    log_step,
+    log_walk,
+    record_of,
+    write_records,
+)
 from engine.log.replay import replay_learning
 from engine.log.selection import select
 
@@ -192,3 +203,59 @@ def test_all_sql_is_inside_the_log():
         path.parent for path in package.rglob("*.py") if uses_sql.search(path.read_text("utf-8"))
     }
     assert users == {package / "log"}
+
+
+@pytest.mark.skipif(os.name != "posix", reason="File modes are POSIX's.")
+def test_a_log_with_real_names_is_its_owners_alone(tmp_path):
+    def modes():
+        return {path.stat().st_mode & 0o777 for path in tmp_path.glob("*.db*")}
+
+    frame = pd.DataFrame({"q1": [1, 0]}, ["Ada", "Ben"])
+    engine.import_responses(frame, tmp_path / "new.db", MODEL)
+    assert modes() == {0o600}
+    engine.simulate(MODEL, 2, db := tmp_path / "shared.db")
+    db.chmod(0o664)
+    with engine.Log(db):
+        engine.simulate(MODEL, 2, db, seed=1)
+        assert modes() == {0o600, 0o664}
+        engine.import_responses(frame, db, MODEL)
+        assert len(list(tmp_path.iterdir())) == 4 and modes() == {0o600}
+
+
+def test_reading_gives_all_that_is_logged_of_an_answer(tmp_path):
+    with engine.Log(db := tmp_path / "log.db", create=True) as log:
+        run = log.add_run("imported", "Quiz", MODEL, {})
+        typed = Particulars(
+            "007", "2026-09-01T08:00:00.000123+00:00", log.question_id("Q7"), 5, 0.5
+        )
+        for outside_id, occasion, rest in ("a", "sept", typed), ("b", None, ()), ("a", None, ()):
+            head = {"run": run.id, "kind": "initial", "seed": 0, "occasion": occasion}
+            row = 1, run.item_ids["q1"], int(not rest), 0, 0, None, None, *rest
+            write_records(log, [Record("Sam", head, {"answers": [row]}, outside_id)], "4b")
+    frame = engine.read_log(db, cohort="4b").to_frame()
+    assert frame[["student", "name", "cohort", "occasion", "score", "given"]].values.tolist() == [
+        ["a", "Sam", "4b", "sept", 0.5, "007"],
+        ["b", "Sam", "4b", "1", 1, ""],
+        ["a", "Sam", "4b", "2", 1, ""],
+    ]
+    assert (frame.question[0], frame.time[0]) == ("Q7", pd.Timestamp(typed.answered))
+    assert frame[["question", "time"]][1:].isna().all(axis=None)
+    with pytest.raises(kst.KstError, match="no class '4c'"):
+        engine.read_log(db, cohort="4c")
+
+
+def test_whatever_refers_to_a_student_is_erased_with_them(tmp_path):
+    with engine.Log(tmp_path / "log.db", create=True) as log:
+        for table in log.db.tables:
+            keys = log.db.execute(f"PRAGMA foreign_key_list({table.name})").fetchall()
+            cascading = {column for _, _, _, column, _, _, action, _ in keys if action == "CASCADE"}
+            personal = {"student", "assessment"} & table.columns_dict.keys()
+            assert not personal or personal & cascading, table.name
+        run, *_ = live(log, MODEL, [True, False])
+        student = roster.enrol_by_id(log, "id-of-zelda", "Zelda").id
+        with log.writing():
+            answer = {"item": 1, "correct": 1, "dont_know": 0, "given": "typed by zelda"}
+            log.insert("practice", student=student, run=run.id, **answer)
+        assert history.practice(log, student)[0]["given"] == "typed by zelda"
+        assert erasure.erase(log, [student])
+        assert not any(b"zelda" in path.read_bytes().lower() for path in tmp_path.iterdir())

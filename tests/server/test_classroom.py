@@ -145,12 +145,13 @@ def test_learning_moves_the_state_and_a_progress_assessment_starts_from_it(room,
 def test_an_edited_course_leaves_an_assessment_under_way_as_it_was(open_room, course, room, ada):
     room.begin_assessment(ada, seed=1)
     room.answer(ada, 1, room.work(ada).question.item == "Add")
-    course.write_text(COURSE.replace('"Add"', '"Plus"').replace("What is", "Now: What is"))
+    renamed = COURSE.replace('"Add"', '"Plus"').replace('"Plus"', '"Plus"\nformerly = ["Add"]', 1)
+    course.write_text(renamed.replace("What is", "Now: What is"))
     edited = open_room()
     while question := edited.work(ada).question:
         assert edited.instance(question).prompt.text.startswith("What is")
-        edited.answer(ada, question.number, question.item == "Add")
-    assert edited.work(ada).standing.state == {"Add"}
+        edited.answer(ada, question.number, question.item == "Plus")
+    assert edited.work(ada).standing.state == {"Plus"}
     assert edited.instance(edited.begin_walk(ada, "Subtract").question).prompt.text[:4] == "Now:"
     edited.begin_assessment(ada, seed=1)
     finish(edited, ada, ["Plus"])

@@ -7,6 +7,7 @@ import click
 
 from engine.cli import options
 from engine.cli.output import note, print_json
+from engine.cli.publishing import open_classroom, removed_option
 from items import BUNDLED_NAME
 
 if TYPE_CHECKING:
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     help="Take another assessment, after one that is finished.",
 )
 @click.option("--seed", type=click.IntRange(0, 2**63 - 1), metavar="N", help="[default: at random]")
+@removed_option
 @options.assessment_options
 @options.walk_options
 @options.structure_options
@@ -37,6 +39,7 @@ def command(
     learn: bool,
     again: Any,
     seed: int | None,
+    removed: tuple[str, ...],
     settings: dict[str, Any],
     walk_rule: "WalkRule",
     reading: dict[str, Any],
@@ -53,8 +56,6 @@ def command(
       kst assess elementary-math --db classroom.db --student Ada --learn
     """
     from engine.classroom import overview
-    from engine.classroom.editions import publish
-    from engine.classroom.room import Classroom
     from engine.cli.sitting import Sitting
     from engine.log import roster
     from engine.log.store import Log
@@ -66,7 +67,7 @@ def command(
         log = stack.enter_context(
             Log(db or Path(stack.enter_context(TemporaryDirectory()), "log.db"), create=True)
         )
-        room = Classroom(log, publish(log, read, settings, walk_rule).id)
+        room = open_classroom(log, read, settings, walk_rule, removed)
         (own,) = roster.enrol(log, [student], cohort)
         if own.due or again:
             room.begin_assessment(own.id, again, seed=seed)

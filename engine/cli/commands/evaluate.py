@@ -64,17 +64,18 @@ def command(
         raise click.UsageError("Give RESPONSES, or STRUCTURE and RESPONSES.")
     from engine.cli.inputs import load_responses
     from engine.evaluation.study import evaluate
-    from kst.formats.structure_files import read_as_course, read_structure
+    from kst.formats.structure_files import read_as_course
 
     if plot:
         from engine.report.evaluation import check_plot_name, write_plot
 
         check_plot_name(plot)
-    model = read_as_course(files[0], **reading).model() if len(files) == 2 else None
+    course = read_as_course(files[0], **reading) if len(files) == 2 else None
+    first = read_as_course(start, **reading) if start else None
     evaluation = evaluate(
-        load_responses(files[-1], columns, chosen),
-        model,
-        start=read_structure(start, **reading) if start else None,
+        load_responses(files[-1], columns, chosen, course or first),
+        course.model() if course else None,
+        start=first.structure if first else None,
         questions=questions,
         method=method,
         seed=seed,

@@ -109,7 +109,7 @@ def command(
         needed = "blim or slm" if kind == "classes" else "classes"
         raise click.UsageError(f"--{odd[0]} needs --kind {needed}.")
     course = read_as_course(structure, **reading | {"kind": _one_of(kinds, _TABLES)})
-    answers = load_responses(responses, columns, chosen)
+    answers = load_responses(responses, columns, chosen, course)
     if kind == "classes":
         estimation |= {"careless": course.careless, "guess": course.guess}
     else:

@@ -59,7 +59,7 @@ def command(
 
     structures.check_structure_output(output, format)
     course = read_as_course(start, **reading) if start else None
-    answers = load_responses(responses, columns, chosen)
+    answers = load_responses(responses, columns, chosen, course)
     learned = learn(answers, course.structure if course else None, seed)
 
     structure, table = learned.structure, learned.changes

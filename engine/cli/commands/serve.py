@@ -9,6 +9,7 @@ import click
 
 from engine.cli import options
 from engine.cli.output import note, say
+from engine.cli.publishing import open_classroom, removed_option
 
 if TYPE_CHECKING:
     from engine.mastery.walk import WalkRule
@@ -42,6 +43,7 @@ def _address(_: click.Context, __: click.Parameter, url: str | None) -> str | No
     "--workers", type=click.IntRange(1, 64), default=1, show_default=True, help="Processes to use."
 )
 @click.option("--new-secret", is_flag=True, help="Replace the teacher's secret, if it was lost.")
+@removed_option
 @options.assessment_options
 @options.walk_options
 @options.structure_options
@@ -54,6 +56,7 @@ def command(
     url: str | None,
     workers: int,
     new_secret: bool,
+    removed: tuple[str, ...],
     settings: dict[str, Any],
     walk_rule: "WalkRule",
     reading: dict[str, Any],
@@ -71,8 +74,6 @@ def command(
     """
     if not all(map(find_spec, ("fastapi", "uvicorn", "python_multipart"))):
         raise click.UsageError("Serving needs an extra: pip install 'kst-engine[serve]'")
-    from engine.classroom.editions import publish
-    from engine.classroom.room import Classroom
     from engine.log import access
     from engine.log.store import Log
     from engine.server import running
@@ -81,7 +82,7 @@ def command(
 
     read = read_as_course(course, **reading)
     with running.bound(host, port) as listener, Log(db, create=True) as log:
-        room = Classroom(log, publish(log, read, settings, walk_rule).id)
+        room = open_classroom(log, read, settings, walk_rule, removed)
         running.warm_up(room)
         listener.listen(running.BACKLOG)
         secret = access.new_secret(log) if new_secret or not access.has_secret(log) else None

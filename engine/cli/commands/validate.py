@@ -100,7 +100,7 @@ def command(
         from engine.judging import judge
 
         rivals = {str(path): read_as_course(path, **reading).structure for path in rival}
-        data = load_responses(responses, columns, chosen)
+        data = load_responses(responses, columns, chosen, course)
         structures = {str(structure): course.structure} | rivals
         result["agreement"] = judge(structures, data, seed, workers, **agreement)
     if questions and any(topic.get("question") for topic in course.topics.values()):

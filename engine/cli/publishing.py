@@ -1,0 +1,53 @@
+"""Putting a course into a log, with a word on what changed and a question where in doubt."""
+
+import sys
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from engine.cli.output import note
+
+if TYPE_CHECKING:
+    from engine.classroom.room import Classroom
+    from engine.log.store import Log
+    from engine.mastery.walk import WalkRule
+    from kst.formats.course import Course
+
+removed_option = click.option(
+    "--removed",
+    metavar="TOPIC",
+    multiple=True,
+    help="This topic of the last version is removed, and not renamed; may be repeated.",
+)
+
+
+def open_classroom(
+    log: "Log",
+    course: "Course",
+    settings: dict[str, Any],
+    walk_rule: "WalkRule",
+    removed: Sequence[str],
+) -> "Classroom":
+    from engine.classroom.editions import publish
+    from engine.classroom.revisions import revision_of
+    from engine.classroom.room import Classroom
+
+    renamed: dict[str, str] = {}
+    revision = revision_of(log, course, renamed, removed)
+    while revision and revision.changes.likely_renames and _is_at_terminal():
+        for old, new, reason in revision.changes.likely_renames:
+            note(f"{old!r} is gone, and the new {new!r} {reason}.")
+            if click.confirm("Is it the same topic, which keeps its work?", None, err=True):
+                renamed[old] = new
+            else:
+                removed = [*removed, old]
+        revision = revision_of(log, course, renamed, removed)
+    run = publish(log, course, settings, walk_rule, renamed=renamed, removed=removed)
+    if revision and str(revision.changes):
+        note(f"The course has changed since it was last served.\n{revision.changes}")
+    return Classroom(log, run.id)
+
+
+def _is_at_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stderr.isatty()
