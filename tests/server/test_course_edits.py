@@ -166,13 +166,13 @@ def test_work_under_way_goes_on_under_the_new_names(log):
 
 
 def test_the_totals_of_the_results_agree_with_their_cells(log):
-    assess(serve(log, version()), roster.enrol(log, ["Ada"])[0].id, {"a": 4, "b": 3})
+    assess(serve(log, version()), roster.enrol(log, ["Ada"])[0].id, {"a": 4, "b": 3, "c": 2})
     data = version({"a0": "Counting"}, {"a0": ["a0"]}, [*WITHOUT, "d0"])
     table = overview.results_table(serve(log, data, removed=TOPICS), None, "csv")
     (row,) = csv.DictReader(io.StringIO(table.decode("utf-8-sig")))
     cells = list(row.values())
-    assert (row["Counting"], row["d0"], row["can do"], row["ready"]) == ("can do", "", "6", "0")
-    assert (cells.count("can do"), cells.count("ready")) == (6, 0)
+    assert (row["Counting"], row["d0"], row["can do"], row["ready"]) == ("can do", "", "7", "1")
+    assert (cells.count("can do"), cells.count("ready")) == (7, 1)
 
 
 @pytest.mark.parametrize(

@@ -66,7 +66,7 @@ def test_everybody_goes_on_at_the_same_question_under_the_old_link(db):
                 assert (student["question"] or {}).get("number") == own["number"]
                 if own["prompt"]:
                     assert solve(page.text) == solve(own["prompt"])
-                    answer = {"number": own["number"], "text": str(solve(page.text)[1])}
+                    answer = {"number": own["number"], "text": f"{solve(page.text)[1]:,}"}
                     reply = web.post(f"/api/students/{own['id']}/answers", json=answer).json()
                     assert reply["status"] == ("right" if name == "Walking" else "recorded")
         assert roster.enrol(log, ["New"])[0].id == 7  # 6 was erased
@@ -84,7 +84,7 @@ def test_old_answers_get_their_question_and_instance(db):
             " FROM steps JOIN walks USING (assessment, walk)"
             ") JOIN assessments ON id = assessment WHERE given IS NOT NULL"
         ).fetchall()
-        assert len(rows) == 6
+        assert len(rows) == 5
         for run, item, seed, question, given, correct in rows:
             edition, topic = room.edition(run), log.run(run).item_names[item]
             assert (solve(edition.instance(topic, seed).prompt.text)[1] == int(given)) == correct
