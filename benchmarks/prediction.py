@@ -20,7 +20,7 @@ from engine.evaluation.study import scores
 from engine.simulation.population import Population
 from kst.bits import members
 from kst.fitting.classes import expected_counts, fit_classes
-from kst.responses import as_responses
+from kst.response_reader.reader import as_responses
 
 DATA = SHARED / "data"
 SETS = sorted(folder.name for folder in (DATA / "responses").glob("*"))

@@ -16,10 +16,10 @@ from .formats.graphs import from_networkx as from_networkx
 from .formats.graphs import to_networkx as to_networkx
 from .formats.model_file import read_model as read_model
 from .formats.model_file import write_model as write_model
-from .formats.response_files import read_responses as read_responses
 from .formats.structure_files import read_structure as read_structure
 from .formats.structure_files import write_structure as write_structure
 from .models.model import Model as Model
+from .response_reader.reader import read_responses as read_responses
 from .responses import Responses as Responses
 from .structures.diagnosis import diagnose as diagnose
 from .structures.structure import Structure as Structure

@@ -31,6 +31,7 @@ class Reading:
     rows: int
     answers: int
     left_out: tuple[LeftOut, ...] = ()
+    unclear_times: str = ""  # why the dates gave an order and no times
 
     @property
     def rows_left_out(self) -> int:
@@ -48,4 +49,5 @@ class Reading:
             f"({quoted((entry.name for entry in entries), 4)}: {reason})"
             for (kind, reason), entries in alike.items()
         ]
-        return line + (f" Left out: {'; '.join(parts)}." if parts else "")
+        line += f" Left out: {'; '.join(parts)}." if parts else ""
+        return line + (f" No times were kept. {self.unclear_times}" if self.unclear_times else "")

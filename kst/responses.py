@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from kst.answers import ANSWERS, NOT_ASKED, RIGHT, UNKNOWN, Answer, answer_code, as_answer
+from kst.answers import ANSWERS, NOT_ASKED, RIGHT, UNKNOWN, Answer
 from kst.bits import Bools, Floats, Ints
-from kst.errors import KstError, TooLargeError, UnknownItemError, quoted, suggestion, warn
+from kst.errors import TooLargeError, UnknownItemError, quoted, suggestion, warn
 from kst.reading import Reading
 from kst.spelling import alike, as_saved_again, folded
 from kst.structures.names import Domain
@@ -155,13 +155,26 @@ class Responses:
         _, first = np.unique(self.person * len(self.items) + self.item, return_index=True)
         return self.where(np.sort(first))
 
+    def by_question(self) -> Self:
+        """The same answers with each question as an item, where the question is known."""
+        if self.question is None:
+            return self
+        names = np.array([*self.questions, *self.items], object)
+        own = np.where(self.question >= 0, self.question, len(self.questions) + self.item)
+        used, own = np.unique(own, return_inverse=True)
+        items = {name: position for position, name in enumerate(dict.fromkeys(names[used]))}
+        item = np.array([items[name] for name in names[used]], np.int64)[own]
+        return replace(self, items=tuple(items), item=item, questions=(), question=None)
+
     def on(self, items: Sequence[str]) -> Self:
         """The same answers by position in `items`. An answer to any other item is refused.
 
         A name that is not among `items` may differ from one in letter case and spaces, unless that
-        leaves a doubt.
+        leaves a doubt. Where `items` names the questions instead, the answers go by those.
         """
         positions = {name: position for position, name in enumerate(items)}
+        if positions.keys().isdisjoint(self.items) and positions.keys() & set(self.questions):
+            return self.by_question().on(items)
         ours = [name for name in self.items if name not in positions]
         theirs = sorted(positions.keys() - set(self.items)) if ours else []
         if twins := alike(ours, theirs, folded):
@@ -226,27 +239,6 @@ class Responses:
         return pd.DataFrame(columns | dict(self.details))
 
 
-def as_responses(given: ResponsesLike) -> Responses:
-    """Take a wide DataFrame of 1, 0 and NaN wherever responses are taken."""
-    if isinstance(given, Responses):
-        return given
-    if not hasattr(given, "columns"):
-        raise KstError(
-            f"Expected a wide DataFrame or kst.read_responses(...), not a {type(given).__name__}."
-        )
-    import pandas as pd
-
-    codes = np.empty(given.shape, np.int8)
-    for position, (item, column) in enumerate(given.items()):
-        index, values = pd.factorize(column)
-        codes[:, position] = np.array([*(_code(item, v) for v in values), NOT_ASKED], np.int8)[
-            index
-        ]
-    return Responses.from_codes(list(map(str, given.index)), list(map(str, given.columns)), codes)
-
-
-def _code(item: Any, value: object) -> int:
-    try:
-        return answer_code(as_answer(value.item() if isinstance(value, np.generic) else value))
-    except KstError as error:
-        raise KstError(f"Column {item!r}: {error} Ids belong in the index.") from None
+def is_right(score: Floats, credit: float) -> Bools:
+    """Whether shares of full marks reach the pass mark, but for rounding."""
+    return np.isfinite(score) & (score >= credit - 1e-9)

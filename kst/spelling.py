@@ -1,12 +1,20 @@
 """Names that are spelled differently and yet mean the same."""
 
-from collections import Counter
-from collections.abc import Callable, Hashable, Sequence
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import TypeVar
+
+from kst.errors import quoted, warn
+
+_Name = TypeVar("_Name")
+
+_MOST_NOTES = 5
 
 
 def alike(
-    names: Sequence[str], others: Sequence[str], form: Callable[[str], Hashable]
-) -> dict[str, str]:
+    names: Sequence[_Name], others: Sequence[_Name], form: Callable[[_Name], Hashable]
+) -> dict[_Name, _Name]:
     """The pairs of a name and an other that are alone in having their form."""
     ours, theirs = Counter(map(form, names)), Counter(map(form, others))
     by_form = {form(other): other for other in others}
@@ -24,3 +32,12 @@ def as_saved_again(name: str) -> Hashable:
         return float(name.replace(",", "."))
     except ValueError:
         return name
+
+
+def note_near_twins(names: Iterable[str]) -> None:
+    spellings = defaultdict(list)
+    for name in names:
+        plain = unicodedata.normalize("NFKC", name).casefold()
+        spellings[" ".join(plain.split()).rstrip(".")].append(name)
+    for twins in [own for own in spellings.values() if len(own) > 1][:_MOST_NOTES]:
+        warn(f"These are spelled almost alike, but count as different: {quoted(twins)}.")

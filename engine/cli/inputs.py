@@ -21,12 +21,13 @@ def load_responses(
 
     With a course, the items go by its names.
     """
+    from kst.response_reader.reader import read_responses
+
     if is_database(path):
         from engine.log.reading import read_log
 
-        return read_log(path, **(chosen or {}), course=course)
+        return read_responses(read_log(path, **(chosen or {}), course=course), **columns)
     from items.lineage import following_renames
-    from kst.formats.response_files import read_responses
 
     responses = read_responses(path, **columns)
     return following_renames(responses, course) if course else responses

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from engine.cli.flags import with_flags
 from engine.cli.output import print_table, say
 from engine.gain import wording
 from engine.plain import plain
@@ -53,7 +54,7 @@ def print_change(found: "MasteryChange", by: str) -> None:
 def print_caveats(notes: list[str], left_out: "pd.DataFrame") -> None:
     say()
     for line in notes:
-        say(line)
+        say(with_flags(line))
     reasons = wording.reasons_left_out(left_out)
     for heading, names in reasons:
         say(f"Left out: {heading}: {quoted(names)}.")

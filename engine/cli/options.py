@@ -57,6 +57,10 @@ seed_option = click.option(
 )
 
 
+def _is_switch(details: dict[str, Any]) -> bool:
+    return details.get("type", type(details.get("default"))) is bool
+
+
 def bundled(
     name: str, make: Callable[..., Any], **options: dict[str, Any]
 ) -> Callable[[Command], Command]:
@@ -80,7 +84,7 @@ def bundled(
             if key in shared:
                 continue
             flag = flags[key]
-            flag += f"/--no-{flag[2:]}" if isinstance(details.get("default"), bool) else ""
+            flag += f"/--no-{flag[2:]}" if _is_switch(details) else ""
             gathered = click.option(flag, f"{name}_{key}", show_default=True, **details)(gathered)
         return gathered
 
@@ -111,26 +115,53 @@ structure_options = bundled(
     },
 )
 
+
+def _column(help: str) -> dict[str, Any]:
+    return {"metavar": "COLUMN", "help": help}
+
+
+def _stated(**given: Any) -> dict[str, Any]:
+    return {name: value for name, value in given.items() if value is not None and value != ()}
+
+
+def _number_or_text(text: str) -> float | str:
+    try:
+        return float(text)
+    except ValueError:
+        return text
+
+
 # Gives `columns`, for `kst.read_responses(path, **columns)`.
 response_options = bundled(
     "columns",
-    dict,
-    student={"metavar": "COLUMN", "help": "The column of student ids."},
-    item={"metavar": "COLUMN", "help": "In a long table, the column of items."},
-    correct={"metavar": "COLUMN", "help": "In a long table, the column of 1 and 0."},
-    order={"metavar": "COLUMN", "help": "In a long table, the column that orders the answers."},
-    dont_know={"metavar": "CODE", "help": 'The code that stands for "I don\'t know".'},
+    _stated,
+    student=_column("The column of student ids."),
+    item=_column("In a long table, the column of items."),
+    question=_column("In a long table, the column of questions within the items."),
+    correct=_column("In a long table, the column of marks."),
+    occasion=_column("The column that tells a student's sittings apart, or 'row'."),
+    time=_column("The column that says when an answer was given."),
+    order=_column("The column that orders the answers."),
+    out_of={"type": _number_or_text, "metavar": "N|COLUMN", "help": "The full marks."},
+    credit={"type": float, "help": "The share of full marks that is right.  [default: 1]"},
+    key={"type": INPUT, "help": "The right answers, for a table of chosen answers."},
+    missing={"metavar": "CODE", "multiple": True, "help": "A code for not asked; repeatable."},
+    dont_know={"metavar": "CODE", "help": 'The code for "I don\'t know".'},
+    empty={
+        "type": click.Choice(["not-asked", "wrong"]),
+        "help": "What an empty cell of a plain table means.  [default: not-asked]",
+    },
+    ignore=_column("Leave this column out; repeatable.") | {"multiple": True},
+    keep=_column("This column of a wide table is an item; repeatable.") | {"multiple": True},
+    day_first={"type": bool, "default": None, "help": "Whether 01/02/2026 is in February."},
+    encoding={"metavar": "NAME", "help": "That of a text file, such as cp1250."},
 )
-
-
-def _settings(**given: Any) -> dict[str, Any]:
-    return {name: value for name, value in given.items() if value is not None}
 
 
 # Gives `settings`, for `engine.Assessment(model, **settings)`.
 assessment_options = bundled(
     "settings",
-    _settings,
+    _stated,
     min_questions={"type": int, "help": "Ask at least this many.  [default: 0]"},
     max_questions={"type": int, "help": "Ask at most this many.  [default: 29]"},
     settled={"type": float, "help": "Stop when every item is this sure.  [default: 0.8]"},

@@ -16,7 +16,8 @@ from kst.checks import whole_number
 from kst.errors import KstError, counted, warn
 from kst.fitting.classes import fit_classes
 from kst.models.model import Model
-from kst.responses import ResponsesLike, as_responses
+from kst.response_reader.reader import as_responses
+from kst.responses import ResponsesLike
 from kst.statistics import auroc
 from kst.structures.structure import Structure
 

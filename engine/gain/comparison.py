@@ -12,10 +12,10 @@ import pandas as pd
 from scipy.special import bdtr, expit
 
 from engine.gain.estimates import estimate, ratio, tally
-from engine.gain.guessing import MAX_GUESS, proportion
+from engine.gain.guessing import MAX_GUESS
 from engine.workers import Progress, Workers, spread
 from kst.bits import Floats, Ints
-from kst.checks import whole_number
+from kst.checks import proportion, whole_number
 from kst.errors import KstError, TooLargeError
 
 MAX_SETTINGS = 1_000_000

@@ -10,9 +10,9 @@ from functools import lru_cache
 import numpy as np
 from scipy.special import bdtr
 
-from engine.gain.guessing import guessing_rate, proportion
+from engine.gain.guessing import guessing_rate
 from kst.bits import Floats, Ints
-from kst.checks import whole_number
+from kst.checks import proportion, whole_number
 
 MAX_STUDENTS = 10_000_000
 TABLE_ROWS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8)  # the values of mu in the paper's tables

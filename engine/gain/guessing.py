@@ -2,15 +2,10 @@
 
 from numbers import Real
 
+from kst.checks import proportion
 from kst.errors import KstError
 
 MAX_GUESS = 0.99
-
-
-def proportion(value: object, name: str, least: float = 0, most: float = 1) -> float:
-    if not isinstance(value, Real) or isinstance(value, bool) or not least <= float(value) <= most:
-        raise KstError(f"{name} must be a number from {least:g} to {most:g}, not {value!r}.")
-    return float(value)
 
 
 def check_stated(options: object, guess: object) -> None:

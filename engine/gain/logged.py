@@ -20,8 +20,6 @@ import numpy as np
 import pandas as pd
 
 from engine.gain import intervals, significance
-from engine.gain.guessing import proportion
-from engine.gain.scores import LeftOut
 from engine.gain.tables import listed
 from engine.gain.wording import change_headline
 from engine.log.reading import Assessments, require_cohort
@@ -29,10 +27,11 @@ from engine.log.selection import select
 from engine.log.store import Log, Run
 from engine.workers import Workers, spread
 from kst.bits import Floats, Ints
-from kst.checks import whole_number
+from kst.checks import proportion, whole_number
 from kst.errors import KstError, counted, quoted
 from kst.formats.files import PathLike
 from kst.models.model import Model
+from kst.reading import LeftOut
 from kst.responses import Responses, Student
 
 _STUDENTS_A_JOB = 200

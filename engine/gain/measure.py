@@ -9,19 +9,20 @@ import numpy as np
 import pandas as pd
 
 from engine.gain import tables
-from engine.gain.guessing import check_stated, guessing_rate, proportion
+from engine.gain.guessing import check_stated, guessing_rate
 from engine.gain.guide import Advice, advise
-from engine.gain.lookups import Lookup, as_lookup, for_questions
 from engine.gain.pairing import BY_POSITION, Pairs, pair
-from engine.gain.rows import Columns
-from engine.gain.scores import LeftOut, Rules
-from engine.gain.sources import Source, as_scores
+from engine.gain.scores import counted_attempt, first_and_last
 from engine.gain.wording import headline, notes_on
 from engine.workers import Workers
 from kst.bits import Floats
-from kst.checks import whole_number
+from kst.checks import proportion, whole_number
 from kst.errors import KstError
 from kst.formats.table import as_number
+from kst.reading import LeftOut
+from kst.response_reader.lookups import Lookup, as_lookup, for_questions
+from kst.response_reader.reader import Source, read_responses
+from kst.responses import Responses
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +52,7 @@ class LearningGain:
 
 def measure_gain(
     pre: Source,
-    post: Source,
+    post: "Source | None",
     options: "int | str | Lookup | None" = None,
     *,
     guess: "float | Lookup | None" = None,
@@ -61,9 +62,7 @@ def measure_gain(
     by_position: bool = False,
     groups: "Lookup | None" = None,
     group_column: str | None = None,
-    credit: float = 1.0,
     attempt: str = "first",
-    empty: str = "not-asked",
     guess_error: float | None = None,
     forgetting: float | None = None,
     level: float = 0.05,
@@ -73,10 +72,10 @@ def measure_gain(
 ) -> LearningGain:
     """How much was learned between two tests, corrected for guessing (Smith and White 2021).
 
-    A test is a file, a wide DataFrame with the students in its index, or `Responses`. State
-    either `options` (a number, or "open") or `guess`, for all questions or by question. Whatever
-    goes by question or by student is a dict, a Series or a file. `columns` are those of
-    `kst.read_responses`. `credit` is the share of full marks that counts as right.
+    A test is whatever `kst.read_responses` takes, and `columns` are its keywords. With None for
+    `post`, each student's first and last attempts in `pre` are compared. State either `options`
+    (a number, or "open") or `guess`, for all questions or by question. Whatever goes by question
+    or by student is a dict, a Series or a file.
 
     >>> pre = pd.DataFrame({"a": [0, 0, 0, 1, 0, 0], "b": [0, 1, 0, 0, 0, 0]})
     >>> post = pd.DataFrame({"a": [1, 1, 1, 1, 0, 1], "b": [1, 1, 0, 1, 1, 1]})
@@ -93,16 +92,19 @@ def measure_gain(
     ):
         proportion(belief or 0, name, most=0.45)
     if question_map is not None and by_position:
-        raise KstError("Give --map or --by-position, not both.")
+        raise KstError("Give `question_map=` or `by_position=True`, not both.")
     if groups is not None and group_column:
-        raise KstError("Give --groups or --group-column, not both.")
-    rules, given = Rules(credit, attempt, empty), Columns(**columns, group=group_column)
-    first_key, second_key = (None if k is None else as_lookup(k, "key") for k in (key, post_key))
-    before = as_scores(pre, given, first_key, rules)
-    after = as_scores(post, given, first_key if post_key is None else second_key, rules)
+        raise KstError("Give `groups=` or `group_column=`, not both.")
+    columns["group"] = group_column
+    first = _read_test(pre, key=key, **columns)
+    if post is None:
+        before, after = first_and_last(second := first)
+    else:
+        second = _read_test(post, key=key if post_key is None else post_key, **columns)
+        before, after = counted_attempt(first, attempt), counted_attempt(second, attempt)
     names = None if question_map is None else as_lookup(question_map, "post")
-    pairs = pair(before, after, rules, BY_POSITION if by_position else names)
-    membership = after.groups | before.groups if groups is None else as_lookup(groups, "group")
+    pairs = pair(before, after, BY_POSITION if by_position else names)
+    membership = _groups(second, groups) | _groups(first, groups)
     members = tables.members(pairs.students, membership)
     if not members and (groups is not None or group_column):
         where = f"in a column named {group_column!r}" if group_column else "among those given"
@@ -119,7 +121,7 @@ def measure_gain(
         headline(overall, advice, level),
         pd.Series(overall, dtype=object),
         advice,
-        notes_on(pairs, rules, overall, advice, {before.layout, after.layout}),
+        notes_on(pairs, overall, advice, columns, (first, second)),
         study.by_question(),
         study.by_student(),
         study.by_group(),
@@ -128,6 +130,35 @@ def measure_gain(
         tables.listed(left_out),
         level,
     )
+
+
+def _read_test(source: Source, **options: Any) -> Responses:
+    if isinstance(source, pd.DataFrame) and not source.index.is_unique:
+        options.setdefault("occasion", "row")
+    responses = read_responses(source, **options)
+    if (
+        responses.reading
+        and not {"student", "name", "last name"} & responses.reading.columns.keys()
+    ):
+        raise KstError(
+            f"{responses.reading.source}: No column of student ids was found, and the two tests "
+            "are matched by id. Add one with the header 'student', or name it with `student=`."
+        )
+    return responses
+
+
+def _groups(responses: Responses, groups: "Lookup | None") -> dict[str, str]:
+    """By person, from the table's own column or from a list by id or by name."""
+    if groups is None:
+        own = zip(responses.person.tolist(), responses.details.get("group", ()), strict=False)
+        return {responses.people[person]: group for person, group in own if group}
+    listed, people = (
+        as_lookup(groups, "group"),
+        zip(responses.people, responses.students, strict=True),
+    )
+    return {
+        label: listed[own] for label, s in people for own in (s.name, s.id, label) if own in listed
+    }
 
 
 def _rates(pairs: Pairs, options: Any, guess: Any) -> Floats:

@@ -13,10 +13,10 @@ from engine.gain.critical import table_test
 from engine.gain.estimates import CAUSES, estimate, tally
 from engine.gain.intervals import Urn
 from engine.gain.pairing import Pairs
-from engine.gain.scores import LeftOut
 from engine.workers import Workers
 from kst.bits import Floats
 from kst.errors import TooLargeError, warn
+from kst.reading import LeftOut
 
 MAX_GROUPS = 1_000
 MOST_COMPARED = 12  # groups; more have too many pairs to read

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from math import isnan
 from typing import TYPE_CHECKING, Any
 
-from engine.gain.scores import PLAIN
 from engine.gain.significance import DECLINE, LEARNING
 from kst.errors import counted, quoted
 
@@ -13,7 +12,7 @@ if TYPE_CHECKING:
 
     from engine.gain.guide import Advice
     from engine.gain.pairing import Pairs
-    from engine.gain.scores import Rules
+    from kst.responses import Responses
 
 NAMES = {
     "pre": "Pre-test score",
@@ -140,9 +139,14 @@ def headline(overall: Mapping[str, Any], advice: "Advice", level: float) -> str:
 
 
 def notes_on(
-    pairs: "Pairs", rules: "Rules", overall: Mapping[str, Any], advice: "Advice", layouts: set[str]
+    pairs: "Pairs",
+    overall: Mapping[str, Any],
+    advice: "Advice",
+    options: Mapping[str, Any],
+    tests: Sequence["Responses"],
 ) -> list[str]:
-    notes = []
+    """`options` are those with which the `tests` were read."""
+    notes, credit = [], options.get("credit") or 1
     if overall["verdict"] == LEARNING:
         notes.append(
             "A rise does not show its cause: meeting the same questions twice can bring one too."
@@ -153,7 +157,7 @@ def notes_on(
             f"learns, is {overall['hake']:z.2f}."
         )
     if pairs.partial:
-        right = "full marks" if rules.credit == 1 else f"{rules.credit:.0%} of the marks"
+        right = "full marks" if credit == 1 else f"{credit:.0%} of the marks"
         notes.append(
             f"{counted(pairs.partial, 'answer')} had partial credit. An answer counts as "
             f"right from {right}."
@@ -165,11 +169,12 @@ def notes_on(
             f"{after} of the post-test."
         )
     if pairs.missing:
-        fix = " If an empty cell means a skipped question, add --empty wrong."
+        fix = ' If an empty cell means a skipped question, give `empty="wrong"`.'
+        is_plain = any(not own.reading or own.reading.layout.endswith("table") for own in tests)
         notes.append(
             f"{counted(pairs.missing, 'pair')} of answers went uncounted, since the question was "
             "not asked or not marked on one of the tests."
-            + (fix if PLAIN in layouts and rules.empty != "wrong" else "")
+            + (fix if is_plain and options.get("empty") != "wrong" else "")
         )
     if pairs.questions != pairs.post_questions:
         notes.append(

@@ -9,16 +9,16 @@ from typing import Any
 
 from engine.assessment import MAX_QUESTIONS, Assessment, Settings
 from engine.log.records import Record, append_rows, record_of, write_records
-from engine.log.sittings import COLUMNS, Given, Sitting, content_digest, logged_before, sittings_of
+from engine.log.sittings import Given, Sitting, content_digest, logged_before, sittings_of
 from engine.log.store import Log, Run
 from engine.mastery.walk import Walk, WalkRule
 from engine.workers import Progress, Workers, spread
 from kst.answers import ANSWERS, RIGHT
 from kst.errors import KstError, warn
 from kst.formats.files import PathLike, naming
-from kst.formats.response_files import read_beside
 from kst.models.model import Model
-from kst.responses import ResponsesLike, as_responses
+from kst.response_reader.reader import as_responses, read_responses
+from kst.responses import ResponsesLike
 from kst.structures.structure import Structure
 
 _SETTINGS = asdict(Settings(max_questions=MAX_QUESTIONS, settled=None, extra_problem=False))
@@ -57,7 +57,7 @@ def import_responses(
     logged are not added again. It is all or nothing.
     """
     if isinstance(source, str | os.PathLike):
-        responses, beside = read_beside(source, COLUMNS, **columns)
+        responses, beside = read_responses(source, **columns), dict[str, list[str]]()
         name = Path(source).name
     else:
         responses, beside, name = as_responses(source), {}, "Imported responses"

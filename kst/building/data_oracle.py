@@ -7,7 +7,8 @@ import numpy as np
 from kst.bits import from_matrix
 from kst.checks import whole_number
 from kst.errors import KstError
-from kst.responses import ResponsesLike, as_responses
+from kst.response_reader.reader import as_responses
+from kst.responses import ResponsesLike
 
 THRESHOLD = 0.2
 MIN_PEOPLE = 20

@@ -11,7 +11,8 @@ from kst.checks import whole_number
 from kst.compiled import compiled
 from kst.errors import KstError, TooLargeError, quoted, warn
 from kst.fitting.patterns import Patterns
-from kst.responses import ResponsesLike, as_responses
+from kst.response_reader.reader import as_responses
+from kst.responses import ResponsesLike
 from kst.structures.structure import Structure
 
 VARIANTS = ("minimized", "corrected", "original")

@@ -14,7 +14,8 @@ from kst.errors import KstError, TooLargeError, warn
 from kst.fitting.classes import expected_counts, fit_classes
 from kst.models.model import Model
 from kst.models.priors import CLASSES
-from kst.responses import Responses, ResponsesLike, as_responses
+from kst.response_reader.reader import as_responses
+from kst.responses import Responses, ResponsesLike
 from kst.structures.structure import Structure
 
 if TYPE_CHECKING:

@@ -16,7 +16,8 @@ from kst.inference.lanes import WIDTH
 from kst.models.model import Model
 from kst.models.priors import CLASSES, ClassPrior
 from kst.models.rates import CARELESS, GUESS, ByItem
-from kst.responses import Responses, ResponsesLike, as_responses
+from kst.response_reader.reader import as_responses
+from kst.responses import Responses, ResponsesLike
 from kst.structures.structure import Structure
 
 _STARTS = 4

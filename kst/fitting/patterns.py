@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from kst.answers import NOT_ASKED, RIGHT, WRONG
 from kst.bits import Bools, Floats, Ints
 from kst.errors import KstError, TooLargeError, warn
-from kst.responses import MAX_CELLS, Codes, ResponsesLike, as_responses
+from kst.response_reader.reader import as_responses
+from kst.responses import MAX_CELLS, Codes, ResponsesLike
 
 _FALSE_ALARMS = 0.005  # over all pairs together
 _CELLS_AT_ONCE = 4_000_000

@@ -5,10 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from kst.errors import KstError, quoted, warn
-from kst.formats.columns import MISSING, note_near_twins
 from kst.formats.csv_output import write_table
 from kst.formats.files import PathLike
-from kst.formats.table import Sheet, Table, keyword
+from kst.formats.sheet import Sheet
+from kst.formats.table import MISSING, Table, keyword
+from kst.spelling import note_near_twins
 from kst.structures.structure import Structure
 
 _PLURAL = ["prerequisites", "prereqs", "requires", "needs"]

@@ -1,6 +1,7 @@
 """From a path to text and back, with errors that name the file."""
 
 import os
+import re
 import shutil
 import unicodedata
 import zipfile
@@ -9,13 +10,16 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from charset_normalizer import from_bytes
+from chardet import detect
 
-from kst.errors import KstError, TooLargeError
+from kst.errors import KstError, TooLargeError, quoted, warn
 
 PathLike = str | os.PathLike[str]
 
 MAX_BYTES = 1 << 30
+
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
+_ENCODINGS += [f"cp{page}" for page in range(1250, 1258)]  # what Excel saves on Windows
 
 
 @contextmanager
@@ -38,25 +42,26 @@ def check_size(path: PathLike) -> None:
         raise TooLargeError(f"The content is larger than the limit of {MAX_BYTES >> 20:,} MiB.")
 
 
-def read_text(path: PathLike) -> str:
+def read_text(path: PathLike, encoding: str | None = None) -> str:
     check_size(path)
-    # The threshold is out of reach, since odd-looking names are no reason to refuse a file.
-    matches = from_bytes(
-        Path(path).read_bytes(),
-        cp_isolation=["utf_8", "utf_16", "cp1252"],
-        threshold=100,
-        preemptive_behaviour=False,
-    )
-    # Nearly all bytes are also Windows-1252, which must not win for looking more like a language.
-    match = min(matches, key=lambda own: "utf_8" not in own.could_be_from_charset, default=None)
-    if match is None:
-        raise KstError("This is not a text file in UTF-8, UTF-16 or Windows-1252.")
-    return str(match)
+    data = Path(path).read_bytes()
+    name = encoding or detect(data, max_bytes=MAX_BYTES, include_encodings=_ENCODINGS)["encoding"]
+    try:
+        text = data.decode(name or "utf-8").removeprefix("\ufeff")
+    except (UnicodeError, LookupError) as error:
+        raise KstError(
+            f"This is not a text file, or it needs another `encoding=`: {error}."
+        ) from None
+    if not encoding and name and not name.lower().startswith("utf") and not text.isascii():
+        words = dict.fromkeys(word for word in re.split(r"[\0-@]", text) if not word.isascii())
+        warn(f"{path} was read as {name}: {quoted(words, 3)}. If that is wrong, give `encoding=`.")
+    return text
 
 
 def clean(text: str) -> str:
-    """One spelling for text that looks the same: no outer spaces, and composed accents."""
-    return unicodedata.normalize("NFC", text.strip().strip("\u200b\ufeff").strip())
+    """One spelling for text that looks the same: plain spaces, none outside, composed accents."""
+    spaced = re.sub("[\xa0\u2007\u202f]", " ", text)
+    return unicodedata.normalize("NFC", spaced.strip().strip("\u200b\ufeff").strip())
 
 
 def starts_with(path: PathLike, *starts: bytes) -> bool:

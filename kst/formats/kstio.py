@@ -13,8 +13,8 @@ from kst.answers import UNKNOWN
 from kst.errors import KstError, warn
 from kst.formats.files import PathLike, naming, read_text, write_text
 from kst.formats.set_table import Cells, Kind
-from kst.responses import Responses, ResponsesLike, as_responses
-from kst.structures.names import Domain
+from kst.responses import Responses
+from kst.structures.names import MAX_ITEMS, Domain
 
 SUFFIXES = ".srbt", ".kst", ".txt"
 
@@ -45,7 +45,9 @@ def is_kstio(path: PathLike) -> bool:
     suffix = Path(path).suffix.lower()
     if suffix in (".srbt", ".kst") or suffix in _TABLES:
         return suffix not in _TABLES
-    return bool(re.match(r"\s*(#SRBT|[0-9]+[ \t]*(\r|\n|\Z))", read_text(path), re.IGNORECASE))
+    with Path(path).open("rb") as file:
+        start = file.read(4 * MAX_ITEMS).replace(b"\0", b"")  # in any encoding
+    return bool(re.match(rb"[\s\xbb-\xff]*(#SRBT|[0-9]+[ \t]*(\r|\n|\Z))", start, re.IGNORECASE))
 
 
 def default_names(count: int) -> list[str]:
@@ -137,8 +139,7 @@ def are_numbered(people: tuple[str, ...]) -> bool:
     return all(name == str(number) for number, name in enumerate(people, 1))
 
 
-def write_kstio_responses(responses: ResponsesLike, path: PathLike) -> None:
-    responses = as_responses(responses)
+def write_kstio_responses(responses: Responses, path: PathLike) -> None:
     cells = responses.matrix()
     if missing := int(np.isnan(cells).sum()):
         raise KstError(

@@ -10,8 +10,8 @@ from kst.errors import KstError
 from kst.formats.course import Course
 from kst.formats.edge_list import find_edge_list
 from kst.formats.files import PathLike, clean, naming, read_text, write_text
+from kst.formats.sheet import Sheet
 from kst.formats.structure_files import read_as_course
-from kst.formats.table import Sheet
 from kst.structures.structure import Structure
 
 KIND = "kst-engine query answers"

@@ -7,13 +7,15 @@ import numpy as np
 from kst.answers import RIGHT, UNKNOWN, WRONG
 from kst.errors import KstError, warn
 from kst.formats import kstio
-from kst.formats.columns import ITEM, STUDENT
 from kst.formats.csv_output import TABLE_SUFFIXES, write_table
 from kst.formats.edge_list import find_edge_list
 from kst.formats.files import PathLike, is_database, naming, read_text
 from kst.formats.set_table import names_responses
-from kst.formats.table import Sheet, keyword
-from kst.responses import Responses, ResponsesLike, as_responses
+from kst.formats.sheet import Sheet
+from kst.formats.table import keyword
+from kst.response_reader import words
+from kst.response_reader.reader import as_responses
+from kst.responses import Responses, ResponsesLike
 
 _CELLS = {WRONG: 0, RIGHT: 1, UNKNOWN: "don't know"}
 
@@ -61,7 +63,9 @@ def _beyond_marks(responses: Responses) -> list[str]:
 
 def _needs_long(responses: Responses) -> bool:
     has_repeats = len(responses.first_attempts().answer) < len(responses.answer)
-    could_mislead = not {*STUDENT, *ITEM}.isdisjoint(map(keyword, responses.items))  # as headers
+    could_mislead = not {*words.BESIDE_ITEMS, *words.COVARIATE, *words.ITEM}.isdisjoint(
+        map(keyword, responses.items)
+    )  # as headers
     return responses.ordered or has_repeats or could_mislead or bool(_beyond_marks(responses))
 
 

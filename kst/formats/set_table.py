@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kst.bits import from_matrix, to_matrix, transpose, union
-from kst.errors import KstError, warn
+from kst.errors import KstError, quoted, warn
 from kst.formats.csv_output import write_table
 from kst.formats.files import PathLike
 from kst.formats.table import Table, as_number, keyword
+from kst.response_reader.words import REMARKS
 from kst.structures.names import Domain
 from kst.structures.rules import Rules
 from kst.structures.structure import Structure
@@ -72,6 +73,19 @@ def from_cells(domain: Domain, cells: Cells, kind: Kind | None, file_stem: str) 
     if kind == "states" and (repeats := len(sets) - len(set(sets))):
         warn(f"{repeats:,} of the {len(sets):,} rows repeat a state; each state counts once.")
     return Structure.from_masks(domain, sets, as_base=kind == "base")
+
+
+def without_remarks(table: Table) -> Table:
+    """A table of 0 and 1 without its columns of notes."""
+    remarks = [
+        column
+        for column, name in enumerate(table.header)
+        if column and keyword(name) in REMARKS
+        if all(as_number(cell) is None for cell in table.values(column))
+    ]
+    if remarks:
+        warn(f"These columns were left out: {quoted(table.header[column] for column in remarks)}.")
+    return table.only_columns([c for c in range(len(table.header)) if c not in remarks])
 
 
 def _has_labels(table: Table) -> bool:

@@ -4,11 +4,12 @@ import re
 from collections import defaultdict
 
 from kst.errors import KstError
-from kst.formats.columns import note_near_twins
 from kst.formats.edge_list import ALTERNATIVE, joined_clauses
 from kst.formats.files import PathLike, naming
-from kst.formats.gradebook import without_remarks
-from kst.formats.table import Sheet, Table, as_number, keyword
+from kst.formats.set_table import without_remarks
+from kst.formats.sheet import Sheet
+from kst.formats.table import Table, as_number, keyword
+from kst.spelling import note_near_twins
 from kst.structures.names import Domain
 
 _ITEM = ["item", "problem", "question", "task", "topic", "items"]

@@ -10,7 +10,6 @@ from kst.formats.course import Course, read_course, write_course
 from kst.formats.csv_output import TABLE_SUFFIXES
 from kst.formats.edge_list import find_edge_list, from_edge_list, write_edge_list
 from kst.formats.files import PathLike, is_database, naming, read_text
-from kst.formats.gradebook import without_remarks
 from kst.formats.graphs import read_graphml, write_graphml
 from kst.formats.model_file import read_model_as_course, write_model
 from kst.formats.set_table import (
@@ -21,10 +20,11 @@ from kst.formats.set_table import (
     is_evident,
     marked_base,
     to_cells,
+    without_remarks,
     write_set_table,
     write_surmise_function,
 )
-from kst.formats.table import Sheet
+from kst.formats.sheet import Sheet
 from kst.structures.listing import Listing
 from kst.structures.structure import Structure
 

@@ -15,7 +15,8 @@ from kst.models.posterior import Posterior
 from kst.models.priors import PriorLike, as_prior, prior_from_dict
 from kst.models.rates import CARELESS, DONT_KNOW_STRENGTH, GUESS, ByItem, Rates, by_item, require
 from kst.models.thinning import largest_states, tractable
-from kst.responses import Responses, ResponsesLike, as_responses
+from kst.response_reader.reader import as_responses
+from kst.responses import Responses, ResponsesLike
 from kst.structures.family import Family
 from kst.structures.rules import Rules
 from kst.structures.structure import State, Structure
@@ -196,8 +197,10 @@ class Model:
             return self.by_name(result(self.given(answers)))
         import pandas as pd
 
-        rows = [result(posterior) for posterior in self._given_each(answers)]
-        index = list(answers.people) if isinstance(answers, Responses) else answers.index
+        responses = as_responses(answers)
+        rows = [result(posterior) for posterior in self._given_each(responses)]
+        is_indexed = responses is not answers and responses.reading is None  # a plain wide frame
+        index = answers.index if is_indexed else list(responses.people)
         return pd.DataFrame(rows, index, list(self.structure.items), dtype=float)
 
     def _given_each(self, many: ResponsesLike) -> Iterable[Posterior]:

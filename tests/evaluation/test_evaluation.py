@@ -8,7 +8,7 @@ from sklearn.metrics import log_loss, roc_auc_score
 import kst
 from engine.evaluation.replay import Split, replay
 from engine.evaluation.study import evaluate, scores
-from kst.responses import as_responses
+from kst.response_reader.reader import as_responses
 
 NAMES = list("abcdefghijkl")
 PAIRS = [(NAMES[i], NAMES[i + 1]) for i in range(0, 12, 2)]

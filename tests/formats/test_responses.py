@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import kst
-from kst.responses import as_responses
+from kst.response_reader.reader import as_responses
 
 
 @pytest.fixture
@@ -54,14 +54,14 @@ def test_a_long_table_is_put_in_order_and_keeps_repeats(read):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("a,b\n1,0\n1,0.9\n", r"answers.csv: Row 3, column 'b': '0.9'.*partial credit"),
-        ("a,b\n1,0\n2,1\n", r"Row 3, column 'a': '2'.*--dont-know"),
-        ("a,b\n1,maybe\n", "'maybe' is not an answer"),
+        ("a,b\n1,0\n1,1.5\n", r"answers.csv: Row 3, column 'b': '1.5'.*`out_of=`"),
+        ("a,b\n1,0\n2,1\n", r"Row 3, column 'a': '2'.*`missing=`.*`dont_know=`"),
+        ("a,b\n1,maybe\n", "'maybe' is not a mark"),
         ("id,a\nx,1\ny,1\nx,0\n", "Row 4.*'x' has a second row"),
-        ("id,a\nx,1\n,0\n", "Row 3.*empty"),
+        ("id,item,correct\nx,a,1\n,b,0\n", "Row 3.*empty"),
         ("id,a,a\nx,1,0\n", "more than once: 'a'"),
         ("1,0,1\n0,1,1\n", "must name the items"),
-        ("who,item,correct\nx,a,1\n", "--student"),
+        ("who,item,correct\nx,a,1\n", "'who', 'item', 'correct'.*`student=`"),
         ("student,item,correct,date\nx,a,1,Monday\n", "neither a number nor a date"),
         ("id,a\n", "no rows"),
         ("", "empty"),
@@ -73,9 +73,9 @@ def test_what_is_unclear_is_named(read, text, message):
 
 
 def test_what_is_left_out_is_said(read):
-    with pytest.warns(kst.KstWarning, match="left out: 'name'"):
-        assert read("id,name,a\n7,x,1\n8,y,0\n").items == ("a",)
-    with pytest.warns(kst.KstWarning, match="left out: 1"):
+    with pytest.warns(kst.KstWarning, match=r"Left out: 1 column \('age'"):
+        assert read("id,age,a\n7,9,1\n8,9,0\n").items == ("a",)
+    with pytest.warns(kst.KstWarning, match="Left out: 1 row"):
         assert len(read("student,item,correct\nx,a,1\nx,b,\n").answer) == 1
 
 
@@ -84,8 +84,7 @@ def test_data_frames_of_any_type():
     responses = as_responses(pd.DataFrame(columns))
     assert responses.pairs(0) == [("a", True), ("c", False)]
     assert responses.pairs(1) == [("a", False), ("b", True)]
-    with pytest.raises(kst.KstError, match="Ids belong in the index"):
-        as_responses(pd.DataFrame({"id": [7, 8], "a": [1, 0]}))
+    assert as_responses(pd.DataFrame({"id": [7, 8], "a": [1, 0]})).people == ("7", "8")
 
 
 def test_batches_hold_each_person_once(read):

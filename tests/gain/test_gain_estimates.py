@@ -12,7 +12,7 @@ from engine.gain import significance
 from engine.gain.estimates import estimate, tally
 from engine.gain.measure import measure_gain
 from kst.errors import KstError
-from kst.responses import as_responses
+from kst.response_reader.reader import as_responses
 
 
 @given(st.lists(st.integers(1, 200), min_size=4, max_size=4), st.sampled_from([0, 0.2, 0.37]))

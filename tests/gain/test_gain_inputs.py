@@ -52,7 +52,7 @@ bo,B,1,I don't know,1,1
 cy,C,1,1,,1
 Average,,,0.75,0.83,1.4
 """
-POINTS = "student,Q1 /1,Q2 /2\nann,1,1\nann,1,2\nbo,-,2\ncy,1,\n"
+POINTS = "student,attempt,Q1 /1,Q2 /2\nann,1,1,1\nann,2,1,2\nbo,1,0,2\ncy,1,1,\n"
 LONG = "student,question,score,date\nann,Q2,1,2026-03-02\nann,Q2,0.5,2026-02-27\n" + "".join(
     f"{row},2026-03-02\n" for row in ("ann,Q1,1", "bo,Q1,0", "bo,Q2,1", "cy,Q1,1")
 )
@@ -99,13 +99,14 @@ def test_a_dataframe_follows_the_same_rules():
     post = pd.DataFrame({"Q1": [1, 1, DONT_KNOW, True], "Q2": [0.5, 1, 1, np.nan]})
     post.index = ["ann", "ann", "bo", "cy"]
     for given in (post, post.rename_axis("who"), post.reset_index(names="student")):
-        assert measure_gain(pre, given, 4).students.post.tolist() == [0.5, 0.5, 1]
+        said = {"occasion": "row"} if "student" in given else {}
+        assert measure_gain(pre, given, 4, **said).students.post.tolist() == [0.5, 0.5, 1]
 
 
 def test_an_empty_cell_is_wrong_only_when_told_and_an_empty_row_never(measure):
     post = "id,Q1,Q2\nann,1,\nbo,1,1\ncy,,\n"
     assert measure(post).students.post.to_dict() == {"ann": 1, "bo": 1}
-    assert "--empty wrong" in " ".join(measure(post).notes)
+    assert '`empty="wrong"`' in " ".join(measure(post).notes)
     assert measure(post, empty="wrong").students.post.to_dict() == {"ann": 0.5, "bo": 1}
 
 
@@ -183,12 +184,12 @@ def test_unknown_full_marks_are_not_guessed(measure):
 @pytest.mark.parametrize(
     ("post", "settings", "message"),
     [
-        ("id,Q1,Q2\nann,A,B\n", {}, "post.csv: Row 2, column 'Q1': 'A' .* --key"),
+        ("id,Q1,Q2\nann,A,B\n", {}, "post.csv: Row 2, column 'Q1': 'A' .*`key=`"),
         ("id,Q1,Q2\nann,5,3\n", {}, "'Q1 /5'"),
         ("Q1,Q2\n1,0\n0,1\n", {}, "No column of student ids"),
         ("id,Q1,Q2\n", {}, "no rows"),
         ("id,Q1,Q2\nzed,1,1\n", {}, "No student took both"),
-        ("id,x,y\nann,1,1\n", {}, "--by-position"),
+        ("id,x,y\nann,1,1\n", {}, "`by_position=True`"),
         ("id,x\nann,1\n", {"by_position": True}, "2 questions and the post-test 1"),
         ("id,Q1,Q1\nann,1,1\n", {}, "more than once"),
         (ALL_WRONG, {"key": {"Q1": "A", "Q2": "B"}}, "already marked"),
@@ -196,7 +197,7 @@ def test_unknown_full_marks_are_not_guessed(measure):
         (ALL_WRONG, {"key": {"x": "A"}}, "key lacks 'Q1'"),
         (ALL_WRONG, {"question_map": {"Q1": "Q3"}}, "post-test lacks"),
         (ALL_WRONG, {"question_map": {"Q1": "Q2", "Q2": "Q2"}}, "the same one"),
-        ("id,date,Q1\nann,01/02/2026,1\nann,02/01/2026,0\n", {}, "which came first"),
+        ("id,date,Q1\nann,01/02/2026,1\nann,02/01/2026,0\n", {}, "which number is the day"),
         (MOODLE.replace("Requires grading", "?"), {}, "is not a mark"),
     ],
 )

@@ -30,14 +30,34 @@ def read(tmp_path):
     return read
 
 
-@pytest.mark.parametrize("name", ["Дану Лизона", "b\xa0c", "½ ± ¾", "李", "Ã"])
+@pytest.mark.parametrize("name", ["Дану Лизона", "½ ± ¾", "李", "Ã"])
 def test_utf_8_is_never_taken_for_windows_1252(read, name):
     assert list(read(f"student,a\n{name},1\ndivisión,0\n")[0]) == [name, "división"]
 
 
-@pytest.mark.parametrize("name", ["Zoë", "Ñuño", "O\u2019Neil", "Œuf", "Šárka"])
-def test_windows_1252(read, name):
-    assert list(read(f"student,a\n{name},1\n".encode("cp1252"))[0]) == [name]
+@pytest.mark.parametrize(
+    ("encoding", "name"),
+    [
+        *(("cp1252", name) for name in ["Zoë", "Ñuño", "O\u2019Neil", "Œuf", "Šárka"]),
+        *(("cp1250", name) for name in ["Dvořák", "Małgorzata", "Győző", "Kovačić"]),
+        ("cp1251", "Иван Петров"),
+    ],
+)
+def test_windows_code_pages_are_read_and_named(read, encoding, name):
+    answers, notes = read(f"student,a\n{name},1\n".encode(encoding))
+    assert list(answers) == [name] and name.split()[0] in notes and "`encoding=`" in notes
+
+
+def test_a_stated_encoding_stands(read):
+    content = "student,a\nMañana,1\n".encode("cp1252")
+    assert read(content, encoding="cp1250") == ({"Mańana": [("a", RIGHT)]}, "")
+    for encoding in ("utf-8", "no such"):
+        with pytest.raises(kst.KstError, match="another `encoding=`"):
+            read(content, encoding=encoding)
+
+
+def test_a_no_break_space_is_a_space(read):
+    assert read("student,a\xa0b\nAnn\xa0Li\xa0,1\n")[0] == {"Ann Li": [("a b", RIGHT)]}
 
 
 @pytest.mark.parametrize(
@@ -51,7 +71,7 @@ def test_windows_1252(read, name):
         ("student,a,b\nAnn Li,1,0\n\ufeffstudent,a,b\nBo Wu,1,1\n", "repeat the header"),
         (
             "Nr,Name,Class,a,b,Total,%,Remarks\n1,Ann Li,7b,1,0,1,50,late\n2,Bo Wu,7b,1,1,2,100,\n",
-            "'Nr', 'Class', 'Total', '%', 'Remarks'",
+            "'Nr', 'Total', '%', 'Remarks'",
         ),
         ("student,a,b,Seen by\nAnn Li,1,0,the head\nBo Wu,1,1,\n", "'Seen by'"),
         ("track,name,a,b\nfast,Ann Li,1,0\naverage,Bo Wu,1,1\n", "'track'"),
@@ -134,15 +154,18 @@ def test_other_students_dates_show_which_number_is_the_day(tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("student,item,correct,date\nx,a,1,01/02/2026\nx,b,1,02/01/2026\n", "may be the day"),
+        (
+            "student,item,correct,date\nx,a,1,01/02/2026\nx,b,1,02/01/2026\n",
+            "which number is the day",
+        ),
         ("student,item,correct,time\nx,a,1,31.5\nx,b,1,3.2\n", "how long it took"),
         ("student,item,correct,time\nx,a,1,0:31\nx,b,1,0:03\n", "how long it took"),
         ("id,name,item,correct\n1,x,a,1\n2,x,b,0\n", "holds the students"),
         ("id,subject,item,correct\n1,x,a,1\n1,x,b,1\n2,x,a,0\n3,y,a,1\n", "holds the students"),
         ("student,item,correct\n1.23457E+11,a,1\n1.23457E+11,b,0\n", "spreadsheet has rounded"),
         ('"student,""a"",""b"""\n"""x"",1,0"\n', "only one column"),
-        ("student,a,b\n" + ROWS + "Cy,1,0.9\n", "Row 4.*partial credit"),
-        ("id,a,b,c\nx,yes,1,1\ny,yess,0,0\n", "'yess' is not an answer"),
+        ("student,a,b\n" + ROWS + "Cy,1,9\n", "Row 4.*'9' is not a mark"),
+        ("id,a,b,c\nx,yes,1,1\ny,yess,0,0\n", "'yess' is not a mark"),
         ("id,percent\n" + "".join(f"s{n},{1 + (n == 3)}\n" for n in range(10)), "Row 5.*'2'"),
         ("id,a\nx,1\nLi, Bo, Jr,1,0\n", "Row 3, column 3.*no header"),
     ],

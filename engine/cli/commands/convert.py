@@ -42,9 +42,9 @@ def command(
       kst convert space.srbt table.csv --format base
       kst convert answers.csv answers.srbt --kind responses
     """
-    from kst.formats.response_files import read_responses
     from kst.formats.response_output import holds_responses, write_responses
     from kst.formats.structure_files import read_as_course
+    from kst.response_reader.reader import read_responses
 
     if kind == "responses" or (not kind and not format and holds_responses(source)):
         if format:

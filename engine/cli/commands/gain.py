@@ -48,22 +48,15 @@ def _number_or_file(_: Any, __: Any, text: str | None) -> float | str | Path | N
     callback=_number_or_file,
     help="In place of --options: the chance that a guess is right.",
 )
-@click.option("--key", type=INPUT, help="The right answers, for tables of letters.")
 @click.option("--post-key", type=INPUT, help="The post-test's key, if it is another.")
 @click.option("--map", "question_map", type=INPUT, help="A table of question names: pre, post.")
 @click.option("--by-position", is_flag=True, help="Match the questions by their order.")
 @click.option("--groups", type=INPUT, help="A table of students and their groups.")
 @click.option("--group-column", metavar="COLUMN", help="The tests' own column of groups.")
-@click.option("--credit", type=float, help="The share of marks that is right.  [default: 1]")
 @click.option(
     "--attempt",
     type=click.Choice(["first", "last"]),
     help="Which of a student's attempts counts.  [default: first]",
-)
-@click.option(
-    "--empty",
-    type=click.Choice(["not-asked", "wrong"]),
-    help="What an empty cell of a plain table means.  [default: not-asked]",
 )
 @click.option("--guess-error", type=float, help="For the advice: how far off the rate may be.")
 @click.option("--forgetting", type=float, help="For the advice: the alpha that you expect.")
@@ -102,8 +95,8 @@ def command(
 ) -> None:
     """Measure learning between two tests, corrected for guessing.
 
-    PRE and POST are plain tables, or Moodle or Canvas exports. Given one log in their place,
-    compare each student's first and last full assessment in it.
+    PRE and POST are tables, or a platform's exports. Given one table or one log in their place,
+    compare each student's first and last sitting in it.
 
     \b
     kst gain pre.csv post.csv --options 4 --report gain.html
@@ -119,19 +112,20 @@ def command(
         if value is not None and value is not False and value != ()
     }
     found: LearningGain | MasteryChange
-    if post is None and is_database(pre):
+    is_log = post is None and is_database(pre)
+    if is_log:
         from engine.gain.logged import mastery_change
 
         _refuse(stated.keys() - _FOR_A_LOG - _FOR_BOTH, "two tests")
         found = mastery_change(pre, **stated)
-    elif post is None or is_database(pre) or is_database(post):
+    elif is_database(pre) or (post and is_database(post)):
         raise click.UsageError("Give two tests, PRE and POST, or one log of assessments.")
     else:
         from engine.gain.measure import measure_gain
 
         _refuse(stated.keys() & _FOR_A_LOG, "a log")
         found = measure_gain(pre, post, **stated)
-    table = getattr(found, "items" if by == "question" and not post else f"{by}s", None)
+    table = getattr(found, "items" if by == "question" and is_log else f"{by}s", None)
     if table is None or table.empty:
         raise click.UsageError("--by group needs two tests, with --groups or --group-column.")
     if report:
@@ -142,7 +136,7 @@ def command(
         print_json(found)
         return
     say(found.summary)
-    if post:
+    if not is_log:
         learning.print_gain(cast("LearningGain", found), by)
     else:
         learning.print_change(cast("MasteryChange", found), by)

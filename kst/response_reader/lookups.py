@@ -1,4 +1,4 @@
-"""The small tables beside two tests: answer keys, options, question maps and groups."""
+"""The small tables beside a table of answers: answer keys, options, question maps and groups."""
 
 import os
 import re
@@ -6,9 +6,10 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from kst.errors import KstError, quoted
-from kst.formats.columns import ITEM, STUDENT
-from kst.formats.files import PathLike, clean, naming
-from kst.formats.table import Sheet, Table, keyword
+from kst.formats.files import PathLike, naming
+from kst.formats.sheet import Sheet, as_text
+from kst.formats.table import Table, keyword
+from kst.response_reader.words import ITEM, KEY, STUDENT
 from kst.spelling import alike, folded
 
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ Lookup: TypeAlias = "PathLike | Mapping[Any, Any] | pd.Series[Any]"
 _QUESTION = [*ITEM, "q", "number", "no"]
 # For each kind of table, the usual headers of its names and of its values.
 _HEADERS = {
-    "key": (_QUESTION, ["key", "answerkey", "correctanswer", "answer", "correct", "solution"]),
+    "key": (_QUESTION, [*KEY, "answer", "correct"]),
     "options": (_QUESTION, ["options", "choices", "optionsseen"]),
     "guess": (_QUESTION, ["guess", "guessing", "guessingrate", "p"]),
     "post": (["pre", "pretest", "before"], ["post", "posttest", "after"]),
@@ -36,16 +37,8 @@ def as_lookup(given: Lookup, kind: str) -> dict[str, str]:
             return _from_file(Sheet(given), kind)
     if not hasattr(given, "items") or hasattr(given, "columns"):
         raise KstError(f"Expected a file, a dict or a Series, not a {type(given).__name__}.")
-    return {as_text(name): text for name, value in given.items() if (text := as_text(value))}
-
-
-def as_text(value: object) -> str:
-    """A Python value as it would stand in a file."""
-    import pandas as pd
-
-    if pd.api.types.is_scalar(value) and pd.isna(value):
-        return ""
-    return str(value).removesuffix(".0") if isinstance(value, float) else clean(str(value))
+    pairs = (given.dropna() if hasattr(given, "dropna") else given).items()
+    return {as_text(name): text for name, value in pairs if (text := as_text(value))}
 
 
 def _from_file(sheet: Sheet, kind: str) -> dict[str, str]:

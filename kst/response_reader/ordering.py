@@ -1,0 +1,130 @@
+"""The order of a table's rows: by student, and then as they were answered."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from kst.bits import Floats, Ints
+from kst.errors import KstError
+from kst.formats.table import keyword, numbered
+from kst.response_reader.columns import ROW, Columns
+from kst.response_reader.options import Options
+from kst.response_reader.times import Times, in_order
+
+_EARLY_TO_LATE = ("baseline", "before", "pre"), ("mid",), ("after", "post"), ("delayed", "follow")
+
+
+@dataclass
+class Order:
+    """`occasion` and `time` go by the table's row."""
+
+    rows: Ints
+    occasion: Ints
+    occasions: tuple[str, ...] = ()
+    is_in_time: bool = False
+    time: Floats | None = None
+    unclear_times: str = ""
+
+
+def order_rows(columns: Columns, options: Options, person: Ints, item: Ints) -> Order:
+    """By time, then occasion, then count. A count that says it all comes before the time."""
+    table, roles = columns.table, columns.roles
+    order = Order(np.argsort(person, kind="stable"), np.full_like(person, -1))
+    is_ranked = _by_occasion(columns, options, order, person)
+    sitting = np.empty_like(person)
+    sitting[order.rows] = numbered(person[order.rows], order.occasion[order.rows])[1]
+    clock = Times(table, roles["time"], options.day_first) if roles["time"] else None
+    is_decided = False
+    if roles["order"]:
+        counter = Times(table, roles["order"], options.day_first).check()
+        order.rows = _by_time(order.rows, counter, sitting)
+        is_count = len(numbered(sitting, counter.values)[0]) == len(person)
+        is_decided = bool(options.order) or (is_count and not order.occasions)
+        order.is_in_time, is_ranked = True, is_ranked or is_count
+        if counter.are_moments and (options.order or not clock):
+            clock, is_decided = counter, False
+    elif roles["attempt"] and not clock:  # it orders only an item's repeats
+        pair = numbered(sitting, item)[1]
+        attempts = Times(table, roles["attempt"]).check().values
+        order.rows[pair[order.rows].argsort(kind="stable")] = in_order(order.rows, attempts, pair)
+    if clock:
+        _by_clock(columns, options, order, clock, person, is_decided, is_ranked)
+    order.is_in_time &= columns.is_long
+    for column in roles["ordered"]:  # in our export, trials may only number the rows
+        order.is_in_time &= "0" not in table.values(column)
+    return order
+
+
+def _by_occasion(columns: Columns, options: Options, order: Order, person: Ints) -> bool:
+    """Sort by the occasions' labels, and say whether those show an order of their own."""
+    # In a wide table each row is a sitting, which may go by its time or its number.
+    labelled = ["occasion"] if columns.is_long else ["occasion", "time", "order"]
+    role = next((role for role in labelled if columns.roles[role]), "occasion")
+    order.occasions, order.occasion = columns.labels(
+        role, lambda cells: next(filter(None, cells), "")
+    )
+    if options.occasion == ROW:
+        people = person[order.rows]
+        order.occasion[order.rows] = np.arange(len(people)) - np.searchsorted(people, people)
+        order.occasions = tuple(str(turn + 1) for turn in range(order.occasion.max() + 1))
+    ranks = [_rank(label) for label in order.occasions]
+    is_ranked = role != "time" and len({kind for kind, _ in ranks}) == 1
+    places = sorted(range(len(ranks)), key=ranks.__getitem__ if is_ranked else int)
+    order.rows = in_order(order.rows, np.append(np.argsort(places), np.nan)[order.occasion], person)
+    return is_ranked
+
+
+def _rank(label: str) -> tuple[str, list[int]]:
+    """Labels with the same first part can be ordered by the second: "wave 2", "pre", 2026-01-31."""
+    for place, starts in enumerate(_EARLY_TO_LATE):
+        if keyword(label).startswith(starts):
+            return "pre and post", [place]
+    numbers = [int(digits) for digits in re.findall(r"\d{1,18}", label)]
+    is_year_last = len(numbers) > 1 and numbers[-1] > 1900
+    return label if is_year_last else re.sub(r"\d+", "0", label), numbers
+
+
+def _by_clock(
+    columns: Columns,
+    options: Options,
+    order: Order,
+    clock: Times,
+    person: Ints,
+    is_decided: bool,
+    is_ranked: bool,
+) -> None:
+    header = columns.table.header[(columns.roles["time"] or columns.roles["order"])[0]]
+    is_doubtful = keyword(header) == "time" and not clock.are_moments and not options.time
+    if (
+        len(clock.unread)
+        and not options.time
+        and not columns.is_long
+        and len(person) == person.max() + 1
+    ):
+        return  # a gradebook's dates matter only where a student has two rows
+    clock.check()
+    if clock.other_values is not None:
+        order.unclear_times = str(clock.doubt())
+    elif not is_doubtful and np.nan_to_num(clock.values).any():
+        order.time = clock.values
+    if is_decided or (is_ranked and (is_doubtful or order.unclear_times)):
+        return
+    rows = _by_time(order.rows, clock, person)
+    steps = np.diff(np.unique(clock.values))
+    if is_doubtful and (steps != 1).any() and (rows != order.rows).any():
+        raise KstError(
+            f"Is the column {header!r} when an answer was given, or how long it took? Name it "
+            "with `order=` if it gives the order, and otherwise with `ignore=`."
+        )
+    order.rows, order.is_in_time = rows, True
+
+
+def _by_time(rows: Ints, times: Times, group: Ints) -> Ints:
+    ordered = in_order(rows, times.values, group)
+    if (
+        times.other_values is not None
+        and (in_order(rows, times.other_values, group) != ordered).any()
+    ):
+        raise times.doubt()
+    return ordered

@@ -1,0 +1,120 @@
+"""Who the students of a table are. A student is an id, apart from name and class."""
+
+import re
+from collections import Counter
+
+import numpy as np
+
+from kst.bits import Ints
+from kst.errors import KstError, quoted
+from kst.formats.table import Row, Table, keyword, numbered
+from kst.response_reader import words
+from kst.response_reader.columns import Columns
+from kst.responses import Student
+
+_ROUNDED = re.compile(r"\d([.,]\d{1,5})?E\+\d\d")  # as Excel saves a number of 12 digits or more
+
+
+def find_students(columns: Columns, usable: list[int]) -> None:
+    """Give the roles of ids, names and classes to those of the `usable` columns that have them."""
+    table, roles = columns.table, columns.roles
+    by_word = {keyword(table.header[column]): column for column in reversed(usable)}
+
+    def called(names: list[str]) -> list[int]:
+        return [by_word[name] for name in names if name in by_word]
+
+    for role, usual in ("first_name", words.FIRST_NAME), ("last_name", words.LAST_NAME):
+        roles[role] = roles[role] or called(usual)[:1]
+    people, bare, subject = called(words.PERSON), called(words.BARE_ID), called(["subject"])
+    names = called(words.NAME) + roles["last_name"]
+    if roles["student"]:
+        people = []
+    elif ids := called(words.ID):
+        filled = [column for column in ids if table.cells[:, column].all()]
+        if any(not _agree(table, filled[0], other) for other in filled[1:]):
+            raise _which(table, filled)
+        roles["student"] = ids
+    elif bare and not (people and _numbers_rows(columns, bare[0], people[0])):
+        for rival in (people + names + subject)[:1] if columns.is_long else ():
+            # In psychology, an "id" often numbers the sessions of each "subject".
+            if _numbers_rows(columns, bare[0], rival) or _splits(table, bare[0], rival):
+                raise _which(table, [bare[0], rival])
+        roles["student"] = bare[:1]
+    else:  # in a school, the subject is mathematics
+        roles["student"], people = people[:1] or ([] if names else subject), []
+    roles["name"] = roles["name"] or (called(words.NAME) + people)[:1]
+    roles["cohort"] = roles["cohort"] or called(words.COHORT)[:1]
+    # A "section" or a "class" that goes with the items is a part of the test.
+    for cohort, item in zip(roles["cohort"], roles["item"] + roles["question"], strict=False):
+        if keyword(table.header[cohort]) != "cohort" and _count(table, cohort) > 1:
+            roles["cohort"] *= _count(table, item, cohort) > _count(table, item)
+
+
+def _count(table: Table, *columns: int) -> int:
+    return len(numbered(*table.cells[:, columns].T)[0])
+
+
+def _agree(table: Table, one: int, other: int) -> bool:
+    return _count(table, one) == _count(table, other) == _count(table, one, other)
+
+
+def _numbers_rows(columns: Columns, ids: int, rival: int) -> bool:
+    table = columns.table
+    return columns.is_long and _count(table, rival) < _count(table, ids) == len(table.numbers)
+
+
+def _splits(table: Table, ids: int, rival: int) -> bool:
+    """Whether half or more of the rival's people would be several."""
+    people = _count(table, rival)
+    return people > 1 and _count(table, ids, rival) == _count(table, ids) >= 1.5 * people
+
+
+def _which(table: Table, columns: list[int]) -> KstError:
+    headers = quoted(table.header[column] for column in columns)
+    return KstError(f"Which of the columns {headers} holds the students? Say with `student=`.")
+
+
+def _name_columns(columns: Columns) -> list[int]:
+    return columns.roles["name"] or columns.roles["first_name"] + columns.roles["last_name"]
+
+
+def ids_of(columns: Columns, table: Table) -> tuple[list[str], Ints]:
+    """The ids, and each row's. A row goes by the first kind of id that it has, or by its name."""
+    ids = columns.roles["student"]
+
+    def first_given(cells: Row) -> str:
+        return next(filter(None, cells[: len(ids)]), " ".join(cells[len(ids) :]).strip())
+
+    return table.distinct(ids + _name_columns(columns), first_given)
+
+
+def identify(columns: Columns) -> tuple[tuple[str, ...], tuple[Student, ...], Ints]:
+    """Each person's name in `Responses`, who that is, and each row's person."""
+    table, roles = columns.table, columns.roles
+    if not columns.has_students:
+        rows = [str(row + 1) for row in range(len(table.numbers))]
+        return tuple(rows), (), np.arange(len(rows))
+    ids, person = ids_of(columns, table)
+    for id in (id for id in ids if not id or _ROUNDED.fullmatch(id)):
+        row, column = int(np.argmax(person == ids.index(id))), (roles["student"] or [0])[0]
+        rounded = (
+            f"{id!r} is a long id that a spreadsheet has rounded, so several may now be one. Use "
+            "the file as it was before, or open that with this column as text."
+        )
+        raise table.error(row, column, rounded if id else "The student's cell is empty.")
+    names, name = table.distinct(_name_columns(columns) if roles["student"] else [])
+    cohorts, cohort = table.distinct(roles["cohort"])
+    first, own = numbered(person, cohort)
+    if any("@" in id for id in ids):
+        first, own = numbered(person)
+    elif any(names) and len(first) > len(ids):  # under one name, the student has moved
+        first, own = numbered(person, name)
+    elif (
+        len(first) < 1.5 * len(ids) and keyword(table.header[[*roles["student"], 0][0]]) in words.ID
+    ):
+        first, own = numbered(person)  # where most ids are in several classes, they number seats
+    found = zip(person[first].tolist(), name[first].tolist(), cohort[first].tolist(), strict=True)
+    students = tuple(Student(ids[p], names[n].strip(), cohorts[c]) for p, n, c in found)
+    times = Counter(student.id for student in students)
+    labels = [s.id if times[s.id] == 1 else f"{s.id} ({s.cohort or s.name})" for s in students]
+    return tuple(labels), students, own

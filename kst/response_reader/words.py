@@ -1,0 +1,50 @@
+"""What plain tables call their columns and their rows of totals, as keywords."""
+
+
+def _with(ending: str, words: str) -> list[str]:
+    return [word + ending for word in words.split()]
+
+
+_PEOPLE = "student anonstudent user person learner pupil participant respondent examinee"
+_SKILLS = "topic skill kc"
+_QUESTIONS = "question problem exercise exer"
+
+ID = [*_with("id", _PEOPLE), "studentnumber", "studentno", "subjectid", "idnumber", "sid"]
+ID += ["email", "emailaddress", "username"]
+PERSON = _PEOPLE.split()  # an id or a name
+BARE_ID = ["id", "uid"]  # of a student, a row or a session
+NAME = [word for word in _with("name", _PEOPLE) if word not in ID] + ["name", "fullname"]
+FIRST_NAME = ["firstname", "givenname", "forename"]
+LAST_NAME = ["lastname", "surname", "familyname"]
+STUDENT = [*ID, *PERSON, *BARE_ID, *NAME, "subject"]
+COHORT = ["cohort", "class", "classname", "classid", "classroom", "section"]
+
+SKILL = [word + ending for word in _SKILLS.split() for ending in ("", "id", "name")]
+QUESTION = [word + ending for word in _QUESTIONS.split() for ending in ("", "id", "name")]
+ITEM = ["item", "itemid", "itemname", *QUESTION, *SKILL]
+
+VERDICT = ["correct", "iscorrect", "right"]
+SCORE = ["resp", "score", "outcome", "result", "points", "pointsearned", "mark", "marks"]
+TYPED = ["given", "response", "answer", "studentanswer", "studentresponse"]
+MARK = [*VERDICT, *SCORE, *TYPED]
+OUT_OF = ["outof", "max", "maximum", "fullmarks", "pointspossible", "possiblepoints", "possible"]
+OUT_OF += ["maxscore", "maxpoints", "maxmark", "maxmarks"]
+KEY = ["key", "answerkey", "correctanswer", "rightanswer", "correctresponse", "solution"]
+
+COUNTER = ["order", "orderid", "trial", "position", "step"]
+CLOCK = ["timestamp", "datetime", "answered", "answeredat", "date", "time"]
+CLOCK += ["submitted", "submittedat", "createdat", "starttime"]
+OCCASION = ["occasion", "assessment", "wave", "sitting", "timepoint"]
+UNTIMED_OCCASION = ["session", "test", "phase", "term"]  # beside a time, these say nothing new
+
+TOTAL = ["total", "totalscore", "totalpoints", "score", "sum", "points", "grade"]
+REMARKS = ["note", "notes", "comment", "comments", "remark", "remarks", "description"]
+# These describe a person, and are often coded as 0 and 1.
+COVARIATE = ["gender", "sex", "female", "male", "group", "treatment", "treat", "condition"]
+# A topic may be named like any of these, and then its column holds nothing but answers.
+BESIDE_ITEMS = {*STUDENT, *FIRST_NAME, *LAST_NAME, *COHORT, *COUNTER, *CLOCK, *OCCASION}
+BESIDE_ITEMS |= {*UNTIMED_OCCASION, *TOTAL, *REMARKS, "attempt", "average", "mean", "nr", "no"}
+BESIDE_ITEMS |= {"percent", "percentage", "track", "age", "school", "teacher"}
+
+SUMMARY = {"average", "averages", "mean", "median", "total", "totals", "sum"}
+SUMMARY |= {"overallaverage", "groupaverage", "classaverage", "percentcorrect"}
