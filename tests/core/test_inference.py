@@ -174,7 +174,7 @@ def test_a_wide_table_is_taken_row_by_row():
         (lambda s: kst.Model(s, float("nan")), "from 0 to 1"),
         (lambda s: kst.Model(s).posterior([("c", True)]), "'c' is not one of the items"),
         (lambda s: kst.Model(s).posterior([("a", "0")]), "not '0'"),
-        (lambda s: kst.Model(s).posterior(pd.DataFrame({"a": [0.9]})), "not 0.9"),
+        (lambda s: kst.Model(s).posterior(pd.DataFrame({"a": [1.9]})), "1.9. is not a mark"),
         (lambda s: kst.Model(s).predict(pd.DataFrame({"c": [1]})), "lacks: 'c'"),
     ],
 )

@@ -60,7 +60,7 @@ def test_an_experts_graph_is_revised_with_evidence(cli):
 
 def test_the_gain_is_the_change_in_likelihood_that_the_edge_makes():
     frame, plain = simulate(PLANTED, 60), kst.Structure.from_prerequisites([], NAMES)
-    answers = kst.responses.as_responses(frame)
+    answers = kst.read_responses(frame)
     model = fit_classes(plain, answers, starts=1, max_iterations=60).model
     g = model.prior.g.copy()
     g[:, 1] = np.minimum(g[:, 1] / g[:, 0], 1)
@@ -109,7 +109,7 @@ def test_mistakes_are_named(cli):
 
 def test_polishing_tells_a_common_prerequisite_from_a_chain():
     star = {(NAMES[2], NAMES[3]), (NAMES[2], NAMES[4])}
-    answers = kst.responses.as_responses(simulate(sorted(star), 3000))
+    answers = kst.read_responses(simulate(sorted(star), 3000))
     chain = kst.Structure.from_prerequisites([NAMES[2:4], NAMES[3:5]], NAMES)
     model = fit_classes(chain, answers, classes=8, traits=1).model
     evidence = pair_evidence(model, answers)
