@@ -113,6 +113,15 @@ structure_options = bundled(
         "type": click.Choice(["states", "base", "relation"]),
         "help": "What a table of 0 and 1 holds, where the file does not show it.",
     },
+    prerequisite={
+        "metavar": "COLUMN",
+        "help": "An edge list's column of prerequisites; its number, if there is no header.",
+    },
+    dependent={"metavar": "COLUMN", "help": "Its column of the items that need them."},
+    label={"metavar": "COLUMN", "help": "Its column that says which pairs count, or 'none'."},
+    label_values={"metavar": "A,B,...", "help": "The labels that mark a prerequisite."},
+    separator={"metavar": "MARK", "help": "What separates prerequisites in a cell, or 'none'."},
+    encoding={"metavar": "NAME", "help": "The encoding of text tables, such as cp1250."},
 )
 
 

@@ -1,59 +1,110 @@
-"""Prerequisites as a table with one pair a row."""
+"""Prerequisites as a table with a pair, or an item and all that it needs, in each row."""
 
-import re
+import logging
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from itertools import chain
 
-from kst.errors import KstError, quoted, warn
+import numpy as np
+
+from kst.errors import KstError, counted, quoted, warn
 from kst.formats.csv_output import write_table
+from kst.formats.edge_columns import ALTERNATIVE, EdgeOptions, pair_columns, says_direction
+from kst.formats.edge_labels import prerequisite_rows
 from kst.formats.files import PathLike
-from kst.formats.sheet import Sheet
-from kst.formats.table import MISSING, Table, keyword
+from kst.formats.prerequisite_cells import Alternatives, CellReader, all_of
+from kst.formats.table import MISSING, Table, as_number, keyword
 from kst.spelling import note_near_twins
 from kst.structures.structure import Structure
 
-_PLURAL = ["prerequisites", "prereqs", "requires", "needs"]
-_PREREQUISITE = ["prerequisite", "prereq", *_PLURAL, "from", "source"]
-_ITEM = ["item", "topic", "skill", "to", "target"]
-ALTERNATIVE = ["alternative", "clause"]
-_HEADERS = {*_PREREQUISITE, *_ITEM, *ALTERNATIVE}
 
-
-def find_edge_list(sheet: Sheet) -> Table | None:
-    table = sheet.with_columns(_PREREQUISITE, _ITEM)
-    # A table of 0 and 1 may have items that happen to be called "from" and "to".
-    if table and len(table.rows) > 1 and all({*row[1:]} <= {"0", "1", "2"} for row in table.rows):
-        is_plain = len(table.header) < 4 and set(map(keyword, table.header)) <= _HEADERS
-        return table if is_plain else None
-    return table
-
-
-def from_edge_list(table: Table) -> Structure:
+def from_edge_list(table: Table, options: EdgeOptions, path: PathLike) -> Structure:
     """Rows of one item with the same `alternative` form a clause; rows without one join all."""
-    before, after = table.require(_PREREQUISITE), table.require(_ITEM)
-    alternative = table.find(ALTERNATIVE)
     if not table.rows:
         raise KstError("There are no rows under the header.")
-    needs: dict[str, dict[str, list[str]]] = {}
-    for index, row in enumerate(table.rows):
-        if not row[after]:
-            raise table.error(
-                index,
-                after,
-                "The item is missing. For an item without prerequisites, leave the "
-                "prerequisite empty instead.",
+    before, after = pair_columns(table, options)
+    alternative = table.find(ALTERNATIVE)
+    items = table.column(after)
+    if "" in items:
+        fix = "For an item without prerequisites, leave the prerequisite empty instead."
+        raise table.error(items.index(""), after, f"The item is missing. {fix}")
+    needs = _read_cells(table, before, after, options)
+    left_out, words = _rows_left_out(table, needs, before, after, options)
+
+    by_item: dict[str, dict[str, list[Alternatives]]] = {}
+    for index, (item, own) in enumerate(zip(items, needs, strict=True)):
+        for name in (*chain(*own), item):
+            by_item.setdefault(name, {})
+        if index not in left_out:
+            label = "" if alternative is None else table.rows[index][alternative]
+            by_item[item].setdefault(label, []).append(own)
+    clauses = {}
+    for item, by_label in by_item.items():
+        always = by_label.pop("", [])
+        clauses[item] = [c for own in by_label.values() or [[]] for c in all_of(always + own)]
+
+    pairs = sum(len(set(chain(*own))) for own in clauses.values())
+    if lists := sum(len(own) > 1 or len(own[0]) > 1 for own in needs):
+        words += f"; several prerequisites in {counted(lists, 'row')}"
+    logging.getLogger("kst").info(
+        f"{path}: an edge list of {counted(len(clauses), 'item')} and {counted(pairs, 'pair')}, "
+        f"with prerequisites in column {quoted(table.header[c] for c in before)} and the items "
+        f"that need them in {table.header[after]!r}{words}."
+    )
+    note_near_twins(clauses)
+    return Structure.from_clauses(clauses)
+
+
+def _read_cells(
+    table: Table, before: list[int], after: int, options: EdgeOptions
+) -> list[Alternatives]:
+    """What each row says that its item needs."""
+    cells = {row[column] for row in table.rows for column in before}
+    is_plural = keyword(table.header[before[0]]).endswith(("s", "dependson"))
+    reader = CellReader(table.column(after), cells, is_plural)
+    if options.separator != "none":
+        on_purpose = {row[after] for row in table.rows if not row[before[0]]}
+        reader.refuse_lists_of_items(reader.declared - on_purpose - cells)
+    blanks = {cell for cell in cells - reader.declared if cell and cell.casefold() in MISSING}
+    if not is_plural and (names := sorted(blanks & {"NA", "Na"})):  # names stay text
+        warn(f"{quoted(names)} counts as an item. For no prerequisite, leave the cell empty.")
+        blanks -= {*names}
+    if blanks:
+        warn(f"{quoted(sorted(blanks))} was read as no prerequisite. If it is an item, declare it.")
+
+    def read(index: int, column: int) -> Alternatives:
+        cell, item = table.rows[index][column], table.rows[index][after]
+        try:
+            return (
+                reader.read(cell, item, options.separator) if cell and cell not in blanks else [[]]
             )
-        label = row[alternative] if alternative is not None else ""
-        prerequisites = [row[before]] if row[before] else []
-        for item in prerequisites:
-            needs.setdefault(item, {})
-        needs.setdefault(row[after], {}).setdefault(label, []).extend(prerequisites)
-    _refuse_lists(table, before, set(table.column(after)))
-    note_near_twins(needs)
-    undeclared = needs.keys() - set(table.column(after))
-    if blanks := sorted(name for name in undeclared if name.casefold() in MISSING):
-        warn(f"{quoted(blanks)} counts as an item. For no prerequisite, leave the cell empty.")
-    return Structure.from_clauses({item: joined_clauses(own) for item, own in needs.items()})
+        except KstError as error:
+            raise table.error(index, column, str(error)) from None
+
+    return [all_of([read(index, c) for c in before]) for index in range(len(table.rows))]
+
+
+def _rows_left_out(
+    table: Table, needs: list[Alternatives], before: list[int], after: int, options: EdgeOptions
+) -> tuple[set[int], str]:
+    """The rows whose label says that they are no prerequisites, and words that say so."""
+    bare = {index for index, own in enumerate(needs) if own == [[]]}
+    others = set(range(len(table.header))) - {*before, after, table.find(ALTERNATIVE)}
+    about_items = [c for c in sorted(others) if _describes_items(table, c, after, bare)]
+    is_directed = says_direction(table, before[0], options)
+    pairs = np.array([index for index in range(len(needs)) if index not in bare], np.int64)
+    kept, words = prerequisite_rows(
+        table.only_rows(pairs), others, options, is_directed, about_items
+    )
+    return set(pairs[~np.array(kept, bool)].tolist()), words
+
+
+def _describes_items(table: Table, column: int, after: int, bare: set[int]) -> bool:
+    """Whether a column has one value for an item, even one without prerequisites, as `term` has."""
+    values = {(row[after], row[column]) for row in table.rows}
+    is_filled = any(table.rows[index][column] for index in bare)
+    is_yes_or_no = {as_number(cell or "0") for _, cell in values} <= {0, 1}
+    return is_filled and not is_yes_or_no and len(values) == len(set(table.column(after)))
 
 
 def joined_clauses(by_label: Mapping[str, list[str]]) -> list[list[str]]:
@@ -90,19 +141,6 @@ def _rows(structure: Structure) -> Iterator[tuple[str | None, str, int | None]]:
             later = max(needed, item, key=structure.domain.position)
             bringing_up[later].append((needed, item, label))
     for item in structure.items:
-        if needs[item] == [[]] or not bringing_up[item]:
+        if needs[item] == [[]] or not bringing_up[item] or {";", "|"} & set(item):
             yield None, item, None
         yield from bringing_up[item]
-
-
-def _refuse_lists(table: Table, column: int, items: set[str]) -> None:
-    """A cell such as "a; b" would otherwise silently become a new item."""
-    separators = "[;,|\n]" if keyword(table.header[column]) in _PLURAL else "[;|\n]|, "
-    for index, cell in enumerate(table.column(column)):
-        if cell not in items and items.issuperset(map(str.strip, re.split(separators, cell))):
-            raise table.error(
-                index,
-                column,
-                f"{cell!r} looks like several items. Give each prerequisite a row of its own or, "
-                "if it is one item, declare it in a row with an empty prerequisite.",
-            )

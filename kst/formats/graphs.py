@@ -2,16 +2,20 @@
 
 import io
 import json
+import logging
 import re
 from collections import defaultdict
+from itertools import chain, compress
 from pathlib import Path
 from typing import Any
-from xml.etree.ElementTree import ParseError, parse
+from xml.etree.ElementTree import Element, ParseError, parse
 
 import networkx as nx
 
-from kst.errors import KstError
+from kst.errors import KstError, counted
 from kst.formats.course import Course, course_from_dict
+from kst.formats.edge_columns import EdgeOptions
+from kst.formats.edge_labels import prerequisite_edges
 from kst.formats.edge_list import joined_clauses, require_prerequisites
 from kst.formats.files import PathLike, check_size, clean, naming, replacing
 from kst.structures.names import Domain
@@ -56,15 +60,16 @@ def _clauses(graph: "nx.DiGraph[Any]", names: dict[Any, str]) -> dict[str, list[
     return clauses
 
 
-def read_graphml(path: PathLike) -> Course:
+def read_graphml(path: PathLike, options: EdgeOptions) -> Course:
     """A node is called by its `name` (igraph), else its `label` (yEd, Gephi), else its id."""
     with naming(path):
         check_size(path)
         source = io.BytesIO(Path(path).read_bytes())
         try:
-            graphs = len(parse(source).findall(".//{*}graph"))
+            graphs = len((root := parse(source).getroot()).findall(".//{*}graph"))
             source.seek(0)
             graph: Any = nx.read_graphml(source) if graphs < 2 else nx.DiGraph()
+            _fill_in_defaults(graph, root)
             lists = {
                 node: {key: json.loads(data[own]) for key, own in _AS_JSON.items() if data.get(own)}
                 for node, data in graph.nodes(data=True)
@@ -75,6 +80,7 @@ def read_graphml(path: PathLike) -> Course:
             raise KstError(
                 "The file holds several graphs, or groups of nodes. Save one flat graph."
             )
+        _drop_other_relations(graph, options, path)
         nodes = dict(graph.nodes(data=True))
         names = {n: clean(str(d.get("name") or d.get("label") or n)) for n, d in nodes.items()}
         clauses = _clauses(graph, names)
@@ -86,6 +92,33 @@ def read_graphml(path: PathLike) -> Course:
         ]
         heading = {key: graph.graph[own] for key, own in _HEADING.items() if own in graph.graph}
         return course_from_dict(heading | {"topic": topics}, Path(path).stem)
+
+
+def _fill_in_defaults(graph: Any, root: Element) -> None:
+    """networkx only sets a key's `<default>` aside, and drops one that is for all elements."""
+    reader: Any = nx.GraphMLReader()
+    keys, defaults = reader.find_graphml_keys(root)
+    holders = {
+        "graph": [graph.graph],
+        "node": [data for _, data in graph.nodes(data=True)],
+        "edge": [data for *_, data in graph.edges(data=True)],
+    }
+    for key, value in defaults.items():
+        scope = keys[key]["for"] or "all"
+        for data in chain(*holders.values()) if scope == "all" else holders.get(scope, []):
+            data.setdefault(keys[key]["name"], value)
+
+
+def _drop_other_relations(graph: Any, options: EdgeOptions, path: PathLike) -> None:
+    edges = list(graph.edges(data=True))
+    own = {"alternatives", "id", *_PLAIN_KEYS}
+    kept, words = prerequisite_edges(
+        [{key: data[key] for key in data if key not in own} for *_, data in edges], options
+    )
+    graph.clear_edges()
+    graph.add_edges_from(compress(edges, kept))
+    if words:
+        logging.getLogger("kst").info(f"{path}: a graph of {counted(sum(kept), 'edge')}{words}.")
 
 
 def write_graphml(course: Course, path: PathLike) -> None:

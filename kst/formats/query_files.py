@@ -8,7 +8,7 @@ from typing import Any
 from kst.building.query import Reply
 from kst.errors import KstError
 from kst.formats.course import Course
-from kst.formats.edge_list import find_edge_list
+from kst.formats.edge_columns import find_edge_list
 from kst.formats.files import PathLike, clean, naming, read_text, write_text
 from kst.formats.sheet import Sheet
 from kst.formats.structure_files import read_as_course
@@ -23,11 +23,14 @@ _ITEM = ["item", "items", "topic", "topics", "name"]
 def read_items(path: PathLike, **reading: Any) -> Course:
     """A text file with a name a line, a table with a column of names, or any structure file."""
     suffix, names = Path(path).suffix.lower(), None
+    encoding = reading.get("encoding")
+    if reading.get("prerequisite") or reading.get("dependent"):
+        return read_as_course(path, **reading)
     with naming(path):
         if suffix in (".txt", ""):
-            names = [name for name in map(clean, read_text(path).splitlines()) if name]
+            names = [name for name in map(clean, read_text(path, encoding).splitlines()) if name]
         elif suffix in (".csv", ".tsv", ".xlsx", ".xls", ".ods"):
-            names = _name_column(Sheet(path))
+            names = _name_column(Sheet(path, encoding))
         if names is not None:
             return Course(Path(path).stem, Structure.from_prerequisites([], names))
     return read_as_course(path, **reading)

@@ -8,7 +8,7 @@ from kst.answers import RIGHT, UNKNOWN, WRONG
 from kst.errors import KstError, warn
 from kst.formats import kstio
 from kst.formats.csv_output import TABLE_SUFFIXES, write_table
-from kst.formats.edge_list import find_edge_list
+from kst.formats.edge_columns import find_edge_list
 from kst.formats.files import PathLike, is_database, naming, read_text
 from kst.formats.set_table import names_responses
 from kst.formats.sheet import Sheet
@@ -22,7 +22,9 @@ _CELLS = {WRONG: 0, RIGHT: 1, UNKNOWN: "don't know"}
 
 def holds_responses(path: PathLike) -> bool:
     """Whether a file says so: by its SRBT header, or else by its name."""
-    if Path(path).suffix.lower() in (".toml", ".json", ".graphml") or is_database(path):
+    if Path(path).suffix.lower() in (".toml", ".json", ".graphml", ".dot", ".gv") or is_database(
+        path
+    ):
         return False
     is_named = names_responses(Path(path).stem)
     with naming(path):

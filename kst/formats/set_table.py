@@ -21,12 +21,14 @@ Kind = Literal["states", "base", "relation"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 
 _LABEL_HEADERS = {"", "id", "state", "row", "name", "label", "item", "unnamed0"}
-_KIND_IN_NAME = {
+_WORDS_IN_NAME = {
     "states": r"\bstates\b|\bk?space\b|\bkstructure\b",
-    "base": r"\bk?bas(e|is)\b|surmise ?function",
+    "base": r"\bk?bas(e|is)\b",
     "relation": r"relation\b",
+    "surmise-function": r"surmise ?function",
+    "edges": r"\b(edges|graph|prerequisites)\b",
+    "responses": r"\b(kdata|responses?|answers)\b",
 }
-_RESPONSES_IN_NAME = r"\b(kdata|responses?|answers)\b"
 _LARGEST_BASE_CHECKED = 3_000
 
 Cells = NDArray[np.int8]
@@ -47,7 +49,7 @@ def from_set_table(table: Table, kind: Kind | None, file_stem: str) -> Structure
         if not set(labels) <= set(items):
             raise KstError(
                 "The rows are items and the columns are not. If this is a skill map, use "
-                "`kst build skills`; otherwise say what the rows are with --kind."
+                "`kst build skills`; otherwise say what the rows are with `kind=`."
             )
         kind = "base"  # a surmise function: each row is an atom of its item
     return from_cells(domain, cells, kind, file_stem)
@@ -55,11 +57,11 @@ def from_set_table(table: Table, kind: Kind | None, file_stem: str) -> Structure
 
 def from_cells(domain: Domain, cells: Cells, kind: Kind | None, file_stem: str) -> Structure:
     if not kind and names_responses(file_stem):
-        raise KstError("By its name this holds responses. If it is a structure, give --kind.")
+        raise KstError("By its name this holds responses. If it is a structure, give `kind=`.")
     if not kind:
         kind = _only(_kinds_by_evidence(cells, file_stem))
         if kind == "base" and not kind_in_name(file_stem) and cells.max() < 2:
-            warn("The rows were read as a base: their unions are the states. See --kind.")
+            warn("The rows were read as a base: their unions are the states. See `kind=`.")
     if kind != "base" and (cells == 2).any():
         raise KstError(f"The table holds a 2, which has a meaning in a base but not in {kind}.")
     if kind == "relation":
@@ -106,29 +108,40 @@ def _cells(table: Table, skip: int) -> Cells:
                 column = next(
                     c for c in range(skip, len(row)) if as_number(row[c]) not in (0, 1, 2)
                 )
-                raise table.error(
-                    index,
-                    column,
-                    f"Expected 0 or 1, not {row[column] or 'an empty cell'}. "
-                    "A structure is a table of 0 and 1 under the items' names, or has the two "
-                    "columns 'prerequisite' and 'item'.",
-                )
+                raise _not_digits(table, index, column)
             values[cell] = int(value)
         cells[index] = list(map(values.__getitem__, row[skip:]))
     return cells
 
 
+def _not_digits(table: Table, row: int, column: int) -> KstError:
+    """One bad cell is a slip. A column of them is an edge list whose header is not known."""
+    cells = table.column(column)
+    if 2 * sum(as_number(cell) in (0, 1) or not cell for cell in cells) >= len(cells):
+        return table.error(row, column, f"Expected 0 or 1, not {cells[row] or 'an empty cell'}.")
+    return KstError(
+        f"This is no table of 0 and 1 (row {table.numbers[row]} has {cells[row]!r}), and its first "
+        f"row, {quoted(table.header)}, does not name the columns 'prerequisite' and 'item'. If it "
+        "is an edge list with other headers, name them with `prerequisite=` and `dependent=`. If "
+        "it has no header, say which way it runs: `prerequisite=1` and `dependent=2`, or "
+        "`prerequisite=2` and `dependent=1`."
+    )
+
+
+def contents_in_name(file_stem: str) -> list[str]:
+    """What the words of a file's name say that it holds."""
+    words = re.sub(r"[\W\d_]", " ", file_stem.casefold())
+    return [content for content, said in _WORDS_IN_NAME.items() if re.search(said, words)]
+
+
 def kind_in_name(file_stem: str) -> Kind | None:
-    named = [kind for kind in KINDS if re.search(_KIND_IN_NAME[kind], _words(file_stem))]
+    said = {"base" if c == "surmise-function" else c for c in contents_in_name(file_stem)}
+    named = [kind for kind in KINDS if kind in said]
     return named[0] if len(named) == 1 else None
 
 
 def names_responses(file_stem: str) -> bool:
-    return not kind_in_name(file_stem) and bool(re.search(_RESPONSES_IN_NAME, _words(file_stem)))
-
-
-def _words(file_stem: str) -> str:
-    return re.sub(r"[\W\d_]", " ", file_stem.casefold())
+    return not kind_in_name(file_stem) and "responses" in contents_in_name(file_stem)
 
 
 def is_evident(cells: Cells, file_stem: str, kind: Kind) -> bool:
@@ -147,10 +160,7 @@ def _kinds_by_evidence(cells: Cells, file_stem: str) -> list[Kind]:
 
 def _only(kinds: list[Kind]) -> Kind:
     if len(kinds) > 1:
-        raise KstError(
-            f"This table could be read as {' or '.join(kinds)}. Say which with --kind "
-            "(in Python, kind=...)."
-        )
+        raise KstError(f"This table could be read as {' or '.join(kinds)}. Say which with `kind=`.")
     return kinds[0]
 
 
@@ -224,4 +234,4 @@ def write_surmise_function(structure: Structure, path: PathLike) -> None:
         raise KstError("No item is in any state, so there is no surmise function to write.")
     write_table(path, ["Item", *structure.items], rows)
     if len(rows) == len(structure.items) and kind_in_name(Path(path).stem) != "base":
-        warn(f"{path} does not show what it holds: read it with --kind base.")
+        warn(f'{path} does not show what it holds: read it with `kind="base"`.')

@@ -4,7 +4,8 @@ import re
 from collections import defaultdict
 
 from kst.errors import KstError
-from kst.formats.edge_list import ALTERNATIVE, joined_clauses
+from kst.formats.edge_columns import ALTERNATIVE
+from kst.formats.edge_list import joined_clauses
 from kst.formats.files import PathLike, naming
 from kst.formats.set_table import without_remarks
 from kst.formats.sheet import Sheet

@@ -1,20 +1,21 @@
 """Reading and writing a structure in whichever kind of file holds it."""
 
-import re
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 from kst.errors import KstError, warn
 from kst.formats import kstio
 from kst.formats.course import Course, read_course, write_course
 from kst.formats.csv_output import TABLE_SUFFIXES
-from kst.formats.edge_list import find_edge_list, from_edge_list, write_edge_list
+from kst.formats.edge_columns import EdgeOptions, find_edge_list
+from kst.formats.edge_list import from_edge_list, write_edge_list
 from kst.formats.files import PathLike, is_database, naming, read_text
 from kst.formats.graphs import read_graphml, write_graphml
 from kst.formats.model_file import read_model_as_course, write_model
 from kst.formats.set_table import (
     KINDS,
     Kind,
+    contents_in_name,
     from_cells,
     from_set_table,
     is_evident,
@@ -42,26 +43,69 @@ _FORMATS: dict[str, tuple[Format, ...]] = {
     ".kst": ("states", "base"),
     ".txt": KINDS,
 }
-_FORMAT_IN_NAME = {
-    "relation": r"relation\b",
-    "states": r"\b(states|kspace|kstructure)\b",
-    "base": r"\bk?bas(e|is)\b",
-    "edges": r"\b(edges|graph|prerequisites)\b",
-    "surmise-function": r"surmise ?function",
-}
-_READERS = {".toml": read_course, ".json": read_model_as_course, ".graphml": read_graphml}
 
 
-def read_structure(path: PathLike, kind: Kind | None = None) -> Structure:
-    """Read a course, model or GraphML file, a table of prerequisites, or a table of 0 and 1.
+def read_structure(
+    path: PathLike,
+    kind: Kind | None = None,
+    *,
+    prerequisite: str | int | None = None,
+    dependent: str | int | None = None,
+    label: str | int | None = None,
+    label_values: str | None = None,
+    separator: str | None = None,
+    encoding: str | None = None,
+) -> Structure:
+    """Read a course, model, GraphML or DOT file, an edge list, or a table of 0 and 1.
 
-    `kind` says whether a table of 0 and 1 holds "states", a "base" or a "relation". It is needed
-    only where neither the content nor the file's name shows it.
+    Where a file can be read in two ways, the error names the argument that decides. How an edge
+    list was read is logged to the logger "kst".
+
+    Parameters
+    ----------
+    path : str or path
+    kind : "states", "base" or "relation", optional
+        What a table of 0 and 1 holds, where neither its content nor its name shows it.
+    prerequisite, dependent : str or int, optional
+        An edge list's columns of prerequisites and of the items that need them: headers, or
+        numbers from 1 if it has no header. For DOT, the ends of an arrow: "from" or "to".
+    label : str or int, optional
+        The column, or attribute of edges, that says which pairs are prerequisites. With "none",
+        all are.
+    label_values : str, optional
+        The label's values that mark a prerequisite, separated by commas.
+    separator : str, optional
+        What stands between the prerequisites in a cell. With "none", a cell is one name.
+    encoding : str, optional
+        That of a text table or DOT file, such as "cp1250".
+
+    Returns
+    -------
+    Structure
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> with TemporaryDirectory() as folder:
+    ...     _ = (path := Path(folder, "pairs.csv")).write_text("multiply,add\\npower,multiply")
+    ...     read_structure(path, prerequisite=2, dependent=1).items
+    ('add', 'multiply', 'power')
     """
-    return read_as_course(path, kind).structure
+    return read_as_course(
+        path,
+        kind,
+        encoding,
+        prerequisite=prerequisite,
+        dependent=dependent,
+        label=label,
+        label_values=label_values,
+        separator=separator,
+    ).structure
 
 
-def read_as_course(path: PathLike, kind: Kind | None = None) -> Course:
+def read_as_course(
+    path: PathLike, kind: Kind | None = None, encoding: str | None = None, **edge_options: Any
+) -> Course:
     """Like `read_structure`, but keeping the title and the rates that the file may have."""
     if kind is not None and kind not in KINDS:
         raise KstError(f"The kind is one of {', '.join(KINDS)}, not {kind!r}.")
@@ -70,15 +114,22 @@ def read_as_course(path: PathLike, kind: Kind | None = None) -> Course:
             f"{path} is a database, such as a log of assessments, and not a structure. Give a "
             "course, table or model file here; `kst analyze` reads a log."
         )
-    if reader := _READERS.get(Path(path).suffix.lower()):
-        return reader(path)
-    stem = Path(path).stem
+    stem, suffix, options = Path(path).stem, Path(path).suffix.lower(), EdgeOptions(**edge_options)
+    if suffix in (".toml", ".json"):
+        return read_course(path) if suffix == ".toml" else read_model_as_course(path)
+    if suffix == ".graphml":
+        return read_graphml(path, options)
     with naming(path):
+        if suffix in (".dot", ".gv"):
+            from kst.formats.dot import read_dot  # its parser is slow to import
+
+            return Course(stem, read_dot(path, options, encoding))
         if kstio.is_kstio(path):
-            return Course(stem, _from_digits(kstio.parse_digits(read_text(path)), kind, stem))
-        sheet = Sheet(path)
-        if edges := find_edge_list(sheet):
-            return Course(stem, from_edge_list(edges))
+            digits = kstio.parse_digits(read_text(path, encoding))
+            return Course(stem, _from_digits(digits, kind, stem))
+        sheet = Sheet(path, encoding)
+        if edges := find_edge_list(sheet, options):
+            return Course(stem, from_edge_list(edges, options, path))
         return Course(stem, from_set_table(without_remarks(sheet.with_any_header()), kind, stem))
 
 
@@ -86,7 +137,7 @@ def _from_digits(digits: kstio.Digits, kind: Kind | None, stem: str) -> Structur
     if digits.content != "data":
         kind = kind or digits.content
     elif not kind:
-        raise KstError("This file holds responses. To take them as states, say --kind states.")
+        raise KstError('This file holds responses. To take them as states, say `kind="states"`.')
     return from_cells(digits.domain, digits.cells, kind, stem)
 
 
@@ -133,8 +184,7 @@ def choose_format(path: PathLike, format: Format | None = None) -> Format | None
         raise KstError(f"{path}: the format {format!r} needs a name that ends in {fitting}.")
     if len(possible) == 1:
         return possible[0]
-    words = re.sub(r"[\W\d_]", " ", Path(path).stem.casefold())
-    return format or next((f for f in possible if re.search(_FORMAT_IN_NAME[f], words)), None)
+    return format or next((f for f in possible if f in contents_in_name(Path(path).stem)), None)
 
 
 def _fitting_format(structure: Structure, path: PathLike) -> Format:
@@ -157,4 +207,4 @@ def _write_sets(structure: Structure, path: PathLike, kind: Kind) -> None:
         types = {"states": "space" if is_space else "structure", "base": "basis"}
         kstio.write_digits(path, structure.items, cells, types.get(kind, kind))
     if suffix != ".srbt" and not is_evident(cells, stem, kind):
-        warn(f"{path} does not show what it holds: read it with --kind {kind}.")
+        warn(f'{path} does not show what it holds: read it with `kind="{kind}"`.')

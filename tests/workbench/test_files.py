@@ -34,7 +34,7 @@ def round_trip(source, path, format=None):
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         write_structure(source, path, format)
-    kinds = [str(w.message).split()[-1][:-1] for w in caught if "--kind" in str(w.message)]
+    kinds = [str(w.message).split('"')[-2] for w in caught if "`kind=" in str(w.message)]
     return read_as_course(path, *kinds)
 
 
@@ -148,7 +148,7 @@ def test_counts_are_told_from_rows(text, shape):
     [
         ("a.kst", "3\n3\n000\n111\n", "announces 3 rows, but there are 2"),
         ("a.txt", "000\n11\n111\n", "Line 2 has 2 digits"),
-        ("a.csv", "a,b\n1,0\n1,1\n", "--kind"),
+        ("a.csv", "a,b\n1,0\n1,1\n", "kind="),
         ("a.csv", "item,s,t\nq1,1,0\nq2,1,1\n", "kst build skills"),
         ("answers.csv", "a,b\n0,0\n1,1\n", "responses"),
         ("a.graphml", "<graphml", "GraphML.*unclosed token"),
@@ -229,7 +229,7 @@ def test_wide_and_long_skill_maps_agree(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("rows", "message"), [("none,a", "counts as an item"), ("a b,c\nA\xa0b,d", "almost alike")]
+    ("rows", "message"), [("NA,a", "counts as an item"), ("a b,c\nA\xa0b,d", "almost alike")]
 )
 def test_names_that_may_be_slips_are_pointed_out(tmp_path, rows, message):
     (tmp_path / "e.csv").write_text(f"prerequisite,item\n{rows}\n", encoding="utf-8")
