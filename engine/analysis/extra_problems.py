@@ -20,7 +20,7 @@ class ExtraProblems:
         count, is_extra = len(answers), answers.flag("extra")
         (extras,), ordinary = is_extra.nonzero(), answers.where(~is_extra)
         self.count = len(extras)
-        self._after, self._starts = ordinary.details["extra_success"], ordinary.starts
+        self._starts = ordinary.starts
 
         row = np.full(count, -1)  # of each assessment's extra problem
         row[answers.person[extras]] = extras
@@ -44,7 +44,8 @@ class ExtraProblems:
         own, item = extras.person, extras.item
         assessments = sample.assessments.rows[own]
         answered = vincent_trials(np.diff(self._starts)[own] + 1) - 1
-        after = np.append(self._after, np.nan)[self._starts[own, None] + answered - 1]
+        ordinary = sample.responses.details["extra_success"][~sample.responses.flag("extra")]
+        after = np.append(ordinary, np.nan)[self._starts[own, None] + answered - 1]
         course = np.where(answered == 0, assessments["extra_success"][:, None], after)
 
         layer = np.zeros(len(own), np.int64)

@@ -29,6 +29,7 @@ from engine.workers import Workers, spread
 from kst.bits import Floats, Ints
 from kst.checks import proportion, whole_number
 from kst.errors import KstError, counted, quoted
+from kst.fitting.classes import fit_classes
 from kst.formats.files import PathLike
 from kst.models.model import Model
 from kst.reading import LeftOut
@@ -36,6 +37,7 @@ from kst.responses import Responses, Student
 
 _STUDENTS_A_JOB = 200
 _STEPS = 100  # the sign-flip test counts in whole steps, this many to the largest change
+_QUICK_FIT: dict[str, Any] = {"classes": 8, "max_iterations": 40}
 
 _PROGRESS_ONLY = "only progress assessments follow the first"
 _WHY_NOT_PROGRESS = (
@@ -89,6 +91,8 @@ def mastery_change(
     if not shared:
         raise KstError(f"{db}: The runs have no item in common. Choose some with `runs=`.")
     responses = _in_pairs(answers, pairs.rows["student"], run)
+    if len(shared) < len(pairs.items):
+        model = _fitted_to(responses, model, seed)
     jobs = [some for _, some in responses.batches(2 * _STUDENTS_A_JOB)]
     by_student, by_item = zip(*spread(partial(_replay, model, shared), jobs, workers), strict=True)
     table = _changes(np.concatenate(by_student), [s.name for s in students], "student")
@@ -158,6 +162,16 @@ def _in_pairs(answers: Responses, student: Ints, run: Run) -> Responses:
     moved = replace(answers, items=tuple(run.item_ids), person=person, item=item)
     kept = np.flatnonzero(item >= 0)
     return moved.where(kept[np.argsort(person[kept], kind="stable")])
+
+
+def _fitted_to(responses: Responses, model: Model, seed: int) -> Model:
+    """A model of these students, from both of their assessments alike.
+
+    A prior that suits them badly pulls each result aside. That cancels only while both
+    assessments can ask the same items.
+    """
+    rates: dict[str, Any] = {"careless": model.careless, "guess": model.guess}
+    return fit_classes(model.structure, responses, seed=seed, **rates, **_QUICK_FIT).model
 
 
 def _replay(model: Model, items: list[str], responses: Responses) -> tuple[Floats, Floats]:

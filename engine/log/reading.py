@@ -148,17 +148,15 @@ class Assessments:
         source = f"{table} WHERE assessment {_LISTED} ORDER BY assessment, {order}"
         rows = _records(self.log, fields, source, self._ids)
         assessment = np.searchsorted(self.rows["id"], rows["assessment"])
-        # After a swap of names, one logged item is another topic from one run to the next.
+        # A run with renamed items needs a row of its own: after a swap, an id is another topic.
         positions = {name: position for position, name in enumerate(self.items)}
-        pairs = sorted(
-            (number << 32 | id, positions[name])
-            for number, run in enumerate(self.runs)
-            for name, id in run.item_ids.items()
-        )
-        keys, position = np.array(pairs, np.int64).reshape(-1, 2).T
-        wanted = (self.run << 32)[assessment]
-        wanted |= rows["item"]
-        return rows, assessment, position[np.searchsorted(keys, wanted)]
+        has_own = np.array([bool(run.renamed) for run in self.runs], np.bool_)
+        row = np.cumsum(has_own) * has_own
+        most = max((max(run.item_names) for run in self.runs), default=0)
+        by_id = np.zeros((has_own.sum() + 1, most + 1), np.int64)
+        for own, run in zip(row, self.runs, strict=True):
+            by_id[own, list(run.item_names)] = [positions[name] for name in run.item_ids]
+        return rows, assessment, by_id[row[self.run][assessment], rows["item"]]
 
     def _particulars(self) -> dict[str, NDArray[Any]]:
         """By answer: those of `_PARTICULARS` that any answer has."""

@@ -6,6 +6,7 @@ from contextlib import closing
 import pytest
 from server.classroom_kit import COURSE, PRODUCT, finish, solve
 
+import engine
 import kst
 from engine.assessment import DONT_KNOW, Assessment
 from engine.classroom import overview, records
@@ -244,3 +245,16 @@ def test_erasure_leaves_nothing_in_the_files_once_readers_let_go(room, ada, tmp_
     assert b"918273645" not in on_disk()
     assert records.export(room, ada) == kept
     assert room.log.path.stat().st_mode & 0o077 == 0
+
+
+def test_two_students_of_one_name_stay_apart(room):
+    for id, later in ("7", ["Add"]), ("8", ["Add", "Subtract", PRODUCT]):
+        student = roster.enrol_by_id(room.log, id, "Sam").id
+        for knows in ["Add"], later:
+            room.begin_assessment(student, "initial", seed=1)
+            finish(room, student, knows)
+    change = engine.mastery_change(room.log.path, workers=1).students.change
+    assert change.round().to_dict() == {"Sam (7)": 0, "Sam (8)": 2}
+    assert [own.label for own in roster.students(room.log)] == ["Sam (7)", "Sam (8)"]
+    rows = overview.results_table(room, None, "csv").decode().splitlines()[1:]
+    assert [row.split(",")[2:5:2] for row in rows] == [['"7"', "1"], ['"8"', "3"]]
