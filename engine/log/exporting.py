@@ -12,9 +12,16 @@ from kst.formats.files import PathLike
 from kst.formats.workbook_output import check_fits
 
 _WHO = "assessments.id AS assessment, students.name AS student, cohort"
+# One id and name in two classes is read as one student who moved, so namesakes get their class.
+_ID = (
+    "coalesce(nullif(outside_id, students.name), students.name || iif(students.name IN "
+    "(SELECT name FROM students WHERE ifnull(outside_id, name) = name GROUP BY name "
+    "HAVING count(*) > 1), ' (' || cohort || ')', '')) AS student_id"
+)
+# Simulated and live answers stay so when they are exported and imported.
 _WHENCE = (
-    "kind, assessments.run, "
-    "iif(json_extract(runs.details, '$.simulated'), 'simulated', source) AS source"
+    "kind, assessments.run, CASE WHEN json_extract(runs.details, '$.simulated') THEN 'simulated' "
+    "WHEN json_extract(runs.details, '$.live') THEN 'live' ELSE source END AS source"
 )
 _ANSWERS = f"JOIN answers ON assessment = assessments.id {joining_names('answers')}"
 _OF_WALK = "FROM steps WHERE steps.assessment = walks.assessment AND steps.walk = walks.walk"
@@ -23,26 +30,27 @@ _OF_WALK = "FROM steps WHERE steps.assessment = walks.assessment AND steps.walk 
 TABLES = {
     "answers": (
         f"{_WHO}, trial, items.name AS item, correct, dont_know, extra, given, answered, "
-        f"{_WHENCE}, ifnull(json_extract(runs.details, '$.ordered'), 1) AS ordered",
-        _ANSWERS,
+        f"{_WHENCE}, ifnull(json_extract(runs.details, '$.ordered'), 1) AS ordered, {_ID}, "
+        "question_names.name AS question, ifnull(score, correct) AS score, occasion",
+        f"{_ANSWERS} LEFT JOIN question_names ON question_names.id = question",
         ", trial",
     ),
     "assessments": (
         f"{_WHO}, started, stopped, (SELECT count(*) FROM answers "
         "WHERE assessment = assessments.id AND NOT extra) AS questions, "
-        f"count_bits(state) AS mastered, {_WHENCE}",
+        f"count_bits(state) AS mastered, {_WHENCE}, {_ID}, occasion",
         "",
         "",
     ),
     "states": (
-        f"{_WHO}, states.item, mastered, truly_mastered",
+        f"{_WHO}, states.item, mastered, truly_mastered, {_ID}",
         "JOIN states ON assessment = assessments.id",
         "",
     ),
     "walks": (
         f"{_WHO}, walk, items.name AS item, ifnull(outcome, 'unfinished') AS outcome, "
         f"(SELECT nullif(count(*), 0) {_OF_WALK}) AS steps, "
-        f"(SELECT sum(correct) {_OF_WALK}) AS right_steps",
+        f"(SELECT sum(correct) {_OF_WALK}) AS right_steps, {_ID}",
         f"JOIN walks ON assessment = assessments.id {joining_names('walks')}",
         ", walk",
     ),

@@ -1,4 +1,5 @@
 import io
+import shutil
 import sqlite3
 from pathlib import Path
 
@@ -33,14 +34,14 @@ def test_the_same_content_adds_nothing_however_it_was_saved(cli):
     assert before[:2] == [("007", "a", 1), ("007", "b", 0)]
     long = "Score;User;Item\n" + "".join(f"{c == 1};{s};{i}\n" for s, i, c in before[::-1])
     assert imported(cli, long, name="other.csv")["run"] is None
-    assert imported(cli, "student,a,b,c\nNA,1,1,1\n")["answers"] == 0
+    assert imported(cli, "student,a,b,c\nNA,1,1,1\n", "--overlap", "same")["answers"] == 0
     assert rows() == before and len(rows("SELECT * FROM runs")) == 1
 
 
 def test_a_grown_file_adds_only_what_is_new(cli):
     imported(cli, WIDE)
     grown = "student,a,b,c,d\n007,1,0,1,1\nNA,1,1,1,\n=1+1,0,,0,\nnew,1,,,0\n"
-    found = imported(cli, grown)
+    found = imported(cli, grown, "--overlap", "same")
     assert [found[k] for k in ("assessments", "extended", "answers")] == [1, 1, 4]
     cli("import", "answers.csv", "--db", "fresh.db")
     for sql in "SELECT student, item, correct FROM responses", "SELECT * FROM states":
@@ -48,11 +49,29 @@ def test_a_grown_file_adds_only_what_is_new(cli):
     assert cli.json("analyze", "log.db")["assessments"] == 4
 
 
+@pytest.mark.parametrize("way", [["--overlap", "new"], ["--occasion-name", "june"]])
+def test_what_may_be_a_grown_file_or_a_new_sitting_is_asked_about(cli, way):
+    imported(cli, WIDE)
+    Path("more.csv").write_text(more := WIDE + "new,1,1,0\n")
+    message = cli.error("import", "more.csv", "--db", "log.db")
+    assert all(word in message for word in ("--overlap same", "--overlap new", "--occasion-name"))
+    assert len(rows()) == 7
+    assert [imported(cli, more, *way)["answers"] for _ in range(2)] == [10, 0]
+    assert imported(cli, WIDE)["answers"] == 0
+
+
+def test_untimed_answers_that_are_plainly_no_repeat_are_added(cli):
+    imported(cli, WIDE)
+    assert imported(cli, "student,a,b,c\nother,1,0,\n")["answers"] == 2
+    assert imported(cli, "student,d\n007,1\nNA,1\n")["answers"] == 2
+    assert cli.json("analyze", "log.db")["assessments"] == 6
+
+
 def test_a_second_test_is_kept_whole_though_some_students_answer_alike(cli):
     imported(cli, WIDE)
     later = "student,a,b,c\n007,1,1,\nNA,1,1,1\n=1+1,1,,0\n"
     assert imported(cli, later)["assessments"] == 3
-    assert imported(cli, later + "new,1,1,0\n")["answers"] == 3
+    assert imported(cli, later + "new,1,1,0\n", "--overlap", "same")["answers"] == 3
     assert len(rows()) == 17
 
 
@@ -62,6 +81,61 @@ def test_a_changed_answer_is_refused_with_the_ways_out(cli):
     message = cli.error("import", "changed.csv", "--db", "log.db")
     assert "'007'" in message and "--cohort" in message and len(rows()) == 7
     assert cli.json("import", "changed.csv", "--db", "log.db", "--cohort", "B")["answers"] == 7
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "student,add,multiply\n007,1,1\nNA,0,\n",
+        "student_id,name,class,item,time,correct\n1,007,4a,add,2020-01-05 10:00,1\n"
+        "1,007,4a,multiply,2020-01-05 10:01,1\n2,NA,4a,add,2020-01-05 10:00,0\n",
+    ],
+    ids=["as it was kept", "with what format 1 did not keep"],
+)
+def test_what_was_imported_into_a_format_1_log_is_found_again(cli, text):
+    shutil.copy(Path(__file__).parents[1] / "stored/format1/log.db", "log.db")
+    assert imported(cli, text)["run"] is None
+    before, last = len(rows()), text.splitlines()[-1]
+    grown = text + last.replace("NA", "new").replace("2,", "3,") + "\n"
+    assert imported(cli, grown, "--overlap", "same")["answers"] == len(rows()) - before == 1
+    assert imported(cli, grown)["run"] is None
+    assert len(rows("SELECT id FROM students WHERE name IN ('007', 'NA')")) == 2
+
+
+def test_every_readable_case_is_logged_whole_and_once(cli, shared):
+    cases = pd.read_csv(shared / "cases/answers.csv").query("must == 'read'")
+    for case in cases.itertuples():
+        file, db = shared / "cases/answers" / case.file, f"{case.file}.db"
+        found = cli.json("import", file, "--db", db)
+        assert found["answers"] == len(rows(db=db)) == found["answers_read"], case
+        assert pd.isna(case.answers) or found["answers"] == case.answers, case
+        assert len(rows("SELECT id FROM students", db)) == case.students, case
+        firsts = "SELECT correct, min(assessment * 99 + trial) FROM responses GROUP BY student_id"
+        right = sum(correct for correct, _ in rows(firsts + ", item", db))
+        assert pd.isna(case.first_right) or right == case.first_right, case
+        cli("export", db, "out.xlsx")
+        for again in file, "out.xlsx":
+            assert cli.json("import", again, "--db", db)["run"] is None, case
+
+
+def test_a_live_export_adds_nothing_to_its_own_log_and_goes_on_in_another(cli):
+    shutil.copy(Path(__file__).parents[1] / "stored/format1/log.db", "log.db")
+    for run in 1, 2, 3:
+        cli("export", "log.db", "out.csv", "--run", run, "--assessments", "all")
+        assert cli.json("import", "out.csv", "--db", "log.db")["run"] is None
+    lines = Path("out.csv").read_text("utf-8").splitlines(keepends=True)
+    Path("begun.csv").write_text("".join(lines[:2]), "utf-8")
+    for name in "begun.csv", "out.csv":
+        cli("import", name, "--db", "other.db")
+    sql = "SELECT student, trial, item, correct, extra, question, answered FROM responses"
+    assert rows(sql, "other.db") == rows(sql + " WHERE student = '=1+1'")
+
+
+def test_dates_that_could_be_either_are_asked_about_and_not_dropped(cli):
+    Path("answers.csv").write_text(text := "student,item,date,correct\nann,a,01/02/2026,1\n")
+    assert "--day-first" in cli.error("import", "answers.csv", "--db", "log.db")
+    imported(cli, text, "--day-first")
+    assert rows("SELECT answered FROM answers") == [("2026-02-01T00:00:00+00:00",)]
 
 
 def test_a_bad_file_leaves_no_log(cli):
@@ -77,7 +151,7 @@ def test_practice_gives_walks_that_go_on_as_the_file_grows(cli):
     walks = "SELECT walk, name, outcome FROM walks JOIN items ON id = item"
     assert imported(cli, text)["practice"]
     assert rows(walks) == [(1, "a", "failed"), (2, "b", "mastered"), (3, "a", None)]
-    assert imported(cli, text + "ann,a,1\n")["answers"] == 1
+    assert imported(cli, text + "ann,a,1\n", "--overlap", "same")["answers"] == 1
     assert rows(walks)[2] == (3, "a", "mastered")
     assert len(rows()) == 10 and not rows("SELECT * FROM steps")
     assert cli.json("analyze", "log.db")["predicted"] == 2

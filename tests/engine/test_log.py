@@ -202,7 +202,7 @@ def test_all_sql_is_inside_the_log():
     users = {
         path.parent for path in package.rglob("*.py") if uses_sql.search(path.read_text("utf-8"))
     }
-    assert users == {package / "log"}
+    assert users == {package / "log", package / "log/importing"}
 
 
 @pytest.mark.skipif(os.name != "posix", reason="File modes are POSIX's.")

@@ -18,6 +18,13 @@ from engine.cli.output import note, print_facts, print_json, progress_bar
 @options.structure_options
 @options.response_options
 @click.option("--cohort", metavar="NAME", help="The students' class.  [default: imported]")
+@click.option("--occasion-name", metavar="NAME", help="A name for this sitting, such as june.")
+@click.option(
+    "--overlap",
+    type=click.Choice(["same", "new"]),
+    help="What answers are that look like logged ones, with no time or occasion to tell.  "
+    "[default: ask]",
+)
 @click.option(
     "--practice/--no-practice",
     default=None,
@@ -36,12 +43,13 @@ def command(
 ) -> None:
     """Add a long or wide table of answers to a log, for kst analyze.
 
-    Answers that are already in the log are not added again, so a file may be imported each time
-    that it has grown.
+    Answers with times or occasions may come in any order and more than once: each is logged once.
+    Where the log may already have others, you are asked.
 
     \b
-    Example:
+    Examples:
       kst import answers.csv --db class.db --structure course.csv
+      kst import retest.xlsx --db class.db --structure course.csv --occasion-name june
     """
     from engine.log.importing import import_responses
     from kst.formats.structure_files import read_as_course
@@ -50,17 +58,27 @@ def command(
     with progress_bar("Replaying") as progress:
         result = import_responses(file, model=model, progress=progress, **settings, **columns)
     if result.run is None:
-        note("The log already has all of these answers. Nothing was added.")
+        note(
+            "The log already has all of these answers. Nothing was added."
+            + " If they are another sitting's, name it with --occasion-name." * (not result.ordered)
+        )
     if as_json:
         print_json(result)
-    elif result.run is not None:
-        facts = {
+        return
+    facts = {
+        "Rows read": result.rows,
+        "Rows left out": result.rows_left_out,
+        "Answers in the other rows": result.answers_read,
+        "New answers": result.answers,
+        "Answers already logged": result.already_logged,
+    }
+    if result.run is not None:
+        facts |= {
             "Run": result.run,
             "New assessments": result.assessments,
             "Extended assessments": result.extended,
-            "New answers": result.answers,
-            "Answers already logged": result.already_logged,
             "Items": result.items,
+            "Ordered in time": result.ordered,
+            "Read as practice": result.practice,
         }
-        modes = {"Ordered in time": result.ordered, "Read as practice": result.practice}
-        print_facts({name: count for name, count in facts.items() if count} | modes)
+    print_facts(facts)

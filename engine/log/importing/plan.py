@@ -1,0 +1,250 @@
+"""What an import changes in a log, worked out before anything is written."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from engine.log.importing.answers import (
+    DAY,
+    content_digest,
+    logged_answers,
+    microseconds,
+    rows_of,
+)
+from engine.log.importing.overlap import Overlap, twins_by_content, twins_by_time
+from engine.log.importing.sittings import cut, merged, mostly_repeats, with_moments
+from engine.log.importing.students import NO_COHORT, find_students, warn_of_other_names
+from engine.log.importing.writing import Rewrite, rewrite_of
+from engine.log.store import Log, Run
+from kst.bits import Ints
+from kst.errors import warn
+from kst.models.model import Model
+from kst.responses import Student
+from kst.structures.structure import Structure
+
+
+@dataclass(frozen=True)
+class Request:
+    """A file's answers, and what the user and the file say of them."""
+
+    answers: pd.DataFrame
+    people: Sequence[Student]
+    model: Model | None
+    items: Sequence[str]
+    overlap: Overlap | None
+    is_named: bool  # the user named the occasion
+    details: dict[str, Any]  # for the run; `practice_stated` is True, False or None
+
+
+@dataclass(frozen=True)
+class Plan:
+    model: Model
+    details: dict[str, Any]  # of the new run
+    stale_runs: list[Run]  # earlier ones whose model or details change, with the new details
+    rewrite: Rewrite
+    students: dict[int, tuple[Student, bool]]  # by id; whether the file has their latest answer
+
+
+def imports_of(log: Log) -> list[Run]:
+    return [run for run in log.runs() if run.source == "imported"]
+
+
+def plan_import(log: Log, request: Request) -> Plan | None:
+    """None if the log has all of the answers. Call it inside `log.reading()`."""
+    imports = imports_of(log)
+    created = dict(log.db.execute("SELECT id, created FROM runs").fetchall())
+    imported_at = dict(zip(created, microseconds(list(created.values())).tolist(), strict=True))
+    format_1 = [run for run in imports if "practice_stated" not in run.details]
+    content = _content(request)
+    same = [run for run in imports if content and run.details.get("content") == content]
+    if same := same or _format_1_imports_of(request, format_1, imported_at):
+        _warn_of_another_structure(log, same[0], request)
+        return None
+
+    ids = find_students(log, request.people, [run.id for run in format_1])
+    names = {id: person.name for id, person in zip(ids, request.people, strict=True)}
+    new = request.answers.assign(student=np.array(ids)[request.answers.student])
+    model, family = _family(log, imports, request)
+    old = logged_answers(log, ids, (run.id for run in family))
+    twin = twins_by_time(new, old, request.overlap, names)
+    versions = twins_by_content(
+        new, old, twin, imported_at, request.overlap, names, request.is_named
+    )
+    if (twin >= 0).all():
+        _warn_of_another_structure(log, log.run(int(old.run[twin[0]])), request)
+        return None
+    warn_of_other_names(log, ids, request.people)
+
+    latest = new.student.map(old.groupby("student").time.max())
+    is_latest = ~(new.time.fillna(np.inf) < latest)
+    newest = new[is_latest].sort_values("time", kind="stable")
+    students = {id: (person, False) for id, person in zip(ids, request.people, strict=True)}
+    for id, person in zip(newest.student, request.answers.student[newest.index], strict=True):
+        students[id] = request.people[person], True
+
+    if request.details["adaptive"]:  # such an assessment goes on where its first answers are
+        versions |= zip(new.sitting[twin >= 0], old.sitting[twin[twin >= 0]], strict=True)
+    old = _rebuilt(old, twin, versions, model, family, imports)
+    answers = _joined(new, old, twin, versions)
+    answers, details, flipped = _in_sittings(answers, family, request.details)
+    details |= {"content": content, "number": len(imports) + 1}
+    stale = [
+        flipped.get(run.id, run)
+        for run in family
+        if run.id in flipped or len(run.item_ids) < len(model.structure.items)
+    ]
+    return Plan(model, details, stale, rewrite_of(answers, [run.id for run in stale]), students)
+
+
+def _content(request: Request) -> str | None:
+    """What shows that a file is the same as an earlier one. Times alone show it too."""
+    answers = request.answers
+    if answers.time.notna().all():
+        return None
+    who = [(person.cohort, person.id) for person in request.people]
+    sittings = ((*who[person], own) for person, own in rows_of(answers, "student", "sitting"))
+    columns = "item", "code", "score", "question", "occasion", "time"
+    return content_digest(sittings, rows_of(answers.fillna({"time": 0.0}), *columns))
+
+
+def _format_1_imports_of(
+    request: Request, runs: Sequence[Run], imported_at: dict[int, float]
+) -> list[Run]:
+    """Format 1 kept only marks, under the id or the name, with or without class and occasion."""
+    answers = request.answers
+    runs = [run for run in runs if not answers.time.max() > imported_at[run.id] + DAY]
+    if request.is_named or not runs:
+        return []
+    spellings = {
+        tuple((p.cohort if has_class else NO_COHORT, p[word]) for p in request.people)
+        for has_class, word in product((True, False), (0, 1))
+    }
+    marks, sittings = list(rows_of(answers, "item", "code")), rows_of(answers, "student", "sitting")
+    own = list(sittings)
+    digests = {
+        content_digest(((*who[person], parted and sitting) for person, sitting in own), marks)
+        for who, parted in product(spellings, (True, False))
+    }
+    return [run for run in runs if run.details.get("content") in digests]
+
+
+def _warn_of_another_structure(log: Log, run: Run, request: Request) -> None:
+    if request.model and log.model(run).structure != request.model.structure:
+        warn(
+            f"Run {run.id} has these answers on another structure. To use this one, import them "
+            "into a new log."
+        )
+
+
+def _without_prerequisites(items: Sequence[str] | set[str]) -> Structure:
+    return Structure.from_prerequisites([], sorted(items))
+
+
+def _family(log: Log, imports: Sequence[Run], request: Request) -> tuple[Model, list[Run]]:
+    """The model, and the earlier imports that form one history with this one.
+
+    Imports without a model share one that has all of their items, so that they are analyzed as one.
+    """
+    runs = [run for run in imports if run.is_simulated == request.details["simulated"]]
+    if model := request.model:
+        stated = model.to_dict()
+        by_model = {run.model_id: run for run in runs}
+        ids = {id for id, run in by_model.items() if log.model(run).to_dict() == stated}
+        return model, [run for run in runs if run.model_id in ids]
+
+    def had_no_model(run: Run) -> bool:
+        if "has_model" in run.details:
+            return not run.details["has_model"]
+        return log.model(run).structure == _without_prerequisites(set(run.item_ids))
+
+    family = list(filter(had_no_model, runs))
+    items = set(request.items).union(*(run.item_ids for run in family))
+    return Model(_without_prerequisites(items)), family
+
+
+def _rebuilt(
+    old: pd.DataFrame,
+    twin: Ints,
+    versions: dict[int, int],
+    model: Model,
+    family: Sequence[Run],
+    imports: Sequence[Run],
+) -> pd.DataFrame:
+    """The family's answers, and those of other imports that the file goes on with."""
+    in_file = old.index.isin(twin) | old.sitting.isin(versions.values())
+    is_movable = old.run.isin([run.id for run in imports]) & old["item"].isin(model.structure.items)
+    moves = is_movable.groupby(old.sitting).transform("all")
+    moves &= old.sitting.isin(old.sitting[in_file])
+    return old.assign(in_file=in_file)[moves | old.run.isin([run.id for run in family])]
+
+
+def _joined(
+    new: pd.DataFrame, old: pd.DataFrame, twin: Ints, versions: dict[int, int]
+) -> pd.DataFrame:
+    """One frame, in which a sitting that has grown has the id of its assessment."""
+    is_elsewhere = (twin >= 0) & ~np.isin(twin, old.index)  # in a live assessment, say
+    new, twin = new[~is_elsewhere].reset_index(drop=True), twin[~is_elsewhere]
+    # What the log kept without times learns them, and whatever else the file adds to them.
+    fuller = new[twin >= 0].set_axis(twin[twin >= 0])
+    fuller = fuller[fuller.time.notna() & old.time[fuller.index].isna()]
+    old.loc[fuller.index, ["time", "question", "score"]] = fuller[["time", "question", "score"]]
+
+    known = set(old.sitting)
+    versions = {sitting: id for sitting, id in versions.items() if id in known}
+    new = with_moments(new).assign(in_file=True)
+    new["sitting"] = new.sitting.map(versions).fillna(new.sitting).astype(int)
+    answers = merged(new, with_moments(old), twin)
+    labels = pd.concat([new, old]).query("occasion != ''").groupby("sitting").occasion.last()
+    last = answers.groupby("sitting").moment.transform("max")
+    return answers.assign(
+        occasion=labels.reindex(answers.sitting, fill_value="").to_numpy(),
+        moment=answers.moment.fillna(last),
+    )
+
+
+def _in_sittings(
+    answers: pd.DataFrame, family: Sequence[Run], details: dict[str, Any]
+) -> tuple[pd.DataFrame, dict[str, Any], dict[int, Run]]:
+    """The answers sorted into `group`s, the new run's details, and the runs whose own change.
+
+    Timed answers are cut anew from the whole history, which also says whether they are practice.
+    Untimed sittings, and the adaptive assessments of an export, stay as they came.
+    """
+    stated = details["practice_stated"]
+    if stated is None and answers.moment[answers.in_file].notna().any():
+        said = [run.details.get("practice_stated") for run in family]
+        stated = next((own for own in reversed(said) if own is not None), None)
+    apart = [0] * details["adaptive"] + [
+        run.id
+        for run in family
+        if run.details.get("adaptive") or run.details.get("practice_stated") not in (None, stated)
+    ]
+    is_pooled = answers.moment.notna() & ~answers.run.isin(apart)
+    is_pooled = is_pooled.groupby(answers.sitting).transform("all")
+    is_pooled &= bool((is_pooled & answers.in_file).any())
+    answers = answers.assign(fixed=answers.sitting.where(~is_pooled, 0))
+    answers["history"] = answers.groupby(["student", "occasion", "fixed"], sort=False).ngroup()
+    answers = answers.sort_values(["history", "moment", "place"], kind="stable")
+    pooled, fixed = answers[answers.fixed == 0], answers[answers.fixed != 0]
+
+    group, practice = cut(pooled, stated)
+    if pooled.empty and stated is None:
+        own = fixed[fixed.in_file]
+        practice = not details["adaptive"] and mostly_repeats(own, own.history)
+    answers = pd.concat([pooled.assign(group=group), fixed.assign(group=-1 - fixed.history)])
+
+    def as_read(own: dict[str, Any]) -> dict[str, Any]:
+        # Attempts at practice are taken to stand in the order made.
+        return own | {"practice": practice, "ordered": own["ordered"] or practice}
+
+    ids = set(pooled.run.unique())
+    flipped = {
+        run.id: replace(run, details=as_read(run.details))
+        for run in family
+        if run.id in ids and run.details["practice"] != practice
+    }
+    return answers.sort_values("group", kind="stable"), as_read(details), flipped
