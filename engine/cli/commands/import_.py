@@ -59,8 +59,8 @@ def command(
         result = import_responses(file, model=model, progress=progress, **settings, **columns)
     if result.run is None:
         note(
-            "The log already has all of these answers. Nothing was added."
-            + " If they are another sitting's, name it with --occasion-name." * (not result.ordered)
+            "The log already has all of these answers. Nothing was added. If they have no times "
+            "and are another sitting's, name it with --occasion-name."
         )
     if as_json:
         print_json(result)
