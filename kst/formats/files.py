@@ -45,14 +45,15 @@ def check_size(path: PathLike) -> None:
 def read_text(path: PathLike, encoding: str | None = None) -> str:
     check_size(path)
     data = Path(path).read_bytes()
-    name = encoding or detect(data, max_bytes=MAX_BYTES, include_encodings=_ENCODINGS)["encoding"]
+    name = detect(data, max_bytes=MAX_BYTES, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
+    is_unicode = name.lower().startswith("utf")  # one command may read files of both kinds
     try:
-        text = data.decode(name or "utf-8").removeprefix("\ufeff")
+        text = data.decode(name if is_unicode else encoding or name).removeprefix("\ufeff")
     except (UnicodeError, LookupError) as error:
         raise KstError(
             f"This is not a text file, or it needs another `encoding=`: {error}."
         ) from None
-    if not encoding and name and not name.lower().startswith("utf") and not text.isascii():
+    if not (encoding or is_unicode or text.isascii()):
         words = dict.fromkeys(word for word in re.split(r"[\0-@]", text) if not word.isascii())
         warn(f"{path} was read as {name}: {quoted(words, 3)}. If that is wrong, give `encoding=`.")
     return text

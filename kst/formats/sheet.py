@@ -174,6 +174,8 @@ def _delimited(path: PathLike, encoding: str | None) -> Iterator[list[str]]:
     text = read_text(path, encoding)
     if "\0" in text:
         raise KstError("This is not a text file: it holds a NUL character.")
+    if text.startswith("```"):  # pasted from Markdown
+        text = "\n" + text.partition("\n")[2].rstrip().removesuffix("```")
     if stated := re.match(r'"?sep=([^\w\s"]|\t)"?[,;\t]*(?=[\r\n])', text):  # Excel's own hint
         delimiter, text = stated[1], text[stated.end() :]
     else:

@@ -16,6 +16,7 @@ from kst.response_reader.options import Options, listed
 
 ROW = "row"  # as the occasion: each row is one
 NOT_NEEDED = "not needed"
+TOTALS = "it holds averages or totals"
 
 _NAMED_ROLES = "student", "item", "question", "occasion", "time", "order"
 _SHOWN_ROLES = (*_NAMED_ROLES, "name", "first_name", "last_name", "cohort", "attempt", "out_of")

@@ -6,9 +6,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from kst.formats.table import Table, as_number, keyword
-from kst.response_reader.columns import Columns, Marks
+from kst.response_reader.columns import TOTALS, Columns, Marks
 from kst.response_reader.options import Options
 from kst.response_reader.students import ids_of
+from kst.response_reader.words import ALSO_NAMES, SUMMARY
 
 _SAMPLE = 100  # rows that show what a column holds
 
@@ -95,6 +96,8 @@ class Layout:
         return marks
 
     def _skip_rows(self, found: Columns) -> None:
+        is_total = found.table.each(0, lambda cell: keyword(cell) in SUMMARY - ALSO_NAMES)
+        found.drop_rows(is_total, TOTALS)
         for role, pattern, reason in self.skip:
             for column in found.roles[role]:
                 rows = found.table.each(column, re.compile(pattern, re.IGNORECASE).fullmatch)

@@ -7,7 +7,7 @@ import numpy as np
 from kst.errors import KstError, quoted
 from kst.formats.table import as_number, keyword
 from kst.response_reader import words
-from kst.response_reader.columns import NOT_NEEDED, Columns, Marks
+from kst.response_reader.columns import NOT_NEEDED, TOTALS, Columns, Marks
 from kst.response_reader.marking import Marker
 from kst.response_reader.options import Options
 from kst.response_reader.students import find_students
@@ -47,7 +47,7 @@ def find_long_columns(columns: Columns, options: Options, marker: Marker) -> Non
     is_total = table.cells[:, columns.item_columns[0]] == 0
     for row in np.flatnonzero(is_total):
         is_total[row] = keyword(next(filter(None, table.texts[table.cells[row]]))) in words.SUMMARY
-    columns.drop_rows(is_total, "it holds averages or totals")
+    columns.drop_rows(is_total, TOTALS)
 
 
 def find_order(columns: Columns, usable: Sequence[int]) -> None:

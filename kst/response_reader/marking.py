@@ -119,11 +119,11 @@ def _shares(columns: Columns, marks: Marks, marker: Marker) -> Floats:
         manual = _points(table, beside["manual"], marker)
         points = np.where(np.isnan(manual), points, manual)
     most = _full_marks(table, marks)
-    if columns.is_export:  # penalties and bonuses
-        points = np.where(np.isfinite(points), points.clip(0, most), points)
     is_counted = np.isfinite(points)
     for row in np.flatnonzero(is_counted & np.isnan(most)):
         raise table.error(row, marks.beside["out_of"], "Expected the full marks, as a number.")
+    if columns.is_export:  # penalties and bonuses
+        points = np.where(is_counted, points.clip(0, most), points)
     for row in np.flatnonzero(is_counted & ((points < 0) | (points > most))):
         problem = f"{table.column(marks.column)[row]!r} is not a mark from 0 to {most[row]:g}."
         raise table.error(row, marks.column, f"{problem} {_FIXES}")

@@ -68,6 +68,8 @@ def _by_occasion(columns: Columns, options: Options, order: Order, person: Ints)
         people = person[order.rows]
         order.occasion[order.rows] = np.arange(len(people)) - np.searchsorted(people, people)
         order.occasions = tuple(str(turn + 1) for turn in range(order.occasion.max() + 1))
+    if not order.occasions:
+        return False
     ranks = [_rank(label) for label in order.occasions]
     is_ranked = role != "time" and len({kind for kind, _ in ranks}) == 1
     places = sorted(range(len(ranks)), key=ranks.__getitem__ if is_ranked else int)

@@ -12,6 +12,7 @@ from kst.response_reader import words
 from kst.response_reader.columns import Columns
 from kst.responses import Student
 
+_AS_DECIMAL = re.compile(r"\d+\.0")  # as pandas saves a column of numbers with a gap
 _ROUNDED = re.compile(r"\d([.,]\d{1,5})?E\+\d\d")  # as Excel saves a number of 12 digits or more
 
 
@@ -102,6 +103,8 @@ def identify(columns: Columns) -> tuple[tuple[str, ...], tuple[Student, ...], In
             "the file as it was before, or open that with this column as text."
         )
         raise table.error(row, column, rounded if id else "The student's cell is empty.")
+    if all(_AS_DECIMAL.fullmatch(id) for id in ids):
+        ids = [id[:-2] for id in ids]
     names, name = table.distinct(_name_columns(columns) if roles["student"] else [])
     cohorts, cohort = table.distinct(roles["cohort"])
     first, own = numbered(person, cohort)

@@ -73,7 +73,8 @@ def in_order(rows: Ints, values: Floats, group: Ints) -> Ints:
     own = values[rows]
     is_anchor = ~np.isnan(own) | (np.diff(group[rows], prepend=-1) != 0)
     own = own[np.maximum.accumulate(np.arange(len(rows)) * is_anchor)]
-    return rows[np.lexsort([np.nan_to_num(own, nan=-np.inf), group[rows]])]
+    # Complex numbers sort by their real part first, and this sort is quick on runs.
+    return rows[(group[rows] + 1j * np.nan_to_num(own, nan=-1e300)).argsort(kind="stable")]
 
 
 def _from_numbers(cells: list[str]) -> tuple[list[Floats], bool]:

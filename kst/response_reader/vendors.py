@@ -9,7 +9,7 @@ from kst.errors import KstError, quoted
 from kst.formats.table import MISSING, as_number, keyword
 from kst.reading import LeftOut
 from kst.response_reader import words
-from kst.response_reader.columns import Columns
+from kst.response_reader.columns import TOTALS, Columns
 from kst.response_reader.layouts import UNFINISHED, Column, Layout
 from kst.response_reader.marking import BLANK, FRACTION, NO_MARK
 
@@ -102,7 +102,7 @@ _MOODLE = Layout(
     requires=["time"],
     words={"-": BLANK, r"[^\W\d]\D+": NO_MARK},  # "Requires grading", in any language
     skip=[
-        ("state", "", "it holds averages or totals"),
+        ("state", "", TOTALS),
         ("state", "in progress|overdue|never submitted|not started", UNFINISHED),
         ("total", "-", UNFINISHED),
     ],
@@ -113,7 +113,7 @@ _MOODLE_UNDATED = replace(
     known_by=[r"[^\W\d]+\.? ?\d+ /\d+[.,]\d\d", _MOODLE_GRADE],
     roles={"total": [_MOODLE_GRADE], "state": ["state|status"], "student": _MOODLE_IDS, **_NAMES},
     requires=[],
-    skip=[*_MOODLE.skip, ("last_name", ".* average", "it holds averages or totals")],
+    skip=[*_MOODLE.skip, ("last_name", ".* average", TOTALS)],
 )
 
 # Question numbers differ from quiz to quiz in Canvas, so a question goes by its text.
@@ -185,7 +185,7 @@ _BRIGHTSPACE = Layout(
 )
 
 _FORMS_ROLES: dict[str, list[str | Column]] = {
-    "time": [Column(at=0, cells=_DATE)],
+    "time": ["timestamp", Column(at=0, cells=_DATE)],
     "total": [Column(cells=FRACTION)],
     "student": [_ADDRESS, _ANY_ID],
     **_NAMES,

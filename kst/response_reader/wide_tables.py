@@ -7,7 +7,7 @@ import numpy as np
 from kst.errors import KstError, quoted
 from kst.formats.table import MISSING, Table, as_number, keyword
 from kst.response_reader import words
-from kst.response_reader.columns import Columns, Marks
+from kst.response_reader.columns import TOTALS, Columns, Marks
 from kst.response_reader.long_tables import find_order, unknown_layout
 from kst.response_reader.lookups import matched
 from kst.response_reader.marking import Marker
@@ -168,7 +168,7 @@ def _marks(table: Table, column: int, most: dict[int, str]) -> Marks:
 
 def _drop_summaries(columns: Columns, marker: Marker) -> None:
     """Rows called "total" or the like, and a last row of the others' means or sums."""
-    table, reason = columns.table, "it holds averages or totals"
+    table = columns.table
     points = np.column_stack([table.each(m.column, marker.points, float) for m in columns.marks])
     points[np.isinf(points)] = 0
     most = np.array([marks.out_of or 1 for marks in columns.marks])
@@ -176,7 +176,7 @@ def _drop_summaries(columns: Columns, marker: Marker) -> None:
     ids, person = ids_of(columns, table)
     labels = [keyword(id) for id in ids]
     is_summary = np.isin(labels, list(words.SUMMARY))[person]
-    is_summary &= is_odd | ~np.isin(labels, ["sum", "mean"])[person]  # these are people's names too
+    is_summary &= is_odd | ~np.isin(labels, list(words.ALSO_NAMES))[person]
     is_summary |= (
         table.each(0, lambda cell: keyword(cell) in words.SUMMARY) & np.equal(ids, "")[person]
     )
@@ -185,7 +185,7 @@ def _drop_summaries(columns: Columns, marker: Marker) -> None:
         is_mean = np.ma.allclose(own, others.mean(axis=0), rtol=0, atol=0.0051)
         is_sum = len(own) > 1 and (others.sum(axis=0) == own).all() and (own > most).any()
         is_summary[last] = is_sum or (is_mean and not (others == own).all(axis=1).any())
-    columns.drop_rows(is_summary, reason)
+    columns.drop_rows(is_summary, TOTALS)
 
 
 def _check_total(columns: Columns, marker: Marker, totals: list[int]) -> None:

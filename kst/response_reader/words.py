@@ -48,3 +48,4 @@ BESIDE_ITEMS |= {"percent", "percentage", "track", "age", "school", "teacher"}
 
 SUMMARY = {"average", "averages", "mean", "median", "total", "totals", "sum"}
 SUMMARY |= {"overallaverage", "groupaverage", "classaverage", "percentcorrect"}
+ALSO_NAMES = {"sum", "mean"}  # of people

@@ -78,6 +78,13 @@ def test_each_case_through_fit_and_gain(cli, case):
         )
 
 
+@pytest.mark.parametrize("name", ["blackboard", "canvas", "d2l", "gradescope", "zipgrade"])
+def test_a_row_of_totals_under_an_export_is_no_student(read, name):
+    text = (FOLDER / f"answers/{name}.csv").read_text()
+    last = text.splitlines()[-1].split(",")
+    assert len(read(text + ",".join(["Total", "621", *last[2:]])).answer) == 18
+
+
 def test_the_cases_that_must_be_asked_about(cli):
     claims, coded = (FOLDER / "answers" / case["file"] for case in CASES if case["must"] == "ask")
     assert "--key" in cli.error("import", claims, "--db", "a.db")

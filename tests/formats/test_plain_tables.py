@@ -29,6 +29,7 @@ def read(tmp_path):
         ("name,id,item,correct|A,1,a,1|A,1,b,1|A,2,a,0|B,3,a,1|C,4,a,1", ["1", "2", "3", "4"]),
         ("id,student,item,correct|1,A,a,1|2,A,b,0|3,B,a,1", ["A", "B"]),
         ("name,student id,a|A,1,1|A,2,0|B,,1", ["1", "2", "B"]),
+        ("student id,a|101.0,1|102.0,0", ["101", "102"]),
         ("class,name,a|5A,A,1|5B,A,0|5B,B,0", ["A (5A)", "A (5B)", "B"]),
         (
             "class,student id,a|5A,1,1|5A,2,1|5B,1,0|5B,2,0",

@@ -66,6 +66,7 @@ def test_a_no_break_space_is_a_space(read):
         ("sep=;\nstudent;a;b\nAnn Li;WAHR;FALSCH\nBo Wu;✓;1,0\n", ""),
         ("sep=|\r\nstudent|a|b\r\nAnn Li|1|0\r\nBo Wu|1|1\r\n", ""),
         ('student,a\u200b,"b" \n"Ann Li" , "1" ,0\nBo Wu,1,1\n', ""),
+        ("```csv\nstudent,a,b\n" + ROWS + "```\n", ""),
         ("Class:,7b,Autumn\nstudent,a,b\n" + ROWS, ""),
         ("First name,Surname,a,b\nAnn,Li,1,0\nBo,Wu,1,1\n", ""),
         ("student,a,b\nAnn Li,1,0\n\ufeffstudent,a,b\nBo Wu,1,1\n", "repeat the header"),
