@@ -20,12 +20,12 @@ from engine.analysis.sample import Sample, sample_of
 from engine.analysis.scope import Scope, scope_of
 from engine.log.selection import select
 from engine.log.store import Log
-from engine.plain import plain
 from engine.workers import Progress, Workers
 from kst.bits import Floats
 from kst.checks import whole_number
 from kst.errors import KstError
 from kst.formats.files import PathLike
+from kst.plain import plain
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,8 +6,8 @@ from typing import Any
 
 from engine.cli.output import print_facts, print_table, say
 from engine.cli.structures import MOST_LINES, braced, count_text, label, section
-from engine.plain import plain
 from kst.errors import TooLargeError, quoted
+from kst.plain import plain
 from kst.structures.diagnosis import diagnose
 from kst.structures.structure import State, Structure
 

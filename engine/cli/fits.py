@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from engine.cli.output import print_facts, print_table, say
 from engine.cli.structures import label
-from engine.plain import shown
 from kst.errors import quoted
+from kst.plain import shown
 
 if TYPE_CHECKING:
     from kst.fitting.classical_fit import ClassicalFit

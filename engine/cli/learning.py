@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 from engine.cli.flags import with_flags
 from engine.cli.output import print_table, say
 from engine.gain import wording
-from engine.plain import plain
 from kst.errors import counted, quoted
 from kst.formats.csv_output import write_table
+from kst.plain import plain
 
 if TYPE_CHECKING:
     import pandas as pd

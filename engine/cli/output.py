@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from engine.plain import plain, shown
+from engine.cli.flags import with_flags
+from kst.plain import plain, shown
 
 if TYPE_CHECKING:
     from engine.workers import Progress
+    from kst.results import Result
 
 
 def _printable(text: str) -> str:
@@ -30,6 +32,13 @@ def note(text: str) -> None:
 
 def print_json(result: Any) -> None:
     click.echo(json.dumps(plain(result), indent=2, allow_nan=False))
+
+
+def print_result(result: "Result", as_json: bool) -> None:
+    if as_json:
+        print_json(result)
+    else:
+        say(with_flags(str(result)))
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]], title: str = "") -> None:

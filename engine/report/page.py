@@ -13,7 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
-from engine.plain import shown
+from kst.plain import shown
 
 BLUE, ORANGE, GREEN, GREY = "#1f5fa8", "#c8571b", "#1b7f5c", "#6b7280"
 

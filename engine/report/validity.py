@@ -6,9 +6,9 @@ from engine.analysis.headline import FIGURES
 from engine.analysis.review import HIGH_CARELESS, LOW_MASTERY, LOW_PHI, mastery_limit
 from engine.analysis.study import Study
 from engine.analysis.verdict import verdict
-from engine.plain import plain
 from engine.report import validity_charts as charts
 from engine.report.page import render
+from kst.plain import plain
 
 
 def validity_report(study: Study) -> str:

@@ -52,10 +52,10 @@ def command(
       kst learn answers.csv --from course.toml -o revised.toml --changes changes.csv
     """
     from engine.cli.inputs import load_responses
-    from engine.plain import plain
     from kst.building.learning import learn
     from kst.formats.csv_output import write_table
     from kst.formats.structure_files import read_as_course
+    from kst.plain import plain
 
     structures.check_structure_output(output, format)
     course = read_as_course(start, **reading) if start else None

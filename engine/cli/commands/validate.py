@@ -9,7 +9,7 @@ from engine.cli.agreement import agreement_options, print_agreement
 from engine.cli.inputs import load_responses
 from engine.cli.output import print_json
 from engine.cli.structures import state_of, state_options
-from engine.plain import plain
+from kst.plain import plain
 
 
 @click.command()

@@ -19,11 +19,16 @@ def plain(value: Any) -> Any:
         return [plain(inner) for inner in (sorted(value) if isinstance(value, Set) else value)]
     if isinstance(value, os.PathLike):
         return os.fspath(value)
-    if is_dataclass(value):
-        return {field.name: plain(getattr(value, field.name)) for field in fields(value)}
+    if is_dataclass(value) and not hasattr(value, "parts"):  # a result has its own `to_dict`
+        return plain(fields_of(value))
     if hasattr(value, "columns"):  # a DataFrame, with its index if that has a name
         return plain((value.reset_index() if value.index.name else value).to_dict("records"))
     return plain(value.to_dict() if hasattr(value, "to_dict") else value.tolist())
+
+
+def fields_of(value: Any) -> dict[str, Any]:
+    """A dataclass's public fields, by name."""
+    return {own.name: getattr(value, own.name) for own in fields(value) if own.name[0] != "_"}
 
 
 def shown(value: Any, digits: int = 3) -> str:
