@@ -7,12 +7,12 @@ from typing import Any
 
 from engine.workers import Workers, spread
 from kst.errors import KstWarning, TooLargeError
+from kst.files import naming
 from kst.fitting.agreement import pattern_agreement
 from kst.fitting.classical import fit_classical
 from kst.fitting.estimation import step_work
 from kst.fitting.parameters import MAX_STATES
 from kst.fitting.patterns import Patterns
-from kst.formats.files import naming
 from kst.responses import ResponsesLike
 from kst.structures.structure import Structure
 

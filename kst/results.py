@@ -52,14 +52,12 @@ class Grid:
         return "\n".join([self.title] * bool(self.title) + lines)
 
     def html(self) -> str:
-        columns = [
-            [
-                f'<{tag} style="text-align: {"left" if is_text else "right"}">{escape(text)}</{tag}>'
-                for row, text in enumerate(texts)
-                for tag in ["th" if self.header and not row else "td"]
-            ]
-            for texts, is_text in self._columns()
-        ]
+        columns = []
+        for texts, is_text in self._columns():
+            style = f'style="text-align: {"left" if is_text else "right"}"'
+            tags = ["th" if self.header and not row else "td" for row in range(len(texts))]
+            cells = zip(tags, map(escape, texts), strict=True)
+            columns.append([f"<{tag} {style}>{text}</{tag}>" for tag, text in cells])
         rows = "".join(f"<tr>{''.join(cells)}</tr>" for cells in zip(*columns, strict=True))
         caption = f"<caption>{escape(self.title)}</caption>" if self.title else ""
         return f"<table>{caption}{rows}</table>"

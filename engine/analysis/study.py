@@ -24,7 +24,7 @@ from engine.workers import Progress, Workers
 from kst.bits import Floats
 from kst.checks import whole_number
 from kst.errors import KstError
-from kst.formats.files import PathLike
+from kst.files import PathLike
 from kst.plain import plain
 
 

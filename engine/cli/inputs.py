@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from kst.formats.files import is_database
+from kst.files import is_database
 
 if TYPE_CHECKING:
     from kst.formats.course import Course

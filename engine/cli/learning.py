@@ -7,8 +7,8 @@ from engine.cli.flags import with_flags
 from engine.cli.output import print_table, say
 from engine.gain import wording
 from kst.errors import counted, quoted
-from kst.formats.csv_output import write_table
 from kst.plain import plain
+from kst.tables.csv_output import write_table
 
 if TYPE_CHECKING:
     import pandas as pd

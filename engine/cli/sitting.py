@@ -9,7 +9,7 @@ from engine.cli.output import note, print_table, say
 from engine.log.questions import Question
 from items.answers.numerals import MOST_TYPED
 from kst.answers import DONT_KNOW, Answer
-from kst.formats.table import as_number
+from kst.tables.table import as_number
 
 _DONT_KNOW = "?", "idk", "i don't know", "i dont know", "don't know"
 _VERDICTS = {"right": "That's right!", "wrong": "Not quite.", "dont-know": "Here is how."}

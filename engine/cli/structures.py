@@ -33,7 +33,7 @@ output_option = click.option(
 def _state_names(state: tuple[str, ...], state_file: Path | None) -> list[str] | None:
     if not state and not state_file:
         return None
-    from kst.formats.files import clean, naming, read_text
+    from kst.files import clean, naming, read_text
 
     lines = list(state)
     if state_file:

@@ -12,7 +12,7 @@ from engine.drawing.layout import Edge, Layout, layered
 from engine.drawing.scene import LINE_HEIGHT, Box, Line, Point, Scene, Style, as_svg, save_png
 from kst.bits import from_matrix, members, union
 from kst.errors import KstError, TooLargeError
-from kst.formats.files import PathLike, replacing, write_text
+from kst.files import PathLike, replacing, write_text
 from kst.structures.clauses import components_in_order
 from kst.structures.paths import covers
 from kst.structures.structure import Structure

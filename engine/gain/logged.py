@@ -29,8 +29,8 @@ from engine.workers import Workers, spread
 from kst.bits import Floats, Ints
 from kst.checks import proportion, whole_number
 from kst.errors import KstError, counted, quoted
+from kst.files import PathLike
 from kst.fitting.classes import fit_classes
-from kst.formats.files import PathLike
 from kst.models.model import Model
 from kst.reading import LeftOut
 from kst.responses import Responses, Student

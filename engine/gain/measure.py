@@ -18,11 +18,11 @@ from engine.workers import Workers
 from kst.bits import Floats
 from kst.checks import proportion, whole_number
 from kst.errors import KstError
-from kst.formats.table import as_number
 from kst.reading import LeftOut
 from kst.response_reader.lookups import Lookup, as_lookup, for_questions
 from kst.response_reader.reader import Source, read_responses
 from kst.responses import Responses
+from kst.tables.table import as_number
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,11 +10,11 @@ import numpy as np
 from engine.gain.scores import Attempt
 from kst.bits import Bools, Ints
 from kst.errors import KstError, quoted, suggestion
-from kst.formats.table import keyword
 from kst.reading import LeftOut
 from kst.response_reader.lookups import matched
 from kst.responses import Responses, Student
 from kst.spelling import alike
+from kst.tables.table import keyword
 
 BY_POSITION = "position"
 

@@ -7,9 +7,9 @@ import numpy as np
 from kst.answers import UNKNOWN
 from kst.bits import Bools, Ints
 from kst.errors import KstError, TooLargeError
-from kst.formats.table import numbered
 from kst.reading import LeftOut
 from kst.responses import Responses
+from kst.tables.table import numbered
 
 MAX_CELLS = 50_000_000
 

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from engine.log.store import Log, Run, as_json, digest_of
 from items.bank import question_names
 from items.lineage import PastTopic, successors
+from kst.files import clean
 from kst.formats.course import Course
-from kst.formats.files import clean
 
 
 class Served(NamedTuple):

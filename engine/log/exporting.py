@@ -7,9 +7,9 @@ from typing import Any, TextIO
 from engine.log.selection import Selection, labels, select
 from engine.log.store import Log, joining_names
 from kst.errors import KstError
-from kst.formats.csv_output import TableFormat, names_workbook, write_rows, write_table
-from kst.formats.files import PathLike
-from kst.formats.workbook_output import check_fits
+from kst.files import PathLike
+from kst.tables.csv_output import TableFormat, names_workbook, write_rows, write_table
+from kst.tables.workbook_output import check_fits
 
 _WHO = "assessments.id AS assessment, students.name AS student, cohort"
 # One id and name in two classes is read as one student who moved, so namesakes get their class.

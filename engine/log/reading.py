@@ -13,7 +13,7 @@ from engine.log.selection import Selection, labels, select
 from engine.log.store import ANSWER_CODE, Log, Run, as_json
 from kst.bits import Bools, Floats, Ints
 from kst.errors import KstError, quoted, suggestion
-from kst.formats.files import PathLike
+from kst.files import PathLike
 from kst.responses import Responses, Student
 
 if TYPE_CHECKING:

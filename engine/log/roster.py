@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from engine.log.errors import NotFoundError
 from engine.log.store import Log
 from kst.errors import KstError, TooLargeError, quoted
-from kst.formats.files import clean
+from kst.files import clean
 
 Kind = Literal["initial", "progress"]
 

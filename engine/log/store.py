@@ -14,7 +14,7 @@ from engine.log.database import connect, explained, explaining, keep_private, tr
 from engine.log.errors import SharedNameError
 from engine.mastery.walk import WalkRule
 from kst.errors import KstError
-from kst.formats.files import PathLike
+from kst.files import PathLike
 
 if TYPE_CHECKING:
     from kst.models.model import Model

@@ -8,7 +8,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from engine.evaluation.study import Evaluation
 from engine.report.page import BLUE, GREY, ORANGE, chart
 from kst.errors import KstError
-from kst.formats.files import PathLike, replacing
+from kst.files import PathLike, replacing
 
 _SUFFIXES = ".png", ".svg", ".pdf"
 _PANELS = {"accuracy": "Hidden answers predicted", "log_loss": "Log loss (lower is better)"}

@@ -8,7 +8,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from engine.gain import wording
 from engine.gain.estimates import TYPES
 from engine.report.page import BLUE, GREEN, GREY, ORANGE, chart, image, render
-from kst.formats.files import PathLike, write_text
+from kst.files import PathLike, write_text
 
 if TYPE_CHECKING:
     from engine.gain.logged import MasteryChange

@@ -22,7 +22,7 @@ from engine.simulation.summary import Simulation, summarise
 from engine.workers import Progress, Workers, spread
 from kst.checks import whole_number
 from kst.errors import KstError
-from kst.formats.files import PathLike
+from kst.files import PathLike
 from kst.models.model import Model
 from kst.models.rates import ByItem
 from kst.structures.structure import Structure

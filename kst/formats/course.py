@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import tomli_w
 
 from kst.errors import KstError, TooLargeError, quoted, suggestion, warn
-from kst.formats.files import PathLike, clean, naming, read_text, write_text
+from kst.files import PathLike, clean, naming, read_text, write_text
 from kst.structures.names import Domain
 from kst.structures.structure import Structure
 

@@ -11,9 +11,9 @@ from typing import Any
 from lark import Lark, Tree, UnexpectedInput
 
 from kst.errors import KstError, TooLargeError, counted, quoted, warn
+from kst.files import PathLike, clean, read_text
 from kst.formats.edge_columns import EdgeOptions
 from kst.formats.edge_labels import prerequisite_edges
-from kst.formats.files import PathLike, clean, read_text
 from kst.structures.structure import Structure
 
 MAX_BYTES = 4 << 20

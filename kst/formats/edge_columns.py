@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from itertools import product
 
 from kst.errors import KstError, quoted, warn
-from kst.formats.sheet import Sheet
-from kst.formats.table import Table, as_number, keyword
+from kst.tables.sheet import Sheet
+from kst.tables.table import Table, as_number, keyword
 
 
 @dataclass(frozen=True)

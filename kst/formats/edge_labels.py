@@ -7,7 +7,7 @@ import numpy as np
 
 from kst.errors import KstError, counted, quoted
 from kst.formats.edge_columns import EdgeOptions
-from kst.formats.table import Table, as_number, keyword
+from kst.tables.table import Table, as_number, keyword
 
 _LABEL_HEADER = re.compile(
     r"label|gold|groundtruth|type|kind|(is|has)(prereq|prerequisite|edge)"

@@ -8,14 +8,14 @@ from itertools import chain
 import numpy as np
 
 from kst.errors import KstError, counted, quoted, warn
-from kst.formats.csv_output import write_table
+from kst.files import PathLike
 from kst.formats.edge_columns import ALTERNATIVE, EdgeOptions, pair_columns, says_direction
 from kst.formats.edge_labels import prerequisite_rows
-from kst.formats.files import PathLike
 from kst.formats.prerequisite_cells import Alternatives, CellReader, all_of
-from kst.formats.table import MISSING, Table, as_number, keyword
 from kst.spelling import note_near_twins
 from kst.structures.structure import Structure
+from kst.tables.csv_output import write_table
+from kst.tables.table import MISSING, Table, as_number, keyword
 
 
 def from_edge_list(table: Table, options: EdgeOptions, path: PathLike) -> Structure:

@@ -13,11 +13,11 @@ from xml.etree.ElementTree import Element, ParseError, parse
 import networkx as nx
 
 from kst.errors import KstError, counted
+from kst.files import PathLike, check_size, clean, naming, replacing
 from kst.formats.course import Course, course_from_dict
 from kst.formats.edge_columns import EdgeOptions
 from kst.formats.edge_labels import prerequisite_edges
 from kst.formats.edge_list import joined_clauses, require_prerequisites
-from kst.formats.files import PathLike, check_size, clean, naming, replacing
 from kst.structures.names import Domain
 from kst.structures.structure import Structure
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from kst.errors import KstError
+from kst.files import PathLike, is_database, naming, read_text, write_text
 from kst.formats.course import Course, check_topic
-from kst.formats.files import PathLike, is_database, naming, read_text, write_text
 from kst.structures.structure import Structure
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from itertools import chain, product
 from math import prod
 
 from kst.errors import KstError, TooLargeError, quoted
-from kst.formats.files import clean
+from kst.files import clean
 
 Alternatives = list[list[str]]
 

@@ -7,12 +7,12 @@ from typing import Any
 
 from kst.building.query import Reply
 from kst.errors import KstError
+from kst.files import PathLike, clean, naming, read_text, write_text
 from kst.formats.course import Course
 from kst.formats.edge_columns import find_edge_list
-from kst.formats.files import PathLike, clean, naming, read_text, write_text
-from kst.formats.sheet import Sheet
 from kst.formats.structure_files import read_as_course
 from kst.structures.structure import Structure
+from kst.tables.sheet import Sheet
 
 KIND = "kst-engine query answers"
 FORMAT = 1

@@ -6,16 +6,16 @@ import numpy as np
 
 from kst.answers import RIGHT, UNKNOWN, WRONG
 from kst.errors import KstError, warn
-from kst.formats import kstio
-from kst.formats.csv_output import TABLE_SUFFIXES, write_table
+from kst.files import PathLike, is_database, naming, read_text
 from kst.formats.edge_columns import find_edge_list
-from kst.formats.files import PathLike, is_database, naming, read_text
 from kst.formats.set_table import names_responses
-from kst.formats.sheet import Sheet
-from kst.formats.table import keyword
 from kst.response_reader import words
 from kst.response_reader.reader import as_responses
 from kst.responses import Responses, ResponsesLike
+from kst.tables import kstio
+from kst.tables.csv_output import TABLE_SUFFIXES, write_table
+from kst.tables.sheet import Sheet
+from kst.tables.table import keyword
 
 _CELLS = {WRONG: 0, RIGHT: 1, UNKNOWN: "don't know"}
 

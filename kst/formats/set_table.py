@@ -5,17 +5,17 @@ from pathlib import Path
 from typing import Literal, get_args
 
 import numpy as np
-from numpy.typing import NDArray
 
 from kst.bits import from_matrix, to_matrix, transpose, union
 from kst.errors import KstError, quoted, warn
-from kst.formats.csv_output import write_table
-from kst.formats.files import PathLike
-from kst.formats.table import Table, as_number, keyword
+from kst.files import PathLike
 from kst.response_reader.words import REMARKS
 from kst.structures.names import Domain
 from kst.structures.rules import Rules
 from kst.structures.structure import Structure
+from kst.tables.csv_output import write_table
+from kst.tables.kstio import Cells
+from kst.tables.table import Table, as_number, keyword
 
 Kind = Literal["states", "base", "relation"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -30,8 +30,6 @@ _WORDS_IN_NAME = {
     "responses": r"\b(kdata|responses?|answers)\b",
 }
 _LARGEST_BASE_CHECKED = 3_000
-
-Cells = NDArray[np.int8]
 
 
 def from_set_table(table: Table, kind: Kind | None, file_stem: str) -> Structure:

@@ -4,14 +4,14 @@ import re
 from collections import defaultdict
 
 from kst.errors import KstError
+from kst.files import PathLike, naming
 from kst.formats.edge_columns import ALTERNATIVE
 from kst.formats.edge_list import joined_clauses
-from kst.formats.files import PathLike, naming
 from kst.formats.set_table import without_remarks
-from kst.formats.sheet import Sheet
-from kst.formats.table import Table, as_number, keyword
 from kst.spelling import note_near_twins
 from kst.structures.names import Domain
+from kst.tables.sheet import Sheet
+from kst.tables.table import Table, as_number, keyword
 
 _ITEM = ["item", "problem", "question", "task", "topic", "items"]
 _SKILL = ["skill", "skills", "attribute", "kc"]

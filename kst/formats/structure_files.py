@@ -4,12 +4,10 @@ from pathlib import Path
 from typing import Any, Literal, get_args
 
 from kst.errors import KstError, warn
-from kst.formats import kstio
+from kst.files import PathLike, is_database, naming, read_text
 from kst.formats.course import Course, read_course, write_course
-from kst.formats.csv_output import TABLE_SUFFIXES
 from kst.formats.edge_columns import EdgeOptions, find_edge_list
 from kst.formats.edge_list import from_edge_list, write_edge_list
-from kst.formats.files import PathLike, is_database, naming, read_text
 from kst.formats.graphs import read_graphml, write_graphml
 from kst.formats.model_file import read_model_as_course, write_model
 from kst.formats.set_table import (
@@ -25,9 +23,11 @@ from kst.formats.set_table import (
     write_set_table,
     write_surmise_function,
 )
-from kst.formats.sheet import Sheet
 from kst.structures.listing import Listing
 from kst.structures.structure import Structure
+from kst.tables import kstio
+from kst.tables.csv_output import TABLE_SUFFIXES
+from kst.tables.sheet import Sheet
 
 Format = Literal[
     "course", "model", "graphml", "edges", "states", "base", "relation", "surmise-function"

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from kst.answers import UNKNOWN
 from kst.bits import Floats, Ints
 from kst.errors import KstError, TooLargeError
-from kst.formats.table import MISSING, Row, as_number, keyword, numbered
 from kst.reading import Reading
 from kst.response_reader.columns import Columns
 from kst.response_reader.long_tables import FLAGS
@@ -20,6 +19,7 @@ from kst.response_reader.students import identify, ids_of
 from kst.responses import Codes, Responses, is_right
 from kst.spelling import note_near_twins
 from kst.structures.names import MAX_ITEMS
+from kst.tables.table import MISSING, Row, as_number, keyword, numbered
 
 _SEVERAL_ITEMS = "~~"  # between the skills of one question, as in DataShop
 

@@ -9,10 +9,10 @@ import numpy as np
 
 from kst.bits import Bools, Ints
 from kst.errors import KstError, counted
-from kst.formats.table import Row, Table, keyword
 from kst.reading import LeftOut
 from kst.response_reader.lookups import as_lookup
 from kst.response_reader.options import Options, listed
+from kst.tables.table import Row, Table, keyword
 
 ROW = "row"  # as the occasion: each row is one
 NOT_NEEDED = "not needed"

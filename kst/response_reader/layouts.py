@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from kst.formats.table import Table, as_number, keyword
 from kst.response_reader.columns import TOTALS, Columns, Marks
 from kst.response_reader.options import Options
 from kst.response_reader.students import ids_of
 from kst.response_reader.words import ALSO_NAMES, SUMMARY
+from kst.tables.table import Table, as_number, keyword
 
 _SAMPLE = 100  # rows that show what a column holds
 

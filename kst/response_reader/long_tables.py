@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from kst.errors import KstError, quoted
-from kst.formats.table import as_number, keyword
 from kst.response_reader import words
 from kst.response_reader.columns import NOT_NEEDED, TOTALS, Columns, Marks
 from kst.response_reader.marking import Marker
 from kst.response_reader.options import Options
 from kst.response_reader.students import find_students
+from kst.tables.table import as_number, keyword
 
 # What `Responses.to_frame` and `kst export` say of each answer.
 FLAGS = "dont_know", "blank", "extra", "progress", "live", "simulated"

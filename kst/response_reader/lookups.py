@@ -6,11 +6,11 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from kst.errors import KstError, quoted
-from kst.formats.files import PathLike, naming
-from kst.formats.sheet import Sheet, as_text
-from kst.formats.table import Table, keyword
+from kst.files import PathLike, naming
 from kst.response_reader.words import ITEM, KEY, STUDENT
 from kst.spelling import alike, folded
+from kst.tables.sheet import Sheet, as_text
+from kst.tables.table import Table, keyword
 
 if TYPE_CHECKING:
     import pandas as pd

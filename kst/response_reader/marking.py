@@ -8,11 +8,11 @@ import numpy as np
 
 from kst.bits import Floats
 from kst.errors import KstError
-from kst.formats.table import MISSING, Table, as_number, keyword
 from kst.reading import LeftOut
 from kst.response_reader.columns import Columns, Marks
 from kst.response_reader.lookups import for_questions
 from kst.response_reader.options import Options, listed
+from kst.tables.table import MISSING, Table, as_number, keyword
 
 NO_MARK = np.nan  # not asked, or not marked yet
 BLANK = -np.inf  # asked, and left unanswered

@@ -7,10 +7,10 @@ import numpy as np
 
 from kst.bits import Floats, Ints
 from kst.errors import KstError
-from kst.formats.table import keyword, numbered
 from kst.response_reader.columns import ROW, Columns
 from kst.response_reader.options import Options
 from kst.response_reader.times import Times, in_order
+from kst.tables.table import keyword, numbered
 
 _EARLY_TO_LATE = ("baseline", "before", "pre"), ("mid",), ("after", "post"), ("delayed", "follow")
 

@@ -10,10 +10,7 @@ import numpy as np
 
 from kst.answers import NOT_ASKED, UNKNOWN, answer_code, as_answer
 from kst.errors import KstError, warn
-from kst.formats.files import PathLike, is_database, naming
-from kst.formats.kstio import is_kstio, read_kstio_responses
-from kst.formats.sheet import Sheet, frame_table
-from kst.formats.table import Row, Table, as_number, keyword
+from kst.files import PathLike, is_database, naming
 from kst.reading import Reading
 from kst.response_reader import words
 from kst.response_reader.assembly import assemble
@@ -24,6 +21,9 @@ from kst.response_reader.options import Options
 from kst.response_reader.vendors import LAYOUTS
 from kst.response_reader.wide_tables import find_wide_columns
 from kst.responses import Responses, ResponsesLike, is_right
+from kst.tables.kstio import is_kstio, read_kstio_responses
+from kst.tables.sheet import Sheet, frame_table
+from kst.tables.table import Row, Table, as_number, keyword
 
 if TYPE_CHECKING:
     import pandas as pd

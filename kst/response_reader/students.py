@@ -7,10 +7,10 @@ import numpy as np
 
 from kst.bits import Ints
 from kst.errors import KstError, quoted
-from kst.formats.table import Row, Table, keyword, numbered
 from kst.response_reader import words
 from kst.response_reader.columns import Columns
 from kst.responses import Student
+from kst.tables.table import Row, Table, keyword, numbered
 
 _AS_DECIMAL = re.compile(r"\d+\.0")  # as pandas saves a column of numbers with a gap
 _ROUNDED = re.compile(r"\d([.,]\d{1,5})?E\+\d\d")  # as Excel saves a number of 12 digits or more

@@ -7,7 +7,7 @@ import numpy as np
 
 from kst.bits import Floats, Ints
 from kst.errors import KstError
-from kst.formats.table import MISSING, Table, as_number, numbered
+from kst.tables.table import MISSING, Table, as_number, numbered
 
 _YEAR_LAST = re.compile(r"(\d\d?)([/.-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d),?(.*)")
 _TIME_OF_DAY = re.compile(r"\d\d?:\d\d(:[\d.]+)?( ?[ap]m)?", re.IGNORECASE)

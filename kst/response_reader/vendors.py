@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from kst.errors import KstError, quoted
-from kst.formats.table import MISSING, as_number, keyword
 from kst.reading import LeftOut
 from kst.response_reader import words
 from kst.response_reader.columns import TOTALS, Columns
 from kst.response_reader.layouts import UNFINISHED, Column, Layout
 from kst.response_reader.marking import BLANK, FRACTION, NO_MARK
+from kst.tables.table import MISSING, as_number, keyword
 
 _POINTS = r"\d+(?:[.,]\d+)?"
 _DATE = r".*(\d{4}\D.*\d|\d\D.*\d{4}|\d/\d\d?/\d\d ).*"

@@ -5,7 +5,6 @@ import re
 import numpy as np
 
 from kst.errors import KstError, quoted
-from kst.formats.table import MISSING, Table, as_number, keyword
 from kst.response_reader import words
 from kst.response_reader.columns import TOTALS, Columns, Marks
 from kst.response_reader.long_tables import find_order, unknown_layout
@@ -14,6 +13,7 @@ from kst.response_reader.marking import Marker
 from kst.response_reader.options import Options, listed
 from kst.response_reader.students import find_students, ids_of
 from kst.structures.names import Domain
+from kst.tables.table import MISSING, Table, as_number, keyword
 
 _POINTS = r"(\d+(?:[.,]\d+)?)"
 _FULL_MARKS = re.compile(

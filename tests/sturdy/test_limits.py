@@ -5,7 +5,7 @@ import zipfile
 import pytest
 
 import kst
-from kst.formats import files
+from kst import files
 
 TOPIC = '[[topic]]\nname = "a"\n[[topic.question]]\n'
 GRAPH = '<graph edgedefault="directed">{}</graph>'

@@ -14,10 +14,10 @@ import kst
 from items import BUNDLED_COURSE
 from kst import KstError, KstWarning, Structure
 from kst.formats.graphs import from_networkx, to_networkx
-from kst.formats.kstio import parse_digits
 from kst.formats.model_file import read_model, write_model
 from kst.formats.skill_map import read_skill_map
 from kst.formats.structure_files import read_as_course, write_structure
+from kst.tables.kstio import parse_digits
 
 pytestmark = pytest.mark.filterwarnings("ignore::kst.errors.KstWarning")
 

@@ -57,7 +57,7 @@ def command(
     """
     from engine.analysis.study import analyze
     from engine.cli.analysis import print_study
-    from kst.formats.files import write_text
+    from kst.files import write_text
 
     with progress_bar("Predicting") as progress:
         study = analyze(db, progress=progress, **chosen, **settings)

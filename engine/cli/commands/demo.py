@@ -39,7 +39,7 @@ def command(
     from engine.cli.simulation import print_simulation, simulation_as_dict
     from engine.report.validity import validity_report
     from engine.simulation.study import simulate
-    from kst.formats.files import write_text
+    from kst.files import write_text
     from kst.formats.structure_files import read_as_course
 
     course, db, report = read_as_course(BUNDLED_COURSE), folder / "study.db", folder / "report.html"

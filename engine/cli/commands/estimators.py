@@ -45,8 +45,8 @@ def command(csv: Path | None, as_json: bool, **given: Any) -> None:
     """
     from engine.gain.comparison import compare_estimators
     from engine.gain.trees import decision_trees
-    from kst.formats.csv_output import write_table
     from kst.plain import plain
+    from kst.tables.csv_output import write_table
 
     stated = {name: value for name, value in given.items() if value is not None}
     with progress_bar("Settings") as progress:

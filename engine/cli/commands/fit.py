@@ -141,8 +141,8 @@ def _one_of(kinds: tuple[str, ...], choices: tuple[str, ...]) -> Any:
 
 def _constraints(given: dict[str, Any], structure: "Structure") -> dict[str, Any]:
     """The fixed and equal rates, as the library takes them."""
-    from kst.formats.files import clean
-    from kst.formats.table import as_number
+    from kst.files import clean
+    from kst.tables.table import as_number
 
     parsed: dict[str, Any] = {}
     for name in ("careless", "guess"):

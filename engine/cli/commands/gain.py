@@ -104,7 +104,7 @@ def command(
     kst gain class.db
     """
     from engine.cli import learning
-    from kst.formats.files import is_database
+    from kst.files import is_database
 
     stated = {
         name: value

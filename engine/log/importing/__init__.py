@@ -16,7 +16,7 @@ from engine.log.store import Log, Run
 from engine.mastery.walk import WalkRule
 from engine.workers import Progress, Workers
 from kst.errors import KstError, quoted, warn
-from kst.formats.files import PathLike, clean, naming
+from kst.files import PathLike, clean, naming
 from kst.models.model import Model
 from kst.responses import Responses, ResponsesLike
 from kst.structures.structure import Structure

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from kst.errors import KstError
-from kst.formats.files import PathLike
+from kst.files import PathLike
 from kst.reading import Reading
 from kst.response_reader.reader import read_responses
 from kst.responses import Responses, ResponsesLike

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import BinaryIO, Literal, TextIO
 
 from kst.errors import KstError
-from kst.formats.files import PathLike, replacing
-from kst.formats.workbook_output import write_workbook
+from kst.files import PathLike, replacing
+from kst.tables.workbook_output import write_workbook
 
 Rows = Iterable[Iterable[object]]
 TableFormat = Literal["xlsx", "csv"]

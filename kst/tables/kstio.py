@@ -8,17 +8,18 @@ from string import ascii_lowercase
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kst.answers import UNKNOWN
 from kst.errors import KstError, warn
-from kst.formats.files import PathLike, naming, read_text, write_text
-from kst.formats.set_table import Cells, Kind
+from kst.files import PathLike, naming, read_text, write_text
 from kst.responses import Responses
 from kst.structures.names import MAX_ITEMS, Domain
 
 SUFFIXES = ".srbt", ".kst", ".txt"
 
-Content = Kind | Literal["data"]
+Cells = NDArray[np.int8]
+Content = Literal["states", "base", "relation", "data"]
 
 _TYPES: dict[str, Content] = {
     "structure": "states",

@@ -13,10 +13,10 @@ import numpy as np
 
 from kst.answers import DONT_KNOW
 from kst.errors import KstError, TooLargeError, warn
-from kst.formats.csv_output import unguarded
-from kst.formats.files import PathLike, check_size, clean, read_text, starts_with
-from kst.formats.table import Row, Table, as_number, keyword
+from kst.files import PathLike, check_size, clean, read_text, starts_with
 from kst.responses import MAX_CELLS
+from kst.tables.csv_output import unguarded
+from kst.tables.table import Row, Table, as_number, keyword
 
 if TYPE_CHECKING:
     import pandas as pd
