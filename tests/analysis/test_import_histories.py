@@ -201,6 +201,12 @@ def test_occasions_that_show_an_order_take_it(tmp_path, names):
     assert exported(db, "assessments").occasion.tolist() == [names[0]] * 8 + [names[1]] * 8
 
 
+def test_an_item_in_other_letter_case_is_not_logged_again(tmp_path):
+    add(db := tmp_path / "log.db", rows := a_test(MONDAY, 2))
+    with pytest.warns(kst.KstWarning, match="letter case"):
+        assert add(db, [(row[0], row[1].upper(), *row[2:]) for row in rows]).run is None
+
+
 def test_two_occasions_of_one_date_are_not_the_same(tmp_path):
     for name in "pre", "post":
         assert add(tmp_path / "log.db", a_test(MONDAY - 36_000, 2, name)).answers == 32

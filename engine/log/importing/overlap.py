@@ -84,29 +84,18 @@ class _Marks:
     rows: list[tuple[str, str, int, float, bool]] = field(default_factory=list)
 
 
-def twins_by_content(
-    new: pd.DataFrame,
-    old: pd.DataFrame,
-    twin: Ints,
-    imported_at: Mapping[int, float],
-    overlap: Overlap | None,
-    names: Mapping[int, str],
-    is_named: bool,
-) -> dict[int, int]:
-    """Fill `twin` where one side has no times, and give each such sitting's assessment.
-
-    `imported_at` has each run's time. `is_named` says that the user named the file's occasion.
-    """
-    versions = _earlier_versions(new, old, twin, imported_at, overlap, names, is_named)
+def pair_within_versions(
+    new: pd.DataFrame, old: pd.DataFrame, twin: Ints, versions: dict[int, int]
+) -> None:
+    """Fill `twin` where one side has no time, within each sitting and its earlier version."""
     ours = new.assign(sitting=new.sitting.map(versions)).dropna(subset="sitting")
     ours, theirs = ours.astype({"sitting": int}), old[old.sitting.isin(versions.values())]
     for keys in ["sitting", "item", "code", "score"], ["sitting", "item", "code"]:
         _pair(ours, theirs[theirs.time.isna()], twin, keys, ["question"])
         _pair(ours[ours.time.isna()], theirs, twin, keys, ["question"])
-    return versions
 
 
-def _earlier_versions(
+def earlier_versions(
     new: pd.DataFrame,
     old: pd.DataFrame,
     twin: Ints,
@@ -115,6 +104,10 @@ def _earlier_versions(
     names: Mapping[int, str],
     is_named: bool,
 ) -> dict[int, int]:
+    """By sitting of the file: the assessment that logs it, where one of the two lacks times.
+
+    `imported_at` has each run's time. `is_named` says that the user named the file's occasion.
+    """
     untimed = {*new.student[new.time.isna()], *old.student[old.time.isna()]}
     students = untimed & set(new.student) & set(old.student)
     new, old = new[new.student.isin(students)], old[old.student.isin(students)]
@@ -128,6 +121,7 @@ def _earlier_versions(
     for id, logged in theirs.items():
         of_student[logged.student].append(id)
 
+    # Pairs of a sitting and an assessment, by whether an occasion joins them and their marks agree.
     sure, doubtful = [], []
     corrected: list[tuple[int, int]] = []
     differing: list[tuple[int, int]] = []
@@ -178,7 +172,9 @@ def _earlier_versions(
     # Two tests of one class may well agree on a few students, but a grown file agrees on all.
     if alike and len(alike) >= len(changed):
         raise _question(who(alike), who(changed))
-    return dict(list(versions.items())[: len(versions) - len(alike)])
+    for sitting in alike:
+        del versions[sitting]
+    return versions
 
 
 def _marks(answers: pd.DataFrame, is_left: Any) -> dict[int, _Marks]:

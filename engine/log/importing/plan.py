@@ -15,15 +15,21 @@ from engine.log.importing.answers import (
     microseconds,
     rows_of,
 )
-from engine.log.importing.overlap import Overlap, twins_by_content, twins_by_time
+from engine.log.importing.overlap import (
+    Overlap,
+    earlier_versions,
+    pair_within_versions,
+    twins_by_time,
+)
 from engine.log.importing.sittings import cut, merged, mostly_repeats, with_moments
 from engine.log.importing.students import NO_COHORT, find_students, warn_of_other_names
 from engine.log.importing.writing import Rewrite, rewrite_of
 from engine.log.store import Log, Run
 from kst.bits import Ints
-from kst.errors import warn
+from kst.errors import quoted, warn
 from kst.models.model import Model
 from kst.responses import Student
+from kst.spelling import alike, folded
 from kst.structures.structure import Structure
 
 
@@ -68,12 +74,14 @@ def plan_import(log: Log, request: Request) -> Plan | None:
     ids = find_students(log, request.people, [run.id for run in format_1])
     names = {id: person.name for id, person in zip(ids, request.people, strict=True)}
     new = request.answers.assign(student=np.array(ids)[request.answers.student])
-    model, family = _family(log, imports, request)
+    model, family, spellings = _family(log, imports, request)
+    new["item"] = new["item"].replace(spellings) if spellings else new["item"]
     old = logged_answers(log, ids, (run.id for run in family))
     twin = twins_by_time(new, old, request.overlap, names)
-    versions = twins_by_content(
+    versions = earlier_versions(
         new, old, twin, imported_at, request.overlap, names, request.is_named
     )
+    pair_within_versions(new, old, twin, versions)
     if (twin >= 0).all():
         _warn_of_another_structure(log, log.run(int(old.run[twin[0]])), request)
         return None
@@ -144,8 +152,10 @@ def _without_prerequisites(items: Sequence[str] | set[str]) -> Structure:
     return Structure.from_prerequisites([], sorted(items))
 
 
-def _family(log: Log, imports: Sequence[Run], request: Request) -> tuple[Model, list[Run]]:
-    """The model, and the earlier imports that form one history with this one.
+def _family(
+    log: Log, imports: Sequence[Run], request: Request
+) -> tuple[Model, list[Run], dict[str, str]]:
+    """The model, the earlier imports that form one history with this one, and their spellings.
 
     Imports without a model share one that has all of their items, so that they are analyzed as one.
     """
@@ -154,7 +164,7 @@ def _family(log: Log, imports: Sequence[Run], request: Request) -> tuple[Model, 
         stated = model.to_dict()
         by_model = {run.model_id: run for run in runs}
         ids = {id for id, run in by_model.items() if log.model(run).to_dict() == stated}
-        return model, [run for run in runs if run.model_id in ids]
+        return model, [run for run in runs if run.model_id in ids], {}
 
     def had_no_model(run: Run) -> bool:
         if "has_model" in run.details:
@@ -162,8 +172,10 @@ def _family(log: Log, imports: Sequence[Run], request: Request) -> tuple[Model, 
         return log.model(run).structure == _without_prerequisites(set(run.item_ids))
 
     family = list(filter(had_no_model, runs))
-    items = set(request.items).union(*(run.item_ids for run in family))
-    return Model(_without_prerequisites(items)), family
+    ours, theirs = set(request.items), {item for run in family for item in run.item_ids}
+    if spellings := alike(sorted(ours - theirs), sorted(theirs - ours), folded):
+        warn(f"Apart from letter case or spaces, these are items of the log: {quoted(spellings)}.")
+    return Model(_without_prerequisites(ours - spellings.keys() | theirs)), family, spellings
 
 
 def _rebuilt(
