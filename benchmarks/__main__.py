@@ -3,7 +3,16 @@
 import subprocess
 import sys
 
-TIMINGS = "features", "assessment", "structures speed", "classical", "gain speed", "items", "server"
+TIMINGS = (
+    "features",
+    "reading",
+    "assessment",
+    "structures speed",
+    "classical",
+    "gain speed",
+    "items",
+    "server",
+)
 
 for timing in TIMINGS:
     subprocess.run([sys.executable, "-m", *f"benchmarks.{timing}".split()], check=True)
