@@ -16,8 +16,8 @@ import numpy as np
 import engine
 import kst
 from benchmarks.common import SHARED, print_rows
-from engine.analysis.careless import PairModel
-from engine.analysis.study import analyze
+from engine.analysis.validity.careless import PairModel
+from engine.analysis.validity.study import analyze
 from engine.simulation.population import Population
 
 GRAPHS, LOGS = SHARED / "data/graphs", SHARED / "data/logs"

@@ -15,11 +15,11 @@ from scipy import stats
 import engine
 import kst
 from benchmarks.common import SHARED, best_time, print_rows
-from engine.gain import critical, significance
-from engine.gain.comparison import ERRORS, compare_estimators
-from engine.gain.logged import mastery_change
-from engine.gain.measure import measure_gain
-from engine.gain.trees import decision_trees
+from engine.analysis.gain.change import mastery_change
+from engine.analysis.gain.estimators.comparison import ERRORS, compare_estimators
+from engine.analysis.gain.estimators.trees import decision_trees
+from engine.analysis.gain.measure import measure_gain
+from engine.analysis.gain.statistics import critical, significance
 
 
 def simulated_tests(

@@ -15,8 +15,8 @@ import pandas as pd
 import kst
 from benchmarks.common import SHARED, print_rows
 from engine import Assessment
-from engine.evaluation.replay import Split, replay
-from engine.evaluation.study import scores
+from engine.analysis.prediction.evaluation import scores
+from engine.analysis.prediction.replay import Split, replay
 from engine.simulation.population import Population
 from kst.bits import members
 from kst.fitting.classes import expected_counts, fit_classes

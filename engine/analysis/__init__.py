@@ -1,1 +1,1 @@
-"""The validity study of a log, after Cosyn et al., "Assessing Mathematical Knowledge"."""
+"""What answers show: validity, prediction, agreement between structures, and learning."""

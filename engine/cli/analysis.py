@@ -2,9 +2,9 @@
 
 import textwrap
 
-from engine.analysis.headline import FIGURES
-from engine.analysis.study import Study
-from engine.analysis.verdict import verdict
+from engine.analysis.validity.headline import FIGURES
+from engine.analysis.validity.study import Study
+from engine.analysis.validity.verdict import verdict
 from engine.cli.output import print_facts, print_table, say
 
 _MOST_FINDINGS = 10

@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from engine.analysis.gain import wording
 from engine.cli.flags import with_flags
 from engine.cli.output import print_table, say
-from engine.gain import wording
 from kst.errors import counted, quoted
 from kst.plain import plain
 from kst.tables.csv_output import write_table
@@ -13,8 +13,8 @@ from kst.tables.csv_output import write_table
 if TYPE_CHECKING:
     import pandas as pd
 
-    from engine.gain.logged import MasteryChange
-    from engine.gain.measure import LearningGain
+    from engine.analysis.gain.change import MasteryChange
+    from engine.analysis.gain.measure import LearningGain
 
 _MOST_ITEMS = 15
 _SHOWN = {

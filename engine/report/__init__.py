@@ -1,1 +1,1 @@
-"""Self-contained HTML reports."""
+"""What self-contained HTML reports share. Each analysis keeps its own templates and charts."""

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -48,9 +48,10 @@ def image(axes: Axes) -> str:
     return "data:image/svg+xml;base64," + base64.b64encode(drawn.getvalue()).decode()
 
 
-def render(template: str, **context: Any) -> str:
+def render(package: str, template: str, **context: Any) -> str:
+    """A template of `package`, which may use the shared ones."""
     environment = Environment(
-        loader=PackageLoader("engine.report"),
+        loader=ChoiceLoader([PackageLoader(package), PackageLoader("engine.report")]),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

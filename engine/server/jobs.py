@@ -39,8 +39,8 @@ def answers_table(room: Classroom, cohort: str | None, format: TableFormat) -> b
 
 
 def report(room: Classroom) -> str:
-    from engine.analysis.study import analyze  # these take a second to import
-    from engine.report.validity import validity_report
+    from engine.analysis.validity.report import validity_report
+    from engine.analysis.validity.study import analyze  # these take a second to import
 
     return validity_report(analyze(room.log, _live_runs(room), workers=1))
 

@@ -9,7 +9,7 @@ import pytest
 
 import engine
 import kst
-from engine.analysis.study import analyze
+from engine.analysis.validity.study import analyze
 from engine.log.exporting import export_table
 from engine.log.importing import import_responses
 from engine.log.replay import replay

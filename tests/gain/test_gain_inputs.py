@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from engine.gain.measure import measure_gain
+from engine.analysis.gain.measure import measure_gain
 from kst.answers import DONT_KNOW
 from kst.errors import KstError
 

@@ -8,7 +8,7 @@ import openpyxl
 import pytest
 
 import kst
-from engine.gain.measure import measure_gain
+from engine.analysis.gain.measure import measure_gain
 from kst.formats.response_output import write_responses
 
 RIGHT, WRONG = True, False

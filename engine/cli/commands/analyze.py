@@ -55,14 +55,14 @@ def command(
     Example:
       kst analyze study.db --report report.html
     """
-    from engine.analysis.study import analyze
+    from engine.analysis.validity.study import analyze
     from engine.cli.analysis import print_study
     from kst.files import write_text
 
     with progress_bar("Predicting") as progress:
         study = analyze(db, progress=progress, **chosen, **settings)
     if report:
-        from engine.report.validity import validity_report
+        from engine.analysis.validity.report import validity_report
 
         write_text(report, validity_report(study))
     if as_json:

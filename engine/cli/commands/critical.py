@@ -32,7 +32,7 @@ def command(
     """
     from dataclasses import asdict
 
-    from engine.gain.critical import TABLE_ROWS, critical_values, table_test
+    from engine.analysis.gain.statistics.critical import TABLE_ROWS, critical_values, table_test
 
     choices = int(options) if options and options.isdecimal() else options
     tested = {name: value for name, value in seen.items() if value is not None}

@@ -34,10 +34,10 @@ def command(
     """
     from shlex import quote
 
-    from engine.analysis.study import analyze
+    from engine.analysis.validity.report import validity_report
+    from engine.analysis.validity.study import analyze
     from engine.cli.analysis import print_study
     from engine.cli.simulation import print_simulation, simulation_as_dict
-    from engine.report.validity import validity_report
     from engine.simulation.study import simulate
     from kst.files import write_text
     from kst.formats.structure_files import read_as_course

@@ -43,8 +43,8 @@ def command(csv: Path | None, as_json: bool, **given: Any) -> None:
     kst estimators --csv errors.csv
     kst estimators --students 25 --mu 0.3 --gamma 0.2 --alpha 0.02 --p 0.2,0.35
     """
-    from engine.gain.comparison import compare_estimators
-    from engine.gain.trees import decision_trees
+    from engine.analysis.gain.estimators.comparison import compare_estimators
+    from engine.analysis.gain.estimators.trees import decision_trees
     from kst.plain import plain
     from kst.tables.csv_output import write_table
 

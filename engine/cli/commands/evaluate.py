@@ -62,12 +62,12 @@ def command(
     """
     if len(files) not in (1, 2):
         raise click.UsageError("Give RESPONSES, or STRUCTURE and RESPONSES.")
+    from engine.analysis.prediction.evaluation import evaluate
     from engine.cli.inputs import load_responses
-    from engine.evaluation.study import evaluate
     from kst.formats.structure_files import read_as_course
 
     if plot:
-        from engine.report.evaluation import check_plot_name, write_plot
+        from engine.analysis.prediction.plot import check_plot_name, write_plot
 
         check_plot_name(plot)
     course = read_as_course(files[0], **reading) if len(files) == 2 else None

@@ -15,8 +15,8 @@ from engine.cli.options import (
 from engine.cli.output import print_json, say
 
 if TYPE_CHECKING:
-    from engine.gain.logged import MasteryChange
-    from engine.gain.measure import LearningGain
+    from engine.analysis.gain.change import MasteryChange
+    from engine.analysis.gain.measure import LearningGain
 
 _FOR_A_LOG, _FOR_BOTH = {"runs", "cohort"}, {"level", "seed", "workers"}
 
@@ -114,14 +114,14 @@ def command(
     found: LearningGain | MasteryChange
     is_log = post is None and is_database(pre)
     if is_log:
-        from engine.gain.logged import mastery_change
+        from engine.analysis.gain.change import mastery_change
 
         _refuse(stated.keys() - _FOR_A_LOG - _FOR_BOTH, "two tests")
         found = mastery_change(pre, **stated)
     elif is_database(pre) or (post and is_database(post)):
         raise click.UsageError("Give two tests, PRE and POST, or one log of assessments.")
     else:
-        from engine.gain.measure import measure_gain
+        from engine.analysis.gain.measure import measure_gain
 
         _refuse(stated.keys() & _FOR_A_LOG, "a log")
         found = measure_gain(pre, post, **stated)

@@ -1,0 +1,1 @@
+"""Which estimator to use: the comparative simulations, their trees, and the advice."""

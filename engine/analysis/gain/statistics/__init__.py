@@ -1,0 +1,1 @@
+"""The estimates of learning, with their intervals and tests."""

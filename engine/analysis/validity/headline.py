@@ -1,0 +1,104 @@
+"""The study's main figures, with intervals from resampling the students."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from engine.analysis.validity.careless import Method, PairModel
+from engine.analysis.validity.final_state import corrected_point_biserial, state_tables
+from engine.analysis.validity.observations import Pairs, Predictions, Walks
+from engine.analysis.validity.statistics import percentile, phi, tetrachoric
+from engine.analysis.validity.vincent import correlations_at
+from engine.workers import Workers, spread
+from kst.bits import Bools, Floats, Ints
+from kst.statistics import Z_95, auroc, ranks, ratio
+
+BOOTSTRAP = 200
+MIN_STUDENTS = 20  # with fewer, resampling them understates the uncertainty
+
+# Each figure's name in words, and the paper's value where it has one.
+FIGURES = {
+    "auroc": ("AUROC of the final prediction", None),
+    "auroc_before": ("AUROC before any answer", None),
+    "accuracy": ("Accuracy of the final state", None),
+    "point_biserial": ("Point biserial, median", 0.46),
+    "tetrachoric": ("Tetrachoric, median", 0.68),
+    "tetrachoric_grouped": ("Tetrachoric, grouped", 0.80),
+    "phi": ("Phi, median", 0.43),
+    "phi_grouped": ("Phi, grouped", 0.58),
+    "corrected": ("Point biserial corrected for careless errors", 0.67),
+    "careless": ("Careless rate, median", 0.19),
+    "careless_pooled": ("Careless rate, pooled", None),
+    "mastery": ("Mastery rate, median", 0.93),
+    "mastery_tenth": ("Mastery rate, 10th percentile", 0.83),
+    "mastery_pooled": ("Mastery rate, pooled", None),
+}
+_CORRELATIONS = "point_biserial", "tetrachoric", "phi", "corrected"
+_JOB = 25  # resamples
+
+
+@dataclass(frozen=True)
+class Headline:
+    """The four masks hold the items that are not too sparse, and stay the same in resamples."""
+
+    students: int
+    predictions: Predictions
+    pairs: Pairs
+    walks: Walks
+    guess: Floats
+    method: Method
+    has_curve: Bools
+    has_phi: Bools
+    has_careless: Bools
+    has_mastery: Bools
+
+    def table(self, resamples: int, seed: int, workers: Workers = None) -> pd.DataFrame:
+        """By figure: the estimate, and 1.96 bootstrap standard errors to either side."""
+        estimate = pd.Series(self.figures(np.ones(self.students)))
+        numbers = range(resamples if self.students >= MIN_STUDENTS else 0)
+        jobs = [(seed, numbers[start : start + _JOB]) for start in numbers[::_JOB]]
+        drawn = [row for rows in spread(self.resampled, jobs, workers) for row in rows]
+        reach = Z_95 * pd.DataFrame(drawn, columns=estimate.index, dtype=float).std()
+        least = [-1 if name.startswith(_CORRELATIONS) else 0 for name in estimate.index]
+        low, high = np.maximum(estimate - reach, least), np.minimum(estimate + reach, 1)
+        return pd.DataFrame({"estimate": estimate, "low": low, "high": high}).rename_axis("figure")
+
+    def resampled(self, job: tuple[int, range]) -> list[dict[str, float]]:
+        seed, numbers = job
+        size = self.students
+        draws = (np.random.default_rng([seed, 1, n]).integers(size, size=size) for n in numbers)
+        return [self.figures(np.bincount(draw, minlength=size).astype(float)) for draw in draws]
+
+    @cached_property
+    def _ranks(self) -> tuple[Ints, Ints]:
+        return ranks(self.predictions.course[:, 0]), ranks(self.predictions.probability)
+
+    def figures(self, times: Floats) -> dict[str, float]:
+        """With each student counted so many times."""
+        predictions, pairs, walks = self.predictions, self.pairs, self.walks
+        weights = times[predictions.student]
+        tables = state_tables(predictions, weights)
+        grouped = tables.sum(axis=1)
+        counts = pairs.cross(pairs.extra, pairs.ordinary, times[pairs.student])
+        slips = PairModel(counts, self.guess, self.method)
+        epsilon = np.where(self.has_careless, slips.estimates()[0], np.nan)
+        _, _, failed, mastered = walks.cross(walks.finished, walks.mastered, times[walks.student])
+        mastery = ratio(mastered, failed + mastered)[self.has_mastery]
+        return {
+            "auroc": auroc(self._ranks[1], predictions.correct, weights),
+            "auroc_before": auroc(self._ranks[0], predictions.correct, weights),
+            "accuracy": float(ratio(grouped[0] + grouped[3], grouped.sum())),
+            "point_biserial": percentile(correlations_at(predictions, -1, weights)[self.has_curve]),
+            "tetrachoric": percentile(tetrachoric(tables[:, self.has_phi])),
+            "tetrachoric_grouped": float(tetrachoric(grouped)),
+            "phi": percentile(phi(tables[:, self.has_phi])),
+            "phi_grouped": float(phi(grouped)),
+            "corrected": corrected_point_biserial(tables, epsilon),
+            "careless": percentile(epsilon),
+            "careless_pooled": slips.pooled().estimates()[0].item(),
+            "mastery": percentile(mastery),
+            "mastery_tenth": percentile(mastery, 10),
+            "mastery_pooled": float(ratio(mastered.sum(), (failed + mastered).sum())),
+        }

@@ -1,0 +1,109 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import log_loss, roc_auc_score
+
+import kst
+from engine.analysis.prediction.evaluation import evaluate, scores
+from engine.analysis.prediction.replay import Split, replay
+from kst.response_reader.reader import as_responses
+
+NAMES = list("abcdefghijkl")
+PAIRS = [(NAMES[i], NAMES[i + 1]) for i in range(0, 12, 2)]
+TRUE = kst.Structure.from_prerequisites(PAIRS, NAMES)
+
+
+def simulate(count):
+    rng = np.random.default_rng(0)
+    states = rng.random((count, 12)) < rng.uniform(0.45, 0.95, (count, 1))
+    states[:, 1::2] &= states[:, ::2]
+    right = rng.random(states.shape) < np.where(states, 0.9, 0.03)
+    return pd.DataFrame(right.astype(float), columns=NAMES)
+
+
+def test_the_split_follows_the_protocol():
+    split = Split.of(as_responses(simulate(11)))
+    assert split.training.people == ("1", "2", "3", "4", "6", "7", "8", "9")
+    hidden = split.hidden.wide().notna()
+    assert ["".join(hidden.columns[row]) for row in hidden.to_numpy()] == ["aei", "dhl", "cgk"]
+    assert (split.visible.wide().notna() == ~hidden).all(axis=None)
+
+
+def test_a_log_is_numbered_by_id_and_keeps_first_answers():
+    person, item = np.array([0, 1, 1, 1]), np.array([0, 0, 1, 1])
+    log = kst.Responses(("10", "9"), ("30", "4"), person, item, np.int8([1, 1, 0, 1]))
+    split = Split.of(log)
+    assert (split.training.people, split.hidden.pairs(0)) == (("10",), [("4", False)])
+
+
+@pytest.mark.parametrize("method", ["exact", "published"])
+def test_hidden_answers_never_reach_the_predictions(method):
+    frame, model = simulate(20), kst.Model(TRUE)
+    split = Split.of(as_responses(frame))
+    before = replay(model, split, 4, method)
+    split.hidden.answer[:] ^= 1
+    assert (replay(model, split, 4, method) == before).all()
+    assert not np.allclose(before[0], before[4])
+
+
+def test_the_first_and_last_predictions_are_the_models():
+    frame, model = simulate(30), kst.Model(TRUE)
+    frame.iloc[5, :] = np.nan
+    frame.iloc[10, [0, 1, 3, 4, 5, 7, 8, 9, 11]] = np.nan  # only hidden answers are left
+    split = Split.of(as_responses(frame))
+    predictions, at = replay(model, split, 9), (split.hidden.person, split.hidden.item)
+    assert predictions[0] == pytest.approx(np.array([*model.predict().values()])[at[1]])
+    for row in predictions[-2:]:
+        assert row == pytest.approx(model.predict(split.visible).to_numpy()[at])
+
+
+def test_scores_equal_scikit_learns():
+    rng = np.random.default_rng(0)
+    predictions, right = rng.integers(1, 10, (1, 200)) / 10, rng.random(200) < 0.6
+    (row,) = scores(predictions, right).itertuples()
+    assert row.log_loss == pytest.approx(log_loss(right, predictions[0]))
+    assert row.auroc == pytest.approx(roc_auc_score(right, predictions[0]))
+
+
+def test_a_wrong_structure_hurts():
+    wrong = kst.Structure.from_prerequisites(
+        list(zip(NAMES[:0:-1], NAMES[-2::-1], strict=True)), NAMES
+    )
+    evaluation = evaluate(simulate(600), wrong)
+    assert evaluation.helps is False
+    assert "hurts" in evaluation.verdict()[0]
+
+
+def test_the_command_gives_a_table_a_plot_and_a_verdict(cli):
+    simulate(1500).to_csv("answers.csv", index=False)
+    kst.write_structure(TRUE, "course.csv")
+    result = cli.json("evaluate", "course.csv", "answers.csv", "--plot", "curve.png")
+    assert result["structure_helps"] is True
+    assert (result["test_students"], result["hidden_answers"]) == (300, 900)
+    losses = [row["log_loss"] for row in result["curve"]]
+    assert [row["questions"] for row in result["curve"]] == list(range(10))
+    enough = losses[0] - 0.9 * (losses[0] - result["all_visible"]["log_loss"])
+    count = result["enough_questions"]
+    assert losses[count] <= enough < min(losses[:count])
+    assert Path("curve.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_fitted_model_is_used_as_it_is(cli):
+    simulate(10).to_csv("answers.csv", index=False)
+    model = kst.Model(TRUE, fitted=True)
+    kst.write_model(model, "model.json")
+    result = cli("evaluate", "model.json", "answers.csv", "--questions", 2)
+    split = Split.of(as_responses(simulate(10)))
+    loss = scores(replay(model, split, 2), split.hidden.correct)["log_loss"][0]
+    assert f"{loss:.3f}" in result.stdout and "only 2" in result.stdout
+    assert "used as it is" in result.stderr
+
+
+def test_mistakes_are_named(cli):
+    simulate(1).to_csv("one.csv", index=False)
+    assert "too few answers" in cli.error("evaluate", "one.csv")
+    assert "RESPONSES" in cli.error("evaluate")
+    assert ".png" in cli.error("evaluate", "one.csv", "--plot", "curve.txt")
+    assert "questions must be" in cli.error("evaluate", "one.csv", "--questions", 0)
