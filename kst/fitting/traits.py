@@ -21,8 +21,8 @@ from kst.fitting.expectation import Counts, Tables
 from kst.fitting.shrinkage import Block, Values
 from kst.models.model import Model
 from kst.models.priors import CLASSES, depth_prior
+from kst.structures.clause_family import ClauseFamily
 from kst.structures.family import Family
-from kst.structures.rules import Rules
 
 _RATES = "guess", "careless"
 _LIMIT = 12.0  # on logits, which keeps every probability clear of 0 and 1
@@ -165,7 +165,7 @@ def _sigmoid(x: Floats) -> Floats:
 def _inheritance(family: Family) -> "csr_array[np.float64]":
     """[notion, source]: what each takes over from those that it needs, so neighbours are alike."""
     taken = step = csr_array(eye_array(family.size))
-    if isinstance(family, Rules):
+    if isinstance(family, ClauseFamily):
         needs = to_matrix([union(own) for own in family.clauses], family.size)
         parents = csr_array(needs).multiply(_INHERITED / needs.sum(axis=1).clip(1)[:, None]).tocsr()
         while step.nnz:

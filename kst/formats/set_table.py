@@ -10,8 +10,8 @@ from kst.bits import from_matrix, to_matrix, transpose, union
 from kst.errors import KstError, quoted, warn
 from kst.files import PathLike
 from kst.response_reader.words import REMARKS
+from kst.structures.clause_family import ClauseFamily
 from kst.structures.names import Domain
-from kst.structures.rules import Rules
 from kst.structures.structure import Structure
 from kst.tables.csv_output import write_table
 from kst.tables.kstio import Cells
@@ -181,29 +181,29 @@ def to_cells(structure: Structure, kind: Kind) -> Cells:
     """The table of a kind. A kind that would add states is refused."""
     if kind == "states":
         return structure.state_matrix().view(np.int8)
-    rules = _rules(structure, "A base" if kind == "base" else "A relation")
+    space = _as_space(structure, "A base" if kind == "base" else "A relation")
     if kind == "base":
-        return _by_item(structure, rules.base or [0])
-    if any(len(own) != 1 for own in rules.clauses):
+        return _by_item(structure, space.base or [0])
+    if any(len(own) != 1 for own in space.clauses):
         raise KstError(
             "A relation cannot hold alternative prerequisites or an item that is in no state. "
             "Write a base instead; `kst validate --show relation` prints the surmise relation."
         )
-    return _by_item(structure, transpose(rules.necessary, rules.size))[structure.notion_of]
+    return _by_item(structure, transpose(space.necessary, space.size))[structure.notion_of]
 
 
 def marked_base(structure: Structure) -> Cells:
     """The base as kstIO writes it: 1 for the items whose atom the set is, and 2 for its others."""
-    rules = structure.family.span
-    owners = dict.fromkeys(rules.base or [0], 0)
-    for notion in range(rules.size):
-        for atom in rules.atoms(notion):
+    space = structure.family.span
+    owners = dict.fromkeys(space.base or [0], 0)
+    for notion in range(space.size):
+        for atom in space.atoms(notion):
             owners[atom] |= 1 << notion
     held, owned = _by_item(structure, list(owners)), _by_item(structure, list(owners.values()))
     return np.int8(2) * held - owned
 
 
-def _rules(structure: Structure, holder: str) -> Rules:
+def _as_space(structure: Structure, holder: str) -> ClauseFamily:
     if not structure.family.is_span:
         raise KstError(
             f"{holder} stands for all unions of its sets, the empty one too, and would add states "
@@ -222,11 +222,11 @@ def write_set_table(path: PathLike, items: tuple[str, ...], cells: Cells) -> Non
 
 def write_surmise_function(structure: Structure, path: PathLike) -> None:
     """One row for each atom of each item, as kstIO has it."""
-    rules = _rules(structure, "A surmise function")
+    space = _as_space(structure, "A surmise function")
     rows = [
         [item, *row]
         for item, notion in zip(structure.items, structure.notion_of.tolist(), strict=True)
-        for row in _by_item(structure, rules.atoms(notion)).tolist()
+        for row in _by_item(structure, space.atoms(notion)).tolist()
     ]
     if not rows:
         raise KstError("No item is in any state, so there is no surmise function to write.")

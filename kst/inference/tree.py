@@ -31,7 +31,7 @@ class _Tree:
     rows: int
 
 
-def circuit_of_rules(
+def circuit_of_clauses(
     clauses: Sequence[Sequence[int]],
     necessary: Sequence[int],
     max_rows: int = MAX_ROWS,

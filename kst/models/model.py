@@ -17,8 +17,8 @@ from kst.models.rates import CARELESS, DONT_KNOW_STRENGTH, GUESS, ByItem, Rates,
 from kst.models.thinning import largest_states, tractable
 from kst.response_reader.reader import as_responses
 from kst.responses import Responses, ResponsesLike
+from kst.structures.clause_family import ClauseFamily
 from kst.structures.family import Family
-from kst.structures.rules import Rules
 from kst.structures.structure import State, Structure
 
 if TYPE_CHECKING:
@@ -254,4 +254,6 @@ def _clauses_by_name(structure: Structure, family: Family) -> dict[str, list[lis
 
 def _family_by_name(structure: Structure, clauses: Mapping[str, list[list[str]]]) -> Family:
     notions = {notion[0]: q for q, notion in enumerate(structure.notions)}
-    return Rules([[mask_of(notions[r] for r in c) for c in clauses[name]] for name in notions])
+    return ClauseFamily(
+        [[mask_of(notions[r] for r in c) for c in clauses[name]] for name in notions]
+    )

@@ -7,11 +7,11 @@ import numpy as np
 
 from kst.bits import Bools, Floats, from_matrix, members, to_matrix, union
 from kst.errors import TooLargeError
-from kst.inference.tree import circuit_of_rules
+from kst.inference.tree import circuit_of_clauses
 from kst.models.learning_order import LearningOrder
+from kst.structures.clause_family import ClauseFamily
 from kst.structures.clauses import closure, largest_state
 from kst.structures.family import Family
-from kst.structures.rules import Rules
 
 EXACT_ROWS = 40_000  # about 10 ms a question
 THINNED_ROWS = 12_000
@@ -24,28 +24,30 @@ _thinned: WeakKeyDictionary[Family, Family | None] = WeakKeyDictionary()
 def tractable(family: Family) -> Family:
     """The family itself if its tree is within the budget, and otherwise one with more states."""
     if family not in _thinned:
-        fits = not isinstance(family, Rules) or _compile(family, EXACT_ROWS)
+        fits = not isinstance(family, ClauseFamily) or _compile(family, EXACT_ROWS)
         _thinned[family] = None if fits else thinned(family.span)
     return _thinned[family] or family
 
 
-def _compile(rules: Rules, rows: int) -> bool:
+def _compile(space: ClauseFamily, rows: int) -> bool:
     try:
-        rules.circuit = circuit_of_rules(rules.clauses, rules.necessary, rows, thorough=False)
+        space.circuit = circuit_of_clauses(space.clauses, space.necessary, rows, thorough=False)
     except TooLargeError:
         return False
     return True
 
 
-def thinned(rules: Rules, rows: int = THINNED_ROWS) -> Rules:
+def thinned(space: ClauseFamily, rows: int = THINNED_ROWS) -> ClauseFamily:
     """Keep as many of the most informative prerequisites as fit into a tree of so many rows."""
-    edges = sorted(_edge_values(rules), reverse=True)
+    edges = sorted(_edge_values(space), reverse=True)
 
-    def keeping(count: int) -> Rules:
-        kept = [0] * rules.size
+    def keeping(count: int) -> ClauseFamily:
+        kept = [0] * space.size
         for _, notion, prerequisite in edges[:count]:
             kept[notion] |= 1 << prerequisite
-        return Rules([[clause & kept[q] for clause in own] for q, own in enumerate(rules.clauses)])
+        return ClauseFamily(
+            [[clause & kept[q] for clause in own] for q, own in enumerate(space.clauses)]
+        )
 
     # One prerequisite for each notion gives a forest, which always fits.
     low, high = sum(value == np.inf for value, _, _ in edges), len(edges)
@@ -60,13 +62,13 @@ def thinned(rules: Rules, rows: int = THINNED_ROWS) -> Rules:
     return best
 
 
-def _edge_values(rules: Rules) -> Iterator[tuple[float, int, int]]:
+def _edge_values(space: ClauseFamily) -> Iterator[tuple[float, int, int]]:
     """How long, over random orders of learning, each prerequisite alone holds its notion back."""
-    needs = [union(own) for own in rules.clauses]
+    needs = [union(own) for own in space.clauses]
     order = LearningOrder(
-        [[own & rules.necessary[q] & rules.covered] for q, own in enumerate(needs)]
+        [[own & space.necessary[q] & space.covered] for q, own in enumerate(needs)]
     )
-    times = order.times(np.random.default_rng(0).exponential(size=(rules.size, _SAMPLED_ORDERS)))
+    times = order.times(np.random.default_rng(0).exponential(size=(space.size, _SAMPLED_ORDERS)))
     for notion, own in enumerate(needs):
         left, waited = list(members(own)), np.zeros(_SAMPLED_ORDERS)
         while left:
@@ -76,27 +78,27 @@ def _edge_values(rules: Rules) -> Iterator[tuple[float, int, int]]:
             waited = np.maximum(waited, times[prerequisite])
 
 
-def largest_states(rules: Rules, sets: Bools) -> Bools:
+def largest_states(space: ClauseFamily, sets: Bools) -> Bools:
     """The largest state inside each row of a [set, notion] matrix."""
     kept, size = np.ascontiguousarray(sets.T), -1
-    clauses = [[list(members(clause)) for clause in own] for own in rules.clauses]
-    order = np.argsort(rules.depths).tolist()
+    clauses = [[list(members(clause)) for clause in own] for own in space.clauses]
+    order = np.argsort(space.depths).tolist()
     while size != (size := int(kept.sum())):
         for q in order:
             kept[q] &= np.any([kept[clause].all(axis=0) for clause in clauses[q]], axis=0)
     return kept.T
 
 
-def into_state(rules: Rules, guess: Bools, points: Floats) -> Bools:
+def into_state(space: ClauseFamily, guess: Bools, points: Floats) -> Bools:
     """A state near a set: the largest inside it, grown wherever that gains points."""
     (wanted,) = from_matrix(guess[None])
-    state, score = largest_state(rules.clauses, wanted), points.tolist()
+    state, score = largest_state(space.clauses, wanted), points.tolist()
     grown = True
     while grown:
         grown = False
         for notion in members(wanted & ~state):
-            for clause in rules.clauses[notion]:
-                reach = closure(clause | 1 << notion, rules.necessary) | state
-                if sum(score[q] for q in members(reach & ~state)) > 0 and reach in rules:
+            for clause in space.clauses[notion]:
+                reach = closure(clause | 1 << notion, space.necessary) | state
+                if sum(score[q] for q in members(reach & ~state)) > 0 and reach in space:
                     state, grown = reach, True
-    return to_matrix([state], rules.size).ravel()
+    return to_matrix([state], space.size).ravel()

@@ -1,14 +1,15 @@
 """The axioms, each as a search for a few states that break it. None means that it holds."""
 
 from kst.bits import members, union
+from kst.structures.clause_family import ClauseFamily
 from kst.structures.clauses import largest_state
+from kst.structures.family import Family
 from kst.structures.listing import Listing
-from kst.structures.rules import Rules
 
 Pair = tuple[int, int]
 
 
-def missing_intersection(family: Rules | Listing) -> Pair | None:
+def missing_intersection(family: Family) -> Pair | None:
     """Two states whose intersection is no state."""
     if isinstance(family, Listing):
         everything = family.everything
@@ -24,22 +25,22 @@ def missing_intersection(family: Rules | Listing) -> Pair | None:
     return first, family.atom_within(notion, family.everything ^ 1 << optional)
 
 
-def blocked_step(rules: Rules, whole: int) -> Pair | None:
+def blocked_step(space: ClauseFamily, whole: int) -> Pair | None:
     """Two states with none in between that are several items apart.
 
     `whole` has the notions of several items. In a space, this is what breaks well-gradedness.
     """
     if merged := sorted(
-        members(whole & rules.covered), key=lambda q: rules.necessary[q].bit_count()
+        members(whole & space.covered), key=lambda q: space.necessary[q].bit_count()
     ):
-        upper = rules.atom_within(merged[0], rules.everything)
-        return largest_state(rules.clauses, upper ^ 1 << merged[0]), upper
-    if not rules.missing_path:
+        upper = space.atom_within(merged[0], space.everything)
+        return largest_state(space.clauses, upper ^ 1 << merged[0]), upper
+    if not space.missing_path:
         return None
-    upper = rules.missing_path[1]
-    while removable := rules.inner_fringe(upper):
+    upper = space.missing_path[1]
+    while removable := space.inner_fringe(upper):
         upper ^= removable & -removable
-    below = (largest_state(rules.clauses, upper ^ 1 << q) for q in members(upper))
+    below = (largest_state(space.clauses, upper ^ 1 << q) for q in members(upper))
     return max(below, key=int.bit_count), upper
 
 

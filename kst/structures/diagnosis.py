@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from kst.bits import from_matrix, mask_of, members, union
 from kst.errors import KstError, TooLargeError, quoted
 from kst.structures import axioms
+from kst.structures.clause_family import ClauseFamily
 from kst.structures.clauses import closure
+from kst.structures.family import Family
 from kst.structures.listing import Listing
-from kst.structures.rules import Rules
 from kst.structures.structure import State, Structure
 
 
@@ -91,7 +92,7 @@ class _Judge:
 
     def __init__(self, structure: Structure) -> None:
         self._structure = structure
-        self._family: Rules | Listing
+        self._family: Family
         self._units = structure.notions
         if structure.family.is_span:
             self._family = structure.family.span
@@ -121,7 +122,7 @@ class _Judge:
     def checks(self) -> dict[str, Verdict]:
         family, unless = self._family, self._unless
         merged: Iterable[int] | None
-        if isinstance(family, Rules):
+        if isinstance(family, ClauseFamily):
             whole = mask_of(q for q, unit in enumerate(self._units) if len(unit) > 1)
             no_path = rough = axioms.blocked_step(family, whole)
             dead_end, inconsistent = rough[1] if rough else None, None
@@ -162,7 +163,7 @@ class _Judge:
     def graded(self) -> tuple[list[str], list[str]]:
         """The items that can be added to every state, and those that can be taken from each."""
         family = self._family
-        if isinstance(family, Rules):
+        if isinstance(family, ClauseFamily):
             single = [q for q, unit in enumerate(self._units) if len(unit) == 1]
             forward = mask_of(q for q in single if family.clauses[q] == [0])
             backward = mask_of(filter(family.is_always_removable, single))

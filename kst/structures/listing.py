@@ -7,14 +7,14 @@ from kst.bits import Bools, group_equal, mask_of, members, select, to_matrix, tr
 from kst.errors import TooLargeError
 from kst.inference.circuit import Circuit
 from kst.inference.trie import circuit_of_states
-from kst.structures.family import Family
-from kst.structures.rules import Rules, rules_from_base
+from kst.structures.base_family import BaseFamily
+from kst.structures.clause_family import ClauseFamily, span_of
 from kst.structures.unions import check_listable
 
 MAX_UNIONS = 200_000_000
 
 
-class Listing(Family):
+class Listing(BaseFamily):
     def __init__(self, states: Iterable[int], size: int) -> None:
         self.size = size
         self._members = set(states)
@@ -105,8 +105,9 @@ class Listing(Family):
         return self._closure[1]
 
     @cached_property
-    def span(self) -> Rules:
-        return rules_from_base(self._closure[0], self.size)
+    def span(self) -> ClauseFamily:
+        """The family of all unions of states."""
+        return span_of(self._closure[0], self.size)
 
     @cached_property
     def missing_path(self) -> tuple[int, int] | None:

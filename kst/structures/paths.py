@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from kst.bits import from_matrix, members, minimal, to_matrix
 from kst.errors import TooLargeError
+from kst.structures.clause_family import ClauseFamily
 from kst.structures.family import Family
-from kst.structures.rules import Rules
 from kst.structures.unions import check_listable, most_listed
 
 MAX_NEIGHBOURS = 200_000
@@ -18,7 +18,9 @@ def covers(family: Family, state: int) -> list[int]:
     if family.is_accessible_space:
         return [state | 1 << q for q in members(family.outer_fringe(state))]
     larger = {state | other for other in family.generators() if other & ~state}
-    return minimal(larger if isinstance(family, Rules) else filter(family.__contains__, larger))
+    return minimal(
+        larger if isinstance(family, ClauseFamily) else filter(family.__contains__, larger)
+    )
 
 
 def neighbourhood(family: Family, sizes: list[int], state: int, distance: int) -> list[int]:

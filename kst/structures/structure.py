@@ -10,11 +10,11 @@ from kst.bits import Bools, Ints, mask_of, members, minimal, select, to_matrix, 
 from kst.checks import whole_number
 from kst.errors import KstError, quoted, warn
 from kst.structures import paths
+from kst.structures.clause_family import ClauseFamily, span_of
 from kst.structures.clauses import Clauses, merge_equivalent, reachable_only
 from kst.structures.family import Family
 from kst.structures.listing import Listing, merge_columns
 from kst.structures.names import Domain, name_list
-from kst.structures.rules import Rules, rules_from_base
 from kst.structures.unions import most_listed
 
 State = frozenset[str]
@@ -78,11 +78,11 @@ class Structure:
     def _from_direct(cls, domain: Domain, declared: Clauses) -> Self:
         clauses = [[c & ~(1 << q) for c in own] for q, own in enumerate(declared)]
         groups, merged = merge_equivalent(clauses)
-        rules = Rules(merged)
-        if rules.missing_path:
+        space = ClauseFamily(merged)
+        if space.missing_path:
             joined, reachable = merge_equivalent(reachable_only(merged))
-            groups, rules = _compose(joined, groups), Rules(reachable)
-        structure = cls(domain, groups, rules)
+            groups, space = _compose(joined, groups), ClauseFamily(reachable)
+        structure = cls(domain, groups, space)
         structure.declared = clauses
         notes = []
         if loops := [domain.items[q] for q, own in enumerate(declared) if union(own) >> q & 1]:
@@ -114,7 +114,7 @@ class Structure:
         if not sets:
             raise KstError("A structure needs at least one state.")
         groups, merged = merge_columns(sets, len(domain.items))
-        return cls(domain, groups, (rules_from_base if as_base else Listing)(merged, len(groups)))
+        return cls(domain, groups, (span_of if as_base else Listing)(merged, len(groups)))
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data for JSON, which `from_dict` reads back."""
@@ -152,7 +152,7 @@ class Structure:
             [domain.mask(c) & ~domain.mask([q]) for c in data["needs"][q]] for q in domain.items
         ]
         groups, merged = merge_equivalent(clauses)
-        return cls(domain, groups, Rules(merged))
+        return cls(domain, groups, ClauseFamily(merged))
 
     def __repr__(self) -> str:
         return f"<Structure of {len(self.items)} items>"
@@ -169,7 +169,7 @@ class Structure:
             return set(mine.states) == set(select(theirs.states, theirs.size, order))
         if not (mine.is_span and theirs.is_span):
             return False
-        renamed = Rules([select(theirs.span.clauses[q], theirs.size, order) for q in order])
+        renamed = ClauseFamily([select(theirs.span.clauses[q], theirs.size, order) for q in order])
         return mine.span.is_within(renamed) and renamed.is_within(mine.span)
 
     def __hash__(self) -> int:

@@ -9,7 +9,8 @@ from operator import and_
 from kst.bits import Bools, mask_of, members, minimal, select, transpose, union
 from kst.errors import TooLargeError
 from kst.inference.circuit import Circuit
-from kst.inference.tree import circuit_of_rules
+from kst.inference.tree import circuit_of_clauses
+from kst.structures.base_family import BaseFamily
 from kst.structures.clauses import (
     Clauses,
     check_size,
@@ -20,13 +21,12 @@ from kst.structures.clauses import (
     merge_equivalent,
     without,
 )
-from kst.structures.family import Family
 from kst.structures.unions import Words, all_unions, as_rows, check_listable
 
 _COUNTED_BY_LISTING = 1_000_000
 
 
-class Rules(Family):
+class ClauseFamily(BaseFamily):
     """A set is a state when it holds a whole clause of each of its notions.
 
     `clauses` keeps direct prerequisites only, and `necessary[q]` is the intersection of the
@@ -89,7 +89,7 @@ class Rules(Family):
 
     @cached_property
     def circuit(self) -> Circuit:
-        return circuit_of_rules(self.clauses, self.necessary)
+        return circuit_of_clauses(self.clauses, self.necessary)
 
     def count(self) -> int:
         return self._count
@@ -109,21 +109,21 @@ class Rules(Family):
         known, ready = 0, self.outer_fringe(0)
         while ready:
             check_listable(2 ** ready.bit_count(), limit)
-            known, ready = self._after(known, ready, ready)
+            known, ready = self._with_step(known, ready, ready)
         return all_unions(self.base, self.size, limit)
 
-    def is_within(self, other: "Rules") -> bool:
+    def is_within(self, other: "ClauseFamily") -> bool:
         """Whether every state is one of the other's too."""
         return not any(self._any_state(q, partial(other._has_clause, q)) for q in range(self.size))
 
     def is_always_removable(self, notion: int) -> bool:
         """Whether every state stays one without the notion."""
 
-        def manages(user: int, within: int) -> bool:
+        def does_without(user: int, within: int) -> bool:
             return self._has_clause(user, within & ~(1 << notion))
 
         users = members(self._users[notion])
-        return not any(self._any_state(q, partial(manages, q)) for q in users)
+        return not any(self._any_state(q, partial(does_without, q)) for q in users)
 
     def _any_state(self, notion: int, abandon: Callable[[int], bool]) -> int | None:
         """A state with the notion in which `abandon` fails; it must stay true as a set grows."""
@@ -134,7 +134,7 @@ class Rules(Family):
         return mask_of(q for q, own in enumerate(self.clauses) if own)
 
     @property
-    def span(self) -> "Rules":
+    def span(self) -> "ClauseFamily":
         return self
 
     @property
@@ -209,16 +209,17 @@ class Rules(Family):
     def generators(self) -> Sequence[int]:
         return self.base
 
-    def project(self, notions: list[int]) -> tuple[list[list[int]], "Rules"]:
+    def project(self, notions: list[int]) -> tuple[list[list[int]], "ClauseFamily"]:
+        """The projection, and its notions as groups of positions in `notions`."""
         clauses = without(self.clauses, self.everything & ~mask_of(notions))
         groups, merged = merge_equivalent([select(clauses[q], self.size, notions) for q in notions])
-        return groups, Rules(merged)
+        return groups, ClauseFamily(merged)
 
 
-def rules_from_base(base: Sequence[int], size: int) -> Rules:
+def span_of(base: Sequence[int], size: int) -> ClauseFamily:
     """The unions of the given sets, in which no two notions always come together."""
     atoms = _atoms(base, size, range(size))
-    return Rules([[atom ^ 1 << q for atom in own] for q, own in enumerate(atoms)], atoms)
+    return ClauseFamily([[atom ^ 1 << q for atom in own] for q, own in enumerate(atoms)], atoms)
 
 
 def _atoms(states: Sequence[int], size: int, notions: Sequence[int]) -> Clauses:
