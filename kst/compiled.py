@@ -1,8 +1,12 @@
 """The one way in which hot loops are compiled."""
 
+import hashlib
 import logging
+import re
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -10,13 +14,34 @@ from numba.core import event
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
+_ROOT = Path(__file__).parents[1]
+_IMPORT = re.compile(rb"^from ((?:kst|engine)[\w.]*) import (.*)", re.MULTILINE)
+_HAS_KERNELS = re.compile(rb"^from (numba|kst\.compiled)\b", re.MULTILINE)
+
 
 def compiled(function: _Function) -> _Function:
     """Compile with Numba on first use, and keep the machine code on disk."""
     kernel = numba.njit(nogil=True, error_model="numpy")(function)
     with suppress(RuntimeError):  # neither the install nor the user's cache may be written to
         kernel.enable_caching()
+        # Numba would notice a change only in this kernel's own file, not in those that it calls.
+        kernel._cache._cache_file._source_stamp = _digest(Path(function.__code__.co_filename))
     return cast(_Function, kernel)
+
+
+@cache
+def _digest(module: Path) -> str:
+    """Of a module with kernels, those that it imports, and so on wherever there are kernels."""
+    sources, waiting = {}, [module, Path(__file__)]
+    while waiting:
+        if (path := waiting.pop()) in sources or not path.is_file():
+            continue
+        sources[path] = source = path.read_bytes()
+        for package, names in _IMPORT.findall(source) if _HAS_KERNELS.search(source) else ():
+            folder = _ROOT.joinpath(*package.decode().split("."))
+            waiting += [folder / f"{name.decode()}.py" for name in re.findall(rb"\w+", names)]
+            waiting.append(folder.with_suffix(".py"))
+    return hashlib.sha256(b"".join(sorted(sources.values()))).hexdigest()
 
 
 class _Announcer(event.Listener):
