@@ -57,7 +57,29 @@ def _checking_outputs(command: click.Command) -> click.Command:
     return command
 
 
+# For the help. A command that is not listed here stands under the last heading.
+_JOBS = {
+    "Start here": "demo",
+    "Make and check a structure": "validate build learn repair draw convert",
+    "Teach and assess students": "serve assess preview",
+    "Bring answers in and out": "import export",
+    "Fit a model and see how far to trust it": "fit evaluate simulate analyze",
+    "Measure learning": "gain critical estimators",
+    "Other commands": "",
+}
+
+
 class _Commands(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        left = {name: self.get_command(ctx, name) for name in self.list_commands(ctx)}
+        width = max(map(len, left))
+        for job, names in _JOBS.items():
+            own = [(name, left.pop(name, None)) for name in names.split() or list(left)]
+            rows = [(name.ljust(width), c.get_short_help_str(200)) for name, c in own if c]
+            if rows:
+                with formatter.section(job):
+                    formatter.write_dl(rows)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return sorted(module.name.rstrip("_") for module in pkgutil.iter_modules(commands.__path__))
 
