@@ -81,25 +81,12 @@ def _called(columns: Columns, names: Sequence[str]) -> list[int]:
 
 
 def _find_items(columns: Columns) -> None:
-    """Beside a column of topics or skills, the finer column is that of the questions."""
-    table, roles = columns.table, columns.roles
-    fine = ["itemid", "itemname", *words.QUESTION]
-    if not roles["item"]:
-        exact, skills, others = (_called(columns, own) for own in (["item"], words.SKILL, fine))
-        counts = [len(table.values(own[0])) for own in (skills, others) if own]
-        skills_first = skills + others if len(counts) < 2 or counts[0] < counts[1] else others
-        roles["item"] = (exact + skills_first)[:1]
+    """Beside a column of items, topics or skills, the finer one is that of the questions."""
+    roles, fine = columns.roles, ["itemid", "itemname", *words.QUESTION]
+    roles["item"] = roles["item"] or _called(columns, ["item", *words.SKILL, *fine])[:1]
     if not columns.is_long:
         raise unknown_layout(columns, "No column is known to hold the items.")
-    roles["question"] = (
-        roles["question"]
-        or [
-            column
-            for column in _called(columns, fine)
-            if keyword(table.header[column]) == "question"
-            or len(table.values(column)) > len(table.values(roles["item"][0]))
-        ][:1]
-    )
+    roles["question"] = roles["question"] or _called(columns, fine)[:1]
 
 
 def _find_marks(columns: Columns, marker: Marker) -> None:

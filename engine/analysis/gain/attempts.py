@@ -43,7 +43,8 @@ def counted_attempt(responses: Responses, which: str) -> Attempt:
     if which not in ("first", "last"):
         raise KstError(f"attempt must be 'first' or 'last', not {which!r}.")
     left_out = list(responses.reading.left_out) if responses.reading else []
-    responses = responses.by_question()
+    if len(responses.questions) > len(responses.items):  # else they only describe the items
+        responses = responses.by_question()
     if len(responses) * len(responses.items) > MAX_CELLS:
         raise TooLargeError(f"Students times questions is above the limit of {MAX_CELLS:,}.")
     order = np.arange(len(responses.answer))[:: 1 if which == "first" else -1]
