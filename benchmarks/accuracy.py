@@ -12,10 +12,11 @@ import numpy as np
 
 import engine
 import kst
-from benchmarks.common import SHARED, print_rows, random_graph
+from benchmarks.common import SHARED, print_rows
 from engine.simulation.population import Population
 from engine.simulation.student import Student
 from kst.models.published import COUNTED_STATES, Parts
+from tests.random_graphs import random_graph
 
 SEED = 1
 QUESTIONS = [10, 15, 20, 22, 25, 30]

@@ -16,7 +16,7 @@ import pandas as pd
 import engine
 import kst
 from benchmarks.common import best_time, print_rows
-from benchmarks.server import serving
+from tests.real_servers import serving
 
 SIZES = "small", "usual", "10x"
 GRAPH_ITEMS = 20, 300, 3_000  # in graph.csv

@@ -1,7 +1,9 @@
 """The docs' examples run, their links lead somewhere, and no command or export is left out."""
 
+import io
 import re
 import shlex
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import click
@@ -14,6 +16,14 @@ from engine.cli.main import main
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```', re.DOTALL | re.MULTILINE)
+COMMAND = re.compile(r"^\$ kst (.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
+
+
+def assert_is_part_of(shown, printed):
+    """A page may show only some lines of the output, in their order, and "..." for others."""
+    lines = (line.split() for line in printed.splitlines())
+    for line in shown.splitlines():
+        assert line.strip() in ("", "...") or line.split() in lines, f"{line!r} in\n{printed}"
 
 
 @pytest.mark.filterwarnings("ignore::kst.KstWarning")
@@ -24,10 +34,14 @@ def test_examples_run_and_links_lead_somewhere(page, cli):
         if title:
             Path(title).write_text(code, encoding="utf-8")
         elif language == "python":
-            exec(compile(code, page.name, "exec"), names)  # noqa: S102
+            with redirect_stdout(output := io.StringIO()):
+                exec(compile(code, page.name, "exec"), names)  # noqa: S102
+        elif language == "output":  # of the Python above
+            assert_is_part_of(code, output.getvalue())
         elif language == "console":
-            for line in re.findall(r"^\$ kst (.*)", code.replace("\\\n", ""), re.MULTILINE):
-                cli(*shlex.split(line, comments=True))
+            for line, shown in COMMAND.findall(code.replace("\\\n", "")):
+                printed = cli(*shlex.split(line, comments=True)).stdout
+                assert_is_part_of(shown, printed)
     for target in re.findall(r"\]\((?!https?:)([^)#]+)", BLOCK.sub("", text)):
         assert (page.parent / target).exists()
     assert page.name == "README.md" or f"docs/{page.name}" in PAGES[0].read_text(encoding="utf-8")

@@ -35,7 +35,7 @@ def bound(host: str, port: int) -> Iterator[socket.socket]:
         except OSError as error:
             raise KstError(
                 f"Cannot listen on {host}, port {port}: {error.strerror}. "
-                "Choose another --port or --host."
+                "Choose another `port=` or `host=`."
             ) from None
         yield listener
 

@@ -61,7 +61,8 @@ def learn_everything(structure, rng):
     )
     while choices := learner.choices():
         finish(learner, rng.choice(choices), rng.random() < 0.97)
-        assert len(structure.items) > 100 or learner.state in structure
+        # On a large structure, checking every step would take most of the time.
+        assert len(learner.walks) % (1 + len(structure.items) // 50) or learner.state in structure
     return learner.state
 
 
