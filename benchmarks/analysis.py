@@ -17,6 +17,7 @@ import engine
 import kst
 from benchmarks.common import SHARED, print_rows
 from engine.analysis.validity.careless import PairModel
+from engine.analysis.validity.review import HIGH_CARELESS
 from engine.analysis.validity.study import analyze
 from engine.simulation.population import Population
 
@@ -98,8 +99,13 @@ def review(folder: Path) -> None:
         engine.simulate(believed, 8_000, db := folder / f"{seed}.db", seed, learn=8, **faults)
         signs = analyze(db, bootstrap=0).review.groupby("item").sign.agg(", ".join)
         planted = [signs.get(item, "missed") for item in (early, late, prone)]
-        rows.append([seed, *planted, len(set(signs.index) - {early, late, prone})])
-    header = ["Seed", "Too early", "Too late", "Error-prone", f"Listed of {len(needs) - 3} others"]
+        others = signs.drop([early, late, prone], errors="ignore")
+        slips = dict(zip(truth.items, known.careless[0], strict=True))
+        # A planted fault spoils some other items' walks, and hundreds of walks leave no doubt.
+        false = [q for q, own in others.items() if slips[q] < HIGH_CARELESS and own != "mastery"]
+        rows.append([seed, *planted, len(others), len(false)])
+    others = f"Listed of {len(needs) - 3} others"
+    header = ["Seed", "Too early", "Too late", "Error-prone", others, "Within the thresholds"]
     print_rows(header, rows, "The review list of 8,000 simulated students")
 
 

@@ -1,5 +1,7 @@
 """The adaptive assessment: choose a question, take its answer, stop, and give a result."""
 
+import copy
+import math
 import random
 import secrets
 from collections.abc import Callable, Collection, Iterable, Mapping
@@ -11,12 +13,14 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from engine.areas import AreaChecks
 from kst.answers import DONT_KNOW, Answer, as_answer
-from kst.bits import Bools, Floats, Ints, from_matrix
+from kst.bits import Bools, Floats, Ints, from_matrix, union
 from kst.checks import whole_number
 from kst.compiled import compiled
 from kst.errors import KstError
 from kst.models.model import Model
+from kst.models.outline import Grade
 from kst.models.posterior import Estimate, Posterior
 from kst.models.progress import progress_model
 from kst.models.rates import by_item
@@ -27,6 +31,7 @@ __all__ = ["DONT_KNOW", "Assessment", "Result", "Settings", "Trial"]
 
 MAX_QUESTIONS = 100_000
 _SURE = 0.8
+_ERRORS_BY_ROOT = 1 / 8  # the default `max_errors`, over the cube root of the number of items
 _PROGRESS_QUESTIONS = 5, 18
 _TIE = 1e-9  # relative; scores this close differ only by rounding
 
@@ -45,12 +50,15 @@ class Settings:
 
     min_questions: int = 0
     max_questions: int = 29
-    settled: float | None = _SURE
+    settled: float | Literal["auto"] | None = "auto"
     extra_problem: bool = True
     select: str = "information"
     items: tuple[str, ...] | None = None
     repeats: bool = True
     method: str = "exact"
+    max_errors: float | None = None
+    grade: Grade | None = None
+    count_extra: bool = True
 
     def __post_init__(self) -> None:
         most = whole_number(self.max_questions, "max_questions", most=MAX_QUESTIONS)
@@ -58,10 +66,18 @@ class Settings:
         items = None if self.items is None else tuple(dict.fromkeys(name_list(self.items)))
         for name, plain in ("max_questions", most), ("min_questions", least), ("items", items):
             object.__setattr__(self, name, plain)
-        settled = self.settled
-        if settled is not None and not (isinstance(settled, Real) and 0.5 <= settled <= 1):
-            raise KstError(f"settled must be from 0.5 to 1, not {settled!r}.")
-        object.__setattr__(self, "settled", None if settled is None else float(settled))
+        if (settled := self.settled) not in (None, "auto"):
+            if not (isinstance(settled, Real) and 0.5 <= settled <= 1):
+                raise KstError(f"settled must be from 0.5 to 1, not {settled!r}.")
+            object.__setattr__(self, "settled", float(settled))
+        if (errors := self.max_errors) is not None:
+            if not (isinstance(errors, Real) and 0 <= errors < math.inf):
+                raise KstError(f"`max_errors=` must be a number from 0 up, not {errors!r}.")
+            if settled != "auto":
+                raise KstError("`max_errors=` and `settled=` are two rules for stopping. Give one.")
+            object.__setattr__(self, "max_errors", float(errors))
+        if not isinstance(self.grade, int | None):
+            object.__setattr__(self, "grade", str(self.grade))
         if self.select not in RULES:
             raise KstError(f"select is one of {', '.join(RULES)}, not {self.select!r}.")
         if self.method not in METHODS:
@@ -81,6 +97,7 @@ class Settings:
             "max_questions": most,
             "items": items,
             "method": "exact",
+            "grade": None,  # the earlier result says more
         }
         return replace(self, **(own | given))
 
@@ -97,6 +114,8 @@ class Trial(NamedTuple):
 
 @dataclass(frozen=True)
 class Result:
+    """`shown` and `presumed` divide the state: the student answered the first rightly."""
+
     state: State
     inner_fringe: State
     outer_fringe: State
@@ -104,15 +123,23 @@ class Result:
     probabilities: dict[str, float]
     questions: int  # without the extra problem
     stopped: Stop | None  # None while the assessment goes on
+    expected_errors: float  # how many items the state is expected to have on the wrong side
+    shown: State
+    presumed: State
 
 
 class Assessment:
     """One student's assessment. The model, settings, seed and answers determine all of it.
 
-    It stops when every item's probability is above `settled` or below 1 - `settled`, or after
-    `max_questions`. The extra problem is drawn from the askable `items`, asked at a random point,
-    and neither counted nor used: it is there to check the result against. `select` is
-    "information" or "half-split". Without `repeats`, no item is shown twice.
+    It stops when at most `max_errors` items are expected to be misclassified and the answers bear
+    out every area that is credited, or after `max_questions`. A number for `settled` replaces that
+    rule: it stops when every item's probability is above `settled` or below 1 - `settled`. With
+    `settled=None` it never stops early.
+
+    The extra problem is drawn from the askable `items`, asked at a random point, and neither
+    counted nor used: it is there to check the result against. With `count_extra`, a `Learner` then
+    takes its answer in. `select` is "information" or "half-split". Without `repeats`, no item is
+    shown twice. `grade` is that of the student's class, and moves the prior.
 
     `method="published"` swaps the tree for the paper's approximation by disjoint parts.
     `start` makes it a progress assessment: it holds an earlier result's `probabilities`.
@@ -133,12 +160,15 @@ class Assessment:
         *,
         min_questions: int = Settings.min_questions,
         max_questions: int = Settings.max_questions,
-        settled: float | None = Settings.settled,
+        settled: float | Literal["auto"] | None = Settings.settled,
         extra_problem: bool = Settings.extra_problem,
         select: str = Settings.select,
         items: Iterable[str] | None = Settings.items,
         repeats: bool = Settings.repeats,
         method: str = Settings.method,
+        max_errors: float | None = Settings.max_errors,
+        grade: Grade | None = Settings.grade,
+        count_extra: bool = Settings.count_extra,
         start: Mapping[str, float] | None = None,
     ) -> None:
         if not isinstance(model, Model):
@@ -154,11 +184,15 @@ class Assessment:
             None if items is None else tuple(name_list(items)),
             bool(repeats),
             method,
+            max_errors,
+            grade,
+            bool(count_extra),
         )
         self.trials: list[Trial] = []
         self.questions = 0
         self.start = None if start is None else _starting_probabilities(model, start)
-        self.estimate = _starting_estimate(model, method, self.start)
+        own = model if self.settings.grade is None else model.for_grade(self.settings.grade)
+        self.estimate = _starting_estimate(own, method, self.start)
         self._asking: int | None = None
         self.is_asking_extra = False
 
@@ -176,6 +210,12 @@ class Assessment:
         if self._extra_due and not repeats:
             self._askable = np.delete(self._askable, extra)
         self.extra_item = structure.items[self._extra[0]] if self._extra_due else None
+        usual_errors = _ERRORS_BY_ROOT * math.cbrt(len(structure.items))
+        self._max_errors = usual_errors if max_errors is None else max_errors
+        # A progress assessment starts from a result that has earned its areas.
+        has_areas = settled == "auto" and start is None and model.outline.areas
+        self._areas = AreaChecks(model, self._askable, max_questions) if has_areas else None
+        self._disowned: Bools | None = None  # see `with_extra`
 
     @cached_property
     def extra_prior(self) -> tuple[float, float] | tuple[None, None]:
@@ -202,15 +242,29 @@ class Assessment:
 
     def _reason_to_stop(self) -> Stop | None:
         settings = self.settings
-        sure = settings.settled if self.questions >= settings.min_questions else None
-        if sure and _is_settled(self.estimate.by_notion(), float(sure)):
+        if self.questions >= settings.min_questions and self._is_settled():
             return "settled"
         if self.questions >= settings.max_questions:
             return "cap"
         return None if len(self._askable) else "no items left"
 
+    def _is_settled(self) -> bool:
+        if (sure := self.settings.settled) != "auto":
+            return sure is not None and _are_all_sure(self.estimate.by_notion(), sure)
+        return self._has_few_errors() and (
+            self._areas is None or self._areas.allow_stopping(self.estimate.best_notions())
+        )
+
+    def _has_few_errors(self) -> bool:
+        return self.estimate.fewest_errors() <= self._max_errors
+
     def _choose(self) -> int:
         scores = RULES[self.settings.select](self.estimate, self._askable)
+        if self._areas:
+            mastered, left = self.estimate.by_notion(), self.settings.max_questions - self.questions
+            scores = self._areas.steered(
+                scores, self._askable, mastered, left, self._has_few_errors()
+            )
         return int(self._askable[_best(scores, self._tie_break)])
 
     def answer(self, answer: Answer) -> None:
@@ -248,6 +302,8 @@ class Assessment:
             self._extra_due = False
             return
         self.estimate.observe(item, answer)
+        if self._areas:
+            self._areas.take(item, answer is True)
         self.questions += 1
         self._tie_break = self._random()
         if not self.settings.repeats:
@@ -276,30 +332,67 @@ class Assessment:
 
     def best_notions(self) -> int:
         """The result's state as bits of notions, for callers that need no names."""
-        return from_matrix(self.estimate.best_notions()[None])[0]
+        return from_matrix(self.credited()[None])[0]
+
+    def credited(self) -> Bools:
+        """The result's state, by notion. At the end, it leaves out what no answer bears out."""
+        estimate, barred = self.estimate, self._disowned
+        state = estimate.best_notions() if barred is None else estimate.best_without(barred)
+        if self._areas and self.questions >= self.settings.max_questions:
+            barred = np.zeros_like(state) if barred is None else barred
+            while (unearned := self._areas.unearned(estimate.by_notion(), state) & ~barred).any():
+                barred = barred | unearned
+                state = estimate.best_without(barred)
+        return state
+
+    def with_extra(self) -> "Assessment":
+        """A copy in which the extra problem, once answered, counts like any other question.
+
+        After "I don't know" its item is not credited, unless a right answer implies it.
+        """
+        extra = next((trial for trial in self.trials if trial.extra), None)
+        if extra is None:
+            return self
+        structure, twin = self.model.structure, copy.copy(self)
+        twin.estimate, twin._areas = self.estimate.copy(), self._areas and self._areas.copy()
+        twin._random = random.Random(self.seed).random
+        twin.trials = [trial._replace(extra=False) for trial in self.trials]
+        twin._observe(int(self._extra[0]), extra.answer, False)
+        notion = int(structure.notion_of[self._extra[0]])
+        right = [structure.domain.position(t.item) for t in self.trials if t.answer is True]
+        implied = union(structure.family.necessary[q] for q in structure.notion_of[right])
+        if extra.answer is DONT_KNOW and not implied >> notion & 1:
+            twin._disowned = np.arange(structure.family.size) == notion
+        return twin
 
     def uncertain(self) -> Bools:
         """By item: whether it is not settled."""
         settled = self.settings.settled
-        sure = _SURE if settled is None or settled == 1 else settled
+        sure = settled if isinstance(settled, float) and settled < 1 else _SURE
         return abs(self.estimate.mastery() - 0.5) <= sure - 0.5
 
     def result(self) -> Result:
         """The state with the fewest misclassified items to be expected, as things stand."""
-        structure, state = self.model.structure, self.best_notions()
+        structure, credited = self.model.structure, self.credited()
+        (state,) = from_matrix(credited[None])
+        items = structure.named(state)
+        shown = items & {t.item for t in self.trials if t.answer is True and not t.extra}
         return Result(
-            structure.named(state),
+            items,
             structure.named(structure.family.inner_fringe(state)),
             structure.named(structure.family.outer_fringe(state)),
             frozenset(compress(structure.items, self.uncertain())),
             self.probabilities,
             self.questions,
             self.stopped,
+            self.estimate.expected_errors(credited),
+            shown,
+            items - shown,
         )
 
 
 @compiled
-def _is_settled(probabilities: Floats, sure: float) -> bool:
+def _are_all_sure(probabilities: Floats, sure: float) -> bool:
     return not (np.abs(probabilities - 0.5) <= sure - 0.5).any()
 
 

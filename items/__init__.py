@@ -1,8 +1,6 @@
 """What a student is asked. It holds the bundled course."""
 
-from pathlib import Path
+import lazy_loader
 
-BUNDLED_NAME = "elementary-math"  # stands for the file on the command line
-BUNDLED_COURSE = Path(__file__).parent / "courses" / "elementary_mathematics.toml"
-
-__all__ = ["BUNDLED_COURSE", "BUNDLED_NAME"]
+# The exports are listed in __init__.pyi and load on first use, so commands start quickly.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from math import factorial
 from typing import Any
@@ -48,12 +48,17 @@ class Bank:
     def guess_rates(self) -> dict[str, float]:
         """The chance of a blind guess, for topics with choices to pick or numbers to order."""
         rates = {
-            topic: sum(self._guess_rate(topic, n) for n in range(len(pool))) / len(pool)
+            topic: sum(self.blind_guess_rate(topic, n) for n in range(len(pool))) / len(pool)
             for topic, pool in self._pools.items()
         }
         return {topic: rate for topic, rate in rates.items() if rate}
 
-    def _guess_rate(self, topic: str, position: int) -> float:
+    def pool_size(self, topic: str) -> int:
+        """How many questions a topic has."""
+        return len(self._pools[topic])
+
+    def blind_guess_rate(self, topic: str, position: int) -> float:
+        """The chance of a random pick or order at one question. It is 0 for other answers."""
         match self._pools[topic][position]:
             case {"choices": [_, _, *_] as choices}:
                 return 1 / len(choices)
@@ -61,6 +66,18 @@ class Bank:
                 answer = self.instance(topic, 0, position).answer.text
                 return 1 / factorial(max(2, len(re.split("[,;] ", answer))))
         return 0.0
+
+    def answers(self, topic: str, position: int) -> Iterator[str]:
+        """The answers of one question's instances, without end. A fixed question gives none."""
+        question, scope = self._question(topic, position), Scope(topic)
+        while not question.is_fixed:
+            scope.begin_again()
+            yield question.answer(scope)
+
+    def _question(self, topic: str, position: int) -> Question:
+        if (topic, position) not in self._parsed:
+            self._parsed[topic, position] = Question(self._pools[topic][position])
+        return self._parsed[topic, position]
 
     def question_name(self, topic: str, seed: int) -> str:
         """A name for the question that this seed picks from the topic's pool.
@@ -81,8 +98,5 @@ class Bank:
         pool, scope = self._pools[topic], Scope(f"{topic}\n{seed}")
         drawn = scope.below(len(pool))
         position = drawn if question is None else question
-        table = pool[position]
         with blaming(f"Topic {topic!r}, question {position + 1}"):
-            if (topic, position) not in self._parsed:
-                self._parsed[topic, position] = Question(table)
-            return self._parsed[topic, position].instance(scope)
+            return self._question(topic, position).instance(scope)

@@ -4,10 +4,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from items.bank import Bank
+from items.guessing import Guess, best_guesses
 from kst.errors import KstError
 from kst.formats.course import Course
 
 SEEDS = 50
+GUESSABLE = 0.1
 FEWEST_DISTINCT = 10  # a topic is asked several times, and a repeat should be fresh
 
 
@@ -24,6 +26,7 @@ class CourseCheck:
     distinct: dict[str, int]  # different instances seen, for each topic whose questions work
     without_questions: list[str]
     problems: list[Problem]
+    guessable: list[Guess]  # the questions where a guess is right 10% of the time, the worst first
 
 
 def check_course(course: Course, seeds: int = SEEDS) -> CourseCheck:
@@ -58,7 +61,11 @@ def check_course(course: Course, seeds: int = SEEDS) -> CourseCheck:
                 )
                 problems.append(Problem(topic, cause))
     without = [topic for topic, table in course.topics.items() if not table.get("question")]
-    return CourseCheck(len(course.topics), questions, instances, distinct, without, problems)
+    guessable = [guess for guess in best_guesses(bank) if guess.rate >= GUESSABLE]
+    guessable.sort(key=lambda guess: -guess.rate)
+    return CourseCheck(
+        len(course.topics), questions, instances, distinct, without, problems, guessable
+    )
 
 
 def _try(bank: Bank, topic: str, seed: int, position: int) -> object:

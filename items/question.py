@@ -63,6 +63,7 @@ class Question:
                 raise KstError(
                     f"'answer': Put braces around what is to be worked out: {{{answer}}}."
                 )
+        self.is_fixed = not names and "{" not in str(list(sources.values()))
         self._templates = {}
         for key in _TEMPLATES:
             with blaming(repr(key)):
@@ -76,6 +77,11 @@ class Question:
             return []
         with blaming(repr(key)):
             return [fill(scope) for fill in self._templates[key]]
+
+    def answer(self, scope: Scope) -> str:
+        """The answer of one draw, for a fraction of the work of a whole instance."""
+        next(self._variables.draws(scope))
+        return self._fill("answer", scope)[0].text
 
     def instance(self, scope: Scope) -> Instance:
         for _ in self._variables.draws(scope):

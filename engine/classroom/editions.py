@@ -10,11 +10,10 @@ from engine.classroom.revisions import revision_of
 from engine.log import courses
 from engine.log.store import Log, Run
 from engine.mastery.walk import WalkRule
+from items import course_model
 from items.bank import Bank, Instance
 from kst.errors import quoted, warn
 from kst.formats.course import Course
-from kst.models.model import Model
-from kst.models.rates import GUESS
 
 _NO_AREA = "Topics"
 _KEPT = 4096  # instances
@@ -79,7 +78,9 @@ def publish(
     if unasked:
         warn(f"These topics have no questions, and are never asked: {quoted(unasked, 5)}.")
     checked = Settings(**{"items": bank.items if unasked else None, **(settings or {})})
-    model = _with_guess_rates(course, bank)
+    model = course_model(course)
+    if checked.grade is not None:
+        model.outline.level_of(checked.grade)  # a wrong one is refused now, not at a first question
     with log.writing():
         log.read_names_again()
         if revision := revision_of(log, course, renamed, removed):
@@ -89,14 +90,3 @@ def publish(
         run = log.add_run("live", course.title, model, asdict(checked), walk_rule, details, id)
         courses.make_latest(log, run, course.id, revision.names if revision else {})
         return log.run(run.id)
-
-
-def _with_guess_rates(course: Course, bank: Bank) -> Model:
-    model = course.model()
-    stated = model.guess
-    rates = {
-        item: rate
-        for item, rate in bank.guess_rates.items()
-        if item not in course.guess and stated[item] == GUESS < rate
-    }
-    return model.with_rates(guess=stated | rates) if rates and not model.fitted else model

@@ -66,10 +66,13 @@ def result(room: Classroom, student: int) -> dict[str, Any]:
         "questions": assessed.questions,
         "stopped": assessed.stopped,
         "state": in_order(learner.state),
+        "shown": in_order(learner.shown),
+        "presumed": in_order(learner.presumed),
+        "expected_errors": learner.expected_errors,
         "outer_fringe": in_order(learner.outer_fringe),
         "inner_fringe": in_order(learner.inner_fringe),
         "choices": in_order(learner.choices()),
-        "uncertain": in_order(assessed.uncertain),
+        "uncertain": in_order(learner.uncertain),
         "probabilities": learner.probabilities,
     }
 

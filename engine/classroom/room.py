@@ -4,6 +4,7 @@ Nothing about a student is held in memory. Each step replays the log, so any pro
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import Any, Literal
@@ -25,6 +26,7 @@ from items.answers.key import CHECK_AGAIN
 from items.bank import Instance
 from kst.answers import DONT_KNOW, Answer, as_answer
 from kst.errors import KstError, quoted
+from kst.models.outline import Grade
 
 Stage = Literal["waiting", "assessment", "choosing", "learning"]
 Status = Literal["recorded", "right", "wrong", "dont-know", "check-again", "retype"]
@@ -96,6 +98,29 @@ class Classroom:
             if has_begun and not (kind == "progress" and work.is_mid_assessment):
                 roster.set_due(self.log, student, kind)
 
+    @property
+    def grades(self) -> list[str]:
+        """The course's grades, from the lowest."""
+        return self.log.model(self.course.run).outline.grade_names
+
+    def grade_of(self, cohort: str) -> str | None:
+        """The grade that was stated for a class, unless the course no longer has a place for it."""
+        grade = roster.grade_of(self.log, cohort)
+        with suppress(KstError):
+            return grade and self._checked(grade)
+        return None
+
+    def set_grade(self, cohort: str, grade: Grade | None) -> None:
+        """State a class's grade, for the full assessments that begin from now on."""
+        with self.log.writing():
+            roster.students(self.log, cohort)
+            roster.set_grade(self.log, cohort, None if grade is None else self._checked(grade))
+
+    def _checked(self, grade: Grade) -> str:
+        name = roster.tidy_name(str(grade), "A grade")
+        self.log.model(self.course.run).outline.level_of(name)
+        return name
+
     def begin_if_due(self, student: int) -> None:
         with self.log.writing():
             if roster.student(self.log, student).due:
@@ -121,6 +146,8 @@ class Classroom:
             if work.stage == "assessment" and not restart:
                 return work
             kind = kind or work.student.due or ("progress" if work.standing else "initial")
+            if kind == "initial" and (grade := self.grade_of(work.student.cohort)):
+                settings = {"grade": grade} | settings
             settings = self._settings(kind, is_own, settings)
             if kind == "initial":
                 assessment = Assessment(log.model(run), seed, **settings)

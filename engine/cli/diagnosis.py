@@ -143,10 +143,18 @@ def print_question_check(check: dict[str, Any]) -> None:
         "Questions": check["questions"],
         "Instances tried": check["instances"],
         "Topics without questions": len(check["without_questions"]),
+        "Questions open to guessing": len(check["guessable"]),
         "Problems": len(check["problems"]),
     }
     print_facts(facts, "Question bank")
     if check["without_questions"]:
         say(f"Never asked, for want of questions: {quoted(check['without_questions'], 5)}")
+    if check["guessable"]:
+        rows = [
+            [topic, question, f"{rate:.0%}", "at random" if answer is None else answer]
+            for topic, question, rate, answer in check["guessable"]
+        ]
+        title = "Questions open to guessing, which the model allows for"
+        print_table(["Topic", "Question", "Right", "By answering"], rows, title)
     if check["problems"]:
         print_table(["Topic", "Problem"], check["problems"], "Problems")

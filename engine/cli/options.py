@@ -173,7 +173,13 @@ assessment_options = bundled(
     _stated,
     min_questions={"type": int, "help": "Ask at least this many.  [default: 0]"},
     max_questions={"type": int, "help": "Ask at most this many.  [default: 29]"},
-    settled={"type": float, "help": "Stop when every item is this sure.  [default: 0.8]"},
+    max_errors={
+        "type": float,
+        "help": "Stop when at most this many misclassified items are to be expected.  "
+        "[default: 0.3 for 20 items, 0.7 for 200]",
+    },
+    grade={"metavar": "GRADE", "help": "The students' grade, which moves the prior."},
+    settled={"type": float, "help": "Stop instead when every item is this sure, such as 0.8."},
     select={"metavar": "RULE", "help": "information or half-split.  [default: information]"},
     method={"metavar": "NAME", "help": "exact or published.  [default: exact]"},
     extra_problem={"default": True, "help": "Ask one more question, to check the result."},

@@ -9,6 +9,8 @@ from engine.simulation.summary import Simulation
 _POPULATIONS = {
     "independent": "independent: simulated without the model's prior",
     "model": "model: simulated from the model's own prior and rates",
+    "grades": "grades: taught up to some grade, which differs from area to area",
+    "gaps": "gaps: taught nearly all, except one to three areas",
 }
 
 
@@ -28,6 +30,7 @@ def print_simulation(result: Simulation) -> None:
         "Inference": "exact" if result.exact else "approximate",
         "Questions on average": f"{result.first.mean_questions:.1f}",
         "Stopped": stops,
+        "Errors expected": result.first.expected_errors,
     }
     print_facts(facts | ({"Mastery walks": result.walks} if result.walks else {}))
     last = max(map(len, curves.values())) - 1

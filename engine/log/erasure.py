@@ -16,6 +16,13 @@ def erase(log: Log, students: Iterable[int]) -> bool:
         log.db.execute("PRAGMA secure_delete = ON")
         for id in students:
             log.db.execute("DELETE FROM students WHERE id = ?", [roster.student(log, id).id])
+        # A later class of the same name must not inherit the grade.
+        emptied = "name NOT IN (SELECT cohort FROM students)"
+        log.db.execute(f"UPDATE cohorts SET grade = NULL WHERE {emptied}")
+        log.db.execute(
+            f"DELETE FROM cohorts WHERE {emptied} AND course IS NULL AND outside_id IS NULL "
+            "AND name NOT IN (SELECT cohort FROM teaching UNION SELECT cohort FROM memberships)"
+        )
     with explaining(log.path):
         log.db.vacuum()  # rows that once moved between pages may have left copies behind
     return scrub(log)

@@ -6,6 +6,7 @@ from typing import Any, TextIO
 
 from engine.log.selection import Selection, labels, select
 from engine.log.store import Log, joining_names
+from kst.bits import mask_of
 from kst.errors import KstError
 from kst.files import PathLike
 from kst.tables.csv_output import TableFormat, names_workbook, write_rows, write_table
@@ -24,6 +25,11 @@ _WHENCE = (
     "WHEN json_extract(runs.details, '$.live') THEN 'live' ELSE source END AS source"
 )
 _ANSWERS = f"JOIN answers ON assessment = assessments.id {joining_names('answers')}"
+_SHOWN = (
+    "count_bits(state, (SELECT group_concat(position) FROM model_items WHERE model = runs.model "
+    "AND item IN (SELECT item FROM answers "
+    "WHERE assessment = assessments.id AND correct AND NOT extra)))"
+)
 _OF_WALK = "FROM steps WHERE steps.assessment = walks.assessment AND steps.walk = walks.walk"
 
 # Each table's columns, its joins, and its order within an assessment.
@@ -38,12 +44,14 @@ TABLES = {
     "assessments": (
         f"{_WHO}, started, stopped, (SELECT count(*) FROM answers "
         "WHERE assessment = assessments.id AND NOT extra) AS questions, "
-        f"count_bits(state) AS mastered, {_WHENCE}, {_ID}, occasion",
+        f"count_bits(state) AS mastered, {_WHENCE}, {_ID}, occasion, expected_errors, "
+        f"{_SHOWN} AS shown, count_bits(state) - {_SHOWN} AS presumed",
         "",
         "",
     ),
     "states": (
-        f"{_WHO}, states.item, mastered, truly_mastered, {_ID}",
+        f"{_WHO}, states.item, mastered, truly_mastered, {_ID}, "
+        "shown, mastered - shown AS presumed",
         "JOIN states ON assessment = assessments.id",
         "",
     ),
@@ -122,7 +130,7 @@ def table_rows(
     if table not in TABLES:
         raise KstError(f"The table is one of {', '.join(TABLES)}, not {table!r}.")
     columns, _, order = TABLES[table]
-    log.db.conn.create_function("count_bits", 1, lambda text: text and int(text, 16).bit_count())
+    log.db.conn.create_function("count_bits", -1, _count_bits)
     if format == "xlsx":  # counting takes far less time than filling a sheet
         check_fits(log.value(f"SELECT count(*) {_source(table, selection)}", cohort), 0)
     sql = f"SELECT {columns} {_source(table, selection)} ORDER BY assessments.id{order}"
@@ -132,6 +140,16 @@ def table_rows(
         return header, cursor
     people = labels(log, selection)
     return header, ((people[id], item, resp) for id, item, resp in cursor)
+
+
+def _count_bits(state: str | None, *positions: str | None) -> int | None:
+    """The items of a state, or those of them at some positions, which are listed with commas."""
+    if state is None:
+        return None
+    bits = int(state, 16)
+    for listed in positions:
+        bits &= mask_of(map(int, listed.split(","))) if listed else 0
+    return bits.bit_count()
 
 
 def _source(table: str, selection: Selection) -> str:

@@ -44,7 +44,8 @@ def walk_outcome(log: Log, assessment: int, walk: int) -> Outcome | None:
 
 def assessments(log: Log, student: int) -> list[dict[str, Any]]:
     """Each with its result, its answers, and the walks that followed it."""
-    sql = "SELECT id, run, kind, started, stopped, state FROM assessments WHERE student = ?"
+    columns = "id, run, kind, started, stopped, state, expected_errors"
+    sql = f"SELECT {columns} FROM assessments WHERE student = ?"
     return [_assessment(log, row) for row in _rows(log, f"{sql} ORDER BY id", student)]
 
 

@@ -75,8 +75,12 @@ def _start(run: Run, assessment: Assessment) -> dict[str, Any]:
 
 
 def _end(assessment: Assessment) -> dict[str, Any]:
-    mastered = assessment.estimate.best_notions()[assessment.model.structure.notion_of]
-    return {"stopped": assessment.stopped or "ended", "state": encode_state(mastered)}
+    credited = assessment.credited()
+    return {
+        "stopped": assessment.stopped or "ended",
+        "state": encode_state(credited[assessment.model.structure.notion_of]),
+        "expected_errors": round(assessment.estimate.expected_errors(credited), 3),
+    }
 
 
 def _flags(answer: Answer) -> tuple[int, int]:
@@ -120,7 +124,10 @@ def log_answer(
     with log.writing():
         append_rows(log, assessment_id, {"answers": [row]})
         if assessment.stopped:
-            sql = "UPDATE assessments SET stopped = :stopped, state = :state WHERE id = :id"
+            sql = (
+                "UPDATE assessments SET stopped = :stopped, state = :state, "
+                "expected_errors = :expected_errors WHERE id = :id"
+            )
             log.db.execute(sql, _end(assessment) | {"id": assessment_id})
 
 

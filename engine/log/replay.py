@@ -31,6 +31,8 @@ def replay(log: Log, assessment_id: int) -> Assessment:
             [assessment_id],
         ).fetchall()
     settings = run.settings | renaming_items(json.loads(own or "{}"), run.renamed)
+    # Students of format 1, whose settings do not say, began to learn without the extra problem.
+    settings.setdefault("count_extra", False)
     assessment = Assessment(log.model(run), seed, start=json.loads(start or "null"), **settings)
     trials = (
         Trial(run.item_names[item], ANSWERS[code], bool(extra), *predictions)

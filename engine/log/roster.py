@@ -127,6 +127,21 @@ def rename(log: Log, id: int, name: str, cohort: str) -> None:
             raise KstError(f"The class {cohort!r} already has a student with this one's id.")
 
 
+def grade_of(log: Log, cohort: str) -> str | None:
+    """The grade that the teacher stated for a class."""
+    grade: str | None = log.value("SELECT grade FROM cohorts WHERE name = ?", cohort)
+    return grade
+
+
+def set_grade(log: Log, cohort: str, grade: str | None) -> None:
+    with log.writing():
+        log.db.execute(
+            "INSERT INTO cohorts (name, grade) VALUES (?, ?) "
+            "ON CONFLICT (name) DO UPDATE SET grade = excluded.grade",
+            [cohort, grade],
+        )
+
+
 def set_due(log: Log, id: int, kind: Kind | None) -> None:
     with log.writing():
         log.db.execute("UPDATE enrolments SET due = ? WHERE student = ?", [kind, id])

@@ -13,11 +13,11 @@ def last_student(log: Log, run: Run) -> str | None:
     return name
 
 
-def stops_and_errors(log: Log, run: Run) -> list[tuple[str, str]]:
-    """By assessment: why it stopped and, as JSON, the items misclassified after each question."""
+def stops_and_errors(log: Log, run: Run) -> list[tuple[str, str, float]]:
+    """By assessment: why it stopped, its errors after each question as JSON, and those expected."""
     return log.db.execute(
-        "SELECT stopped, misclassified FROM assessments JOIN truths ON assessment = id "
-        "WHERE run = ? ORDER BY id",
+        "SELECT stopped, misclassified, expected_errors FROM assessments "
+        "JOIN truths ON assessment = id WHERE run = ? ORDER BY id",
         [run.id],
     ).fetchall()
 

@@ -2,6 +2,7 @@
 
 import math
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -28,6 +29,8 @@ _SHOWN = 0.98  # the probability of an item mastered in a walk, and of what it n
 class Learner:
     """Offers what the student is ready to learn, and moves the state as walks end.
 
+    It starts from the assessment's result with the answer to the extra problem taken in.
+
     >>> import kst
     >>> assessment = Assessment(kst.Model(kst.Structure.from_prerequisites([("add", "multiply")])))
     >>> while assessment.next_item() is not None:
@@ -45,8 +48,9 @@ class Learner:
         self.rule = rule or WalkRule()
         self.walks: list[Walk] = []
         self._structure = structure = assessment.model.structure
-        self._growth = Growth(structure.family, assessment.best_notions())
-        self._uncertain = assessment.uncertain()
+        self._assessed = assessment.with_extra() if assessment.settings.count_extra else assessment
+        self._growth = Growth(structure.family, self._assessed.best_notions())
+        self._uncertain = self._assessed.uncertain()
         self._weighed = 0  # how many of the walks the posterior has seen
 
     @property
@@ -60,6 +64,28 @@ class Learner:
     @property
     def inner_fringe(self) -> State:
         return self._structure.named(self._structure.family.inner_fringe(self._growth.state))
+
+    @property
+    def shown(self) -> State:
+        """The items of the state that the student answered rightly, or mastered in a walk."""
+        right = {t.item for t in self._assessed.trials if t.answer is True and not t.extra}
+        return self.state & (right | {w.item for w in self.walks if w.outcome == "mastered"})
+
+    @property
+    def presumed(self) -> State:
+        """The rest of the state."""
+        return self.state - self.shown
+
+    @property
+    def uncertain(self) -> State:
+        """The items that the assessment did not settle."""
+        return frozenset(compress(self._structure.items, self._uncertain))
+
+    @property
+    def expected_errors(self) -> float:
+        """How many items the state is expected to have on the wrong side."""
+        state = self.state
+        return sum(abs((item in state) - p) for item, p in self.probabilities.items())
 
     @property
     def walk(self) -> Walk | None:
@@ -108,8 +134,8 @@ class Learner:
 
     @cached_property
     def _posterior(self) -> Posterior:
-        answers = [(t.item, t.answer) for t in self.assessment.trials if not t.extra]
-        return self.assessment.estimate.model.given(answers)
+        answers = [(t.item, t.answer) for t in self._assessed.trials if not t.extra]
+        return self._assessed.estimate.model.given(answers)
 
     def _readjust(self) -> None:
         """A failure suggests a missing prerequisite. Drop what has become unlikely."""
@@ -132,7 +158,7 @@ class Learner:
     @property
     def probabilities(self) -> dict[str, float]:
         """The assessment's, lowered by the failures since, and raised for what was mastered."""
-        mastered = self.assessment.estimate.by_notion()
+        mastered = self._assessed.estimate.by_notion()
         if self._weighed:
             mastered = np.minimum(mastered, self._posterior.by_notion())
         family = self._structure.family

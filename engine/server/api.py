@@ -134,7 +134,26 @@ async def get_course(site: Here) -> Any:
         {"name": item, "area": area, "has_questions": item in course.with_questions}
         for item, area in course.area_of.items()
     ]
-    return {"title": course.title, "items": items}
+    return {"title": course.title, "items": items, "grades": site.room.grades}
+
+
+def _class(room: Classroom, name: str) -> dict[str, Any]:
+    students = len(roster.students(room.log, name))
+    return {"name": name, "grade": room.grade_of(name), "students": students}
+
+
+@router.get("/classes", response_model=list[schemas.Class])
+async def list_classes(site: Here) -> Any:
+    """The classes, by name."""
+    with site.log.reading():
+        return [_class(site.room, name) for name in roster.classes(site.log)]
+
+
+@router.patch("/classes/{name:path}", response_model=schemas.Class)
+async def change_class(site: Here, name: str, body: schemas.ClassChange) -> Any:
+    """State a class's grade. Full assessments then start near it, and rule nothing out."""
+    site.room.set_grade(name, body.grade)
+    return _class(site.room, name)
 
 
 @router.get("/students", response_model=list[schemas.Listed])

@@ -45,8 +45,13 @@ class NewAssessment(_Request):
     items: Annotated[list[str], Field(min_length=1)] | None = Field(
         None, description="Ask only these items."
     )
+    grade: str | StrictInt | None = Field(None, description="In place of the class's grade.")
     min_questions: StrictInt | None = None
     max_questions: StrictInt | None = Field(None, description="Not counting the extra problem.")
+
+
+class ClassChange(_Request):
+    grade: str | StrictInt | None = Field(description="Null for none.", examples=[4])
 
 
 class NewWalk(_Request):
@@ -90,6 +95,13 @@ class Item(BaseModel):
 class Course(BaseModel):
     title: str
     items: list[Item]
+    grades: list[str] = Field(description="From the lowest.")
+
+
+class Class(BaseModel):
+    name: str
+    grade: str | None
+    students: int
 
 
 class Content(BaseModel):
@@ -142,13 +154,16 @@ class Reply(BaseModel):
 
 
 class Result(BaseModel):
-    """From the last finished assessment, and the learning since."""
+    """From the last finished assessment, with its extra problem, and the learning since."""
 
     assessment: int
     kind: Kind
     questions: int = Field(description="Not counting the extra problem.")
     stopped: str
     state: list[str] = Field(description="What the student can do.")
+    shown: list[str] = Field(description="Of those, what was answered rightly or learned.")
+    presumed: list[str] = Field(description="The rest, which is inferred from other answers.")
+    expected_errors: float = Field(description="How many items are expected to be misclassified.")
     outer_fringe: list[str] = Field(description="What the student is ready to learn.")
     inner_fringe: list[str] = Field(description="The high points of the state.")
     choices: list[str] = Field(description="What to offer next; recent failures are left out.")

@@ -85,9 +85,22 @@ def _links(visit: Visit, students: Sequence[roster.Student], once: str, renew: b
 
 @router.get("/class")
 async def show_class(visit: Teacher, cohort: Cohort) -> Response:
-    members = overview.class_progress(visit.site.room, cohort)
-    groups = overview.ready_groups(visit.site.room, members)
-    return visit.page("class.html", cohort=cohort, members=members, groups=groups)
+    room = visit.site.room
+    members = overview.class_progress(room, cohort)
+    return visit.page(
+        "class.html",
+        cohort=cohort,
+        members=members,
+        groups=overview.ready_groups(room, members),
+        grade=room.grade_of(cohort),
+        grades=room.grades,
+    )
+
+
+@router.post("/class/grade")
+async def set_grade(visit: Teacher, cohort: Cohort, grade: Text = "") -> Response:
+    visit.site.room.set_grade(cohort, grade.strip() or None)
+    return _class_page(cohort)
 
 
 @router.post("/class/links")
@@ -143,6 +156,7 @@ async def show_student(visit: Teacher, id: Id) -> Response:
         progress=progress,
         student=progress.work.student,
         standing=progress.standing,
+        result=progress.standing and overview.result(room, id),
         edition=room.course,
         history=history.outline(room.log, id),
     )

@@ -7,8 +7,10 @@ import numpy as np
 from engine.assessment import Assessment
 from engine.mastery.growth import Growth
 from engine.mastery.learner import Learner
+from engine.simulation.habits import EAGER_GUESS, RUSHED_CARELESS, SKIPPED
 from engine.simulation.population import Population
-from kst.bits import Bools, from_matrix, members, to_matrix
+from kst.answers import DONT_KNOW, Answer
+from kst.bits import Bools, from_matrix, mask_of, members, to_matrix
 
 # The chance of a right answer while practising an item that is not mastered yet.
 READY, NOT_READY = 0.7, 0.3
@@ -20,7 +22,34 @@ class Student:
         self._notion_of = population.notion_of
         self._family = population.structure.family
         self._careless, self._guess = population.rates(of_class)
+        self._dont_know = population.dont_know
         self._random = random.Random(seed)
+        habits = population.habits
+        if self._has(habits.rushing):
+            self._careless = np.maximum(self._careless, RUSHED_CARELESS)
+        if self._has(habits.guessing):
+            self._guess, self._dont_know = np.maximum(self._guess, EAGER_GUESS), 0.0
+        if self._has(habits.skipping):
+            self._break_prerequisites()
+
+    def _has(self, share: float) -> bool:
+        return share > 0 and self._random.random() < share
+
+    def _break_prerequisites(self) -> None:
+        (state,) = from_matrix(self.state[None])
+        fringe = self._family.outer_fringe(state)
+        beyond = self._family.outer_fringe(state | fringe)
+        changed = [q for q in members(state | beyond) if self._random.random() < SKIPPED]
+        self.state = to_matrix([state ^ mask_of(changed)], self._family.size)[0]
+
+    def answer(self, item: int) -> Answer:
+        """To an assessment's question on the model's item at this position."""
+        draw = self._random.random()
+        if self.state[self._notion_of[item]]:
+            return draw < 1 - self._careless.item(item)
+        return draw < self._guess.item(item) or (
+            DONT_KNOW if draw >= 1 - self._dont_know else False
+        )
 
     @property
     def mastered(self) -> Bools:
@@ -30,16 +59,14 @@ class Student:
     def take(self, assessment: Assessment) -> list[int]:
         """Answer to the end. Gives the number of misclassified items after 0, 1, ... questions."""
         structure, mastered = assessment.model.structure, self.mastered
-        chances = np.where(mastered, 1 - self._careless, self._guess)
 
         def misclassified() -> int:
-            found = assessment.estimate.best_notions()[structure.notion_of]
+            found = assessment.credited()[structure.notion_of]
             return int(np.count_nonzero(found != mastered))
 
         errors = [misclassified()]
         while (item := assessment.next_item()) is not None:
-            chance = chances.item(structure.domain.positions[item])
-            assessment.answer(self._random.random() < chance)
+            assessment.answer(self.answer(structure.domain.positions[item]))
             if assessment.questions == len(errors):
                 errors.append(misclassified())
         return errors

@@ -16,6 +16,7 @@ from engine.log.states import encode_state
 from engine.log.store import Log, Run, as_json, digest_of
 from engine.mastery.learner import Learner
 from engine.mastery.walk import Walk, WalkRule
+from engine.simulation.habits import Habits
 from engine.simulation.population import Population
 from engine.simulation.student import Student
 from engine.simulation.summary import Simulation, summarise
@@ -44,6 +45,9 @@ def simulate(
     true_structure: Structure | None = None,
     true_careless: ByItem | None = None,
     true_guess: ByItem | None = None,
+    rushing: float = 0.0,
+    guessing: float = 0.0,
+    skipping: float = 0.0,
     learn: int = 0,
     walk_rule: WalkRule | None = None,
     follow_up: str | None = None,
@@ -55,7 +59,8 @@ def simulate(
 ) -> Simulation:
     """Assess simulated students with `Assessment(model, **settings)`, and log them to `db`.
 
-    See `Population` for `population` and the `true_` arguments. After the assessment, a student
+    See `Population` for `population` and the `true_` arguments, and `Habits` for the shares of
+    students who are `rushing`, `guessing` or `skipping`. After the assessment, a student
     takes `learn` walks, loses each high point with the chance `forget` and, with `follow_up`, takes
     a "progress" or another "initial" assessment. The same call again completes or extends the run.
     """
@@ -65,7 +70,8 @@ def simulate(
     if follow_up not in (None, "initial", "progress") or not 0 <= forget <= 1:
         raise KstError("follow_up is 'initial' or 'progress', and forget is from 0 to 1.")
     settings = asdict(Assessment(model, seed, start=None, **settings).settings)
-    people = Population(model, seed, population, true_structure, true_careless, true_guess)
+    habits = Habits(rushing, guessing, skipping)
+    people = Population(model, seed, population, true_structure, true_careless, true_guess, habits)
     details = {
         "seed": seed,
         "population": people.kind,
@@ -80,7 +86,7 @@ def simulate(
         log = stack.enter_context(Log(db, create=True))
         run = log.add_run("simulated", title, model, settings, walk_rule, details)
         before = done = _students_in(log, run)
-        batches = _batches(before, students, model.prior_belief.circuit.gates)
+        batches = _batches(before, students, _work(model))
         for batch, records in zip(
             batches, spread(_Study(model, people, run), batches, workers), strict=True
         ):
@@ -102,6 +108,11 @@ def _students_in(log: Log, run: Run) -> int:
     """Students are written in order, so the last one's name says how many there are."""
     last = last_student(log, run)
     return int(last.rpartition("-")[2]) if last else 0
+
+
+def _work(model: Model) -> int:
+    """The gates of a model with 16 latent classes whose questions take as long."""
+    return model.prior_belief.circuit.gates * max(len(model.prior.weights) // 16, 1)
 
 
 def _batches(start: int, stop: int, gates: int) -> list[range]:

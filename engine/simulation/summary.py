@@ -18,6 +18,7 @@ class Accuracy:
     mean_questions: float
     stopped: dict[str, int]
     misclassified: list[float]  # the mean after 0, 1, ... questions, or at the end if sooner
+    expected_errors: float  # the mean of the figure that came with each result
 
 
 @dataclass(frozen=True)
@@ -51,11 +52,12 @@ def summarise(log: Log, run: Run, is_exact: bool, added: int) -> Simulation:
     )
 
 
-def _accuracy(rows: list[tuple[str, str]]) -> Accuracy:
-    lengths = [curve.count(",") + 1 for _, curve in rows]
+def _accuracy(rows: list[tuple[str, str, float]]) -> Accuracy:
+    lengths = [curve.count(",") + 1 for _, curve, _ in rows]
     totals = np.zeros(max(lengths))
-    for _, text in rows:
+    for _, text, _ in rows:
         curve = json.loads(text)
         totals += curve + curve[-1:] * (len(totals) - len(curve))
-    stops = dict(Counter(stop for stop, _ in rows).most_common())
-    return Accuracy(len(rows), float(np.mean(lengths)) - 1, stops, (totals / len(rows)).tolist())
+    stops = dict(Counter(stop for stop, _, _ in rows).most_common())
+    questions, expected = float(np.mean(lengths)) - 1, float(np.mean([row[2] for row in rows]))
+    return Accuracy(len(rows), questions, stops, (totals / len(rows)).tolist(), expected)

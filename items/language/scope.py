@@ -24,6 +24,10 @@ class Scope:
     def __init__(self, seed: str) -> None:
         digest = hashlib.sha256(seed.encode(errors="replace")).digest()
         self._random = Random(int.from_bytes(digest)).random
+        self.begin_again()
+
+    def begin_again(self) -> None:
+        """Go on to another instance with the same stream of draws, which saves seeding one."""
         self._steps = 0
         self.variables: dict[str, Any] = {}
 

@@ -1,5 +1,6 @@
 """Fitting the class model: the prior and the rates, by class, at the size of a whole course."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ from kst.fitting.shrinkage import Estimates
 from kst.fitting.traits import TraitModel
 from kst.inference.lanes import WIDTH
 from kst.models.model import Model
+from kst.models.outline import Grade
 from kst.models.priors import CLASSES, ClassPrior
 from kst.models.rates import CARELESS, GUESS, ByItem
 from kst.response_reader.reader import as_responses
@@ -77,19 +79,22 @@ def fit_classes(
     seed: int = 0,
     careless: ByItem = CARELESS,
     guess: ByItem = GUESS,
+    grades: Mapping[str, Grade] | None = None,
+    areas: Mapping[str, Iterable[str]] | None = None,
     classes: int | None = None,
     starts: int | None = None,
     traits: int = 8,
     max_iterations: int = 5000,
 ) -> ClassFit:
-    """Fit the prior and the rates, shrunk toward `Model(structure, careless, guess)`.
+    """Fit the prior and the rates, shrunk toward the depth prior, `careless` and `guess`.
 
     Answers may be sparse, repeated or adaptively chosen. Each of the `starts` fits `classes`
     classes that differ in `traits` traits at most, the first being ability. The model is the
     average of the starts, and so has the classes of all. By default more students get more classes,
     and there are four starts, or fewer on a large tree. Given `classes` alone, there is one start.
+    `grades` and `areas` are not fitted: the model keeps them for its assessments.
     """
-    centre = Model(structure, careless, guess)
+    centre = Model(structure, careless, guess, prior="depth", grades=grades, areas=areas or {})
     circuit = centre.family.circuit
     answers = as_responses(responses).on(structure.items)
     students, sizes = np.unique(answers.person, return_counts=True)
@@ -119,6 +124,7 @@ def fit_classes(
         dont_know=1 / np.mean(admitting) if has_dont_know else centre.rates.dont_know,
         fitted=True,
         tree=centre.family,
+        **centre.outline.to_dict(),
     )
     total = float(expected_counts(model, answers).log_likelihoods.sum())
     return ClassFit(model, total, max(iterations), all(converged), len(students), int(sizes.sum()))

@@ -2,7 +2,7 @@
 
 Each class is a point in a space of traits, the first of which is ability. The logits of g, of the
 guess rate and of the careless rate are linear in the traits, with an intercept and loadings for
-each notion or item. With all parameters at zero, the tables are those of the unfitted model.
+each notion or item. With all parameters at zero, they give the depth prior and the stated rates.
 
 Each item has a pivot, midway between its stated chances of a right answer with and without
 mastery. In every class the one stays above it and the other below. So whatever else is known of

@@ -120,12 +120,25 @@ class Course:
         return Course(self.title, structure, self.description, careless, guess, topics, id=self.id)
 
     def model(self) -> "Model":
-        """The model that the file holds, or else the default one with the course's own rates."""
+        """The model that the file holds, or else the default one with what the course states.
+
+        `items.course_model` adds the guess rates of its questions.
+        """
         if self.saved_model:
             return self.saved_model()
         from kst.models.model import Model  # Numba is slow to import
 
-        return Model(self.structure, self.careless, self.guess)
+        return Model(self.structure, self.careless, self.guess, **self.outline())
+
+    def outline(self) -> dict[str, Any]:
+        """Its `grades` and `areas`, as `Model` takes them. One area for all is none."""
+        grades = {q: own["grade"] for q, own in self.topics.items() if str(own.get("grade", ""))}
+        areas: dict[str, list[str]] = {}
+        for item, topic in self.topics.items():
+            if topic.get("area"):
+                areas.setdefault(topic["area"], []).append(item)
+        divides = any(len(own) < len(self.topics) for own in areas.values())
+        return {"grades": grades, "areas": areas if divides else None}
 
 
 def read_course(path: PathLike) -> Course:

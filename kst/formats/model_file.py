@@ -57,7 +57,7 @@ def read_model_as_course(path: PathLike) -> Course:
 
 
 def with_item_names(model: dict[str, Any], names: Mapping[str, str]) -> dict[str, Any]:
-    """What `Model.to_dict` gave, with some items renamed. All else in it goes by position."""
+    """What `Model.to_dict` gave, with some items renamed. The rest goes by position."""
 
     def renamed(items: list[str]) -> list[str]:
         return [names.get(item, item) for item in items]
@@ -69,7 +69,12 @@ def with_item_names(model: dict[str, Any], names: Mapping[str, str]) -> dict[str
     if "needs" in structure:
         structure["needs"] = in_needs(structure["needs"])
     thinned = model["thinned"]
-    return model | {"structure": structure, "thinned": thinned and in_needs(thinned)}
+    return model | {
+        "structure": structure,
+        "thinned": thinned and in_needs(thinned),
+        "grades": {names.get(q, q): grade for q, grade in model.get("grades", {}).items()},
+        "areas": {area: renamed(own) for area, own in model.get("areas", {}).items()},
+    }
 
 
 def _parsed(text: str) -> Any:

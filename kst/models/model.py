@@ -11,9 +11,11 @@ from kst.bits import Bools, Floats, mask_of, members
 from kst.checks import whole_number
 from kst.errors import KstError, warn
 from kst.inference.belief import Belief
+from kst.models.outline import Grade, Outline, branches
 from kst.models.posterior import Posterior
-from kst.models.priors import PriorLike, as_prior, prior_from_dict
+from kst.models.priors import ClassPrior, PriorLike, as_prior, prior_from_dict
 from kst.models.rates import CARELESS, DONT_KNOW_STRENGTH, GUESS, ByItem, Rates, by_item, require
+from kst.models.school import school_prior, weights_in_grade
 from kst.models.thinning import largest_states, tractable
 from kst.response_reader.reader import as_responses
 from kst.responses import Responses, ResponsesLike
@@ -35,7 +37,12 @@ class Model:
     `careless` is P(wrong | mastered) and `guess` is P(right | not mastered). `dont_know` says how
     many times stronger than a wrong answer "I don't know" counts against mastery. Each is one
     number, a mapping by item (other items keep the default), or an array by class and item.
-    `prior` is "depth", "uniform" or, on a list of states, a mapping from state to probability.
+    `prior` is "school", "depth", "uniform" or, on a list of states, a mapping from state to
+    probability.
+
+    `grades` maps items to their grades, and `areas` maps each area to its items. The "school"
+    prior uses both, and an assessment checks each area that it credits. Where the prior is one of
+    the three names and no areas are given, the graph's branches stand in for them.
 
     Where the prerequisites are too dense for a quick exact tree, the least informative ones are
     left out of it, with a warning, and `is_exact` is False. `tree="exact"` forbids that.
@@ -51,7 +58,9 @@ class Model:
         careless: ByItem = CARELESS,
         guess: ByItem = GUESS,
         *,
-        prior: PriorLike = "depth",
+        prior: PriorLike = "school",
+        grades: Mapping[str, Grade] | None = None,
+        areas: Mapping[str, Iterable[str]] | None = None,
         dont_know: ByItem = DONT_KNOW_STRENGTH,
         fitted: bool = False,
         tree: "str | Family" = "auto",
@@ -61,9 +70,17 @@ class Model:
         self.structure = structure
         self.family = _tree_family(structure.family, tree)  # the one that inference runs on
         self.is_exact = self.family is structure.family
+        self.outline = Outline(structure, grades, areas)
+        if isinstance(prior, str):
+            is_graded = len(self.outline.grade_names) > 1 or len(self.outline.areas) > 1
+            if areas is None:
+                self.outline = Outline(structure, grades, branches(structure))
+            if prior == "school":
+                prior = school_prior(self.outline, self.family, is_graded)
         self.prior = as_prior(structure, self.family, prior)
         self.rates = Rates(structure.domain, self.prior.weights, careless, guess, dont_know)
         self.fitted = fitted
+        self._by_level: dict[float, Self] = {}
         self.prior_belief  # noqa: B018 - a bad prior is refused now, not at the first question
 
     @classmethod
@@ -74,7 +91,7 @@ class Model:
         wrong: ByItem = 5.0,
         dont_know: ByItem | None = None,
         *,
-        prior: PriorLike = "depth",
+        prior: PriorLike = "school",
     ) -> Self:
         """The classical multiplicative rule, which is Bayes' rule under the rates that it implies.
 
@@ -101,15 +118,42 @@ class Model:
 
     def with_rates(self, careless: ByItem | None = None, guess: ByItem | None = None) -> Self:
         """The same model with other rates."""
-        return type(self)(
-            self.structure,
-            self.rates.careless if careless is None else careless,
-            self.rates.guess if guess is None else guess,
-            prior=self.prior,
-            dont_know=self.rates.dont_know,
-            fitted=self.fitted,
-            tree=self.family,
-        )
+        rates = {"careless": careless, "guess": guess}
+        return self._with(**{name: own for name, own in rates.items() if own is not None})
+
+    def for_grade(self, grade: Grade) -> Self:
+        """The model for a class that is in this grade. It rules no state out.
+
+        Latent classes that know about as much as such students do become more likely.
+
+        Parameters
+        ----------
+        grade : int or str
+            One of the model's grades, or a number beyond them.
+
+        Returns
+        -------
+        Model
+
+        Examples
+        --------
+        >>> structure = Structure.from_prerequisites([("a", "b"), ("b", "c")])
+        >>> model = Model(structure, grades={"a": "K", "b": 1, "c": 2})
+        >>> model.for_grade("K").posterior()["b"] < model.for_grade(2).posterior()["b"]
+        True
+        """
+        level = self.outline.level_of(grade)
+        if not isinstance(self.prior, ClassPrior):
+            return self
+        if level not in self._by_level:
+            weights = weights_in_grade(self.prior_belief, self.outline.levels, level)
+            self._by_level[level] = self._with(prior=ClassPrior(weights, self.prior.g))
+        return self._by_level[level]
+
+    def _with(self, **changes: Any) -> Self:
+        rates = {name: getattr(self.rates, name) for name in ("careless", "guess", "dont_know")}
+        same: dict[str, Any] = {"prior": self.prior, "fitted": self.fitted, "tree": self.family}
+        return type(self)(self.structure, **(rates | same | self.outline.to_dict() | changes))
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data for JSON, which `from_dict` reads back."""
@@ -120,6 +164,7 @@ class Model:
             "rates": self.rates.to_dict(),
             "fitted": self.fitted,
             "thinned": None if self.is_exact else _clauses_by_name(self.structure, self.family),
+            **self.outline.to_dict(),
         }
 
     @classmethod
@@ -128,7 +173,8 @@ class Model:
             raise KstError(f"The model has format {data['format']}. Upgrade kst-engine to read it.")
         structure, prior = Structure.from_dict(data["structure"]), prior_from_dict(data["prior"])
         tree = _family_by_name(structure, data["thinned"]) if data["thinned"] else "exact"
-        return cls(structure, prior=prior, fitted=data["fitted"], tree=tree, **data["rates"])
+        stated = {name: data.get(name) for name in ("grades", "areas")} | data["rates"]
+        return cls(structure, prior=prior, fitted=data["fitted"], tree=tree, **stated)
 
     def __getstate__(self) -> dict[str, Any]:
         # Workers rebuild the belief in less time than it takes to send it.

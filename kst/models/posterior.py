@@ -1,7 +1,8 @@
 """What a model believes about one student, answer by answer."""
 
+import copy
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
@@ -43,6 +44,10 @@ class Estimate(ABC):
     def information(self, items: Ints) -> Floats:
         """How much an answer to each of some items is expected to say about the whole state."""
 
+    def copy(self) -> Self:
+        """One that takes further answers without changing this one."""
+        return copy.copy(self)
+
     def mastery(self) -> Floats:
         """P(mastered)."""
         return self.by_notion()[self._notion_of]
@@ -50,6 +55,14 @@ class Estimate(ABC):
     def evenness(self, items: Ints) -> Floats:
         """Largest for the item whose probability is nearest one half."""
         return 1 - abs(self.mastery()[items] - 0.5)
+
+    def expected_errors(self, state: Bools) -> float:
+        """How many items a state, given by notion, is expected to misclassify."""
+        return float(self._sizes @ abs(state - self.by_notion()))
+
+    def fewest_errors(self) -> float:
+        """The same for the set of the items above one half, which no state can beat."""
+        return _fewest_errors(self.by_notion(), self._sizes)
 
     def best_notions(self, bonus: Floats | None = None) -> Bools:
         """The state with the fewest misclassified items to be expected, by notion."""
@@ -59,6 +72,10 @@ class Estimate(ABC):
         best = model.prior_belief.best_state(points)
         return best if model.is_exact else into_state(model.structure.family.span, best, points)
 
+    def best_without(self, notions: Bools) -> Bools:
+        """The best state that lacks these notions, as far as any does."""
+        return self.best_notions(np.where(notions, -2.0 * len(self._notion_of), 0))
+
 
 class Posterior(Estimate):
     """The posterior on the tree of projections."""
@@ -67,6 +84,11 @@ class Posterior(Estimate):
         super().__init__(model)
         self.belief = model.prior_belief.copy()
         self._answering = self._notion_of, model.rates.floor, model.rates.slope
+
+    def copy(self) -> Self:
+        twin = super().copy()
+        twin.belief = self.belief.copy()
+        return twin
 
     def observe(self, item: int, answer: Answer) -> None:
         at, rates = (answer_code(answer), item), self._rates
@@ -106,6 +128,11 @@ class Posterior(Estimate):
         """The score's covariance with each answer, squared, over the answer's variance."""
         moments, root = self.belief.covariances(points), self.belief.circuit.root
         return _explained(moments, self.belief.flow(), root, items, *self._answering)
+
+
+@compiled
+def _fewest_errors(mastered: Floats, sizes: Floats) -> float:
+    return float((sizes * np.minimum(mastered, 1 - mastered)).sum())
 
 
 @compiled

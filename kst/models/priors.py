@@ -89,7 +89,9 @@ def as_prior(structure: Structure, family: Family, prior: PriorLike) -> Prior:
         return depth_prior(family)
     if prior == "uniform":
         return UniformPrior()
-    raise KstError(f"A prior is 'depth', 'uniform' or a probability for each state, not {prior!r}.")
+    raise KstError(
+        f"A prior is 'school', 'depth', 'uniform' or a probability for each state, not {prior!r}."
+    )
 
 
 def prior_from_dict(data: Mapping[str, Any]) -> Prior:
@@ -103,7 +105,7 @@ def prior_from_dict(data: Mapping[str, Any]) -> Prior:
 
 
 def depth_prior(family: Family, classes: int = CLASSES) -> ClassPrior:
-    """The prior without data: deeper notions are harder, and any amount of knowledge is plausible.
+    """A prior of one ability: deeper notions are harder, and any amount of knowledge is plausible.
 
     g is logistic in ability minus log depth. The abilities are placed so that the classes'
     expected shares of mastered notions are evenly spread between none and all.

@@ -67,7 +67,9 @@ def test_stopping():
     (truth,) = MODEL.sample(1, seed=3)
 
     def result(**settings):
-        return take(engine.Assessment(MODEL, 1, **settings), truth.__contains__).result()
+        return take(
+            engine.Assessment(MODEL, 1, settled=0.8, **settings), truth.__contains__
+        ).result()
 
     settled = result(max_questions=200)
     assert settled.stopped == "settled" and not settled.uncertain

@@ -95,7 +95,7 @@ def test_mastery_moves_the_state_and_failure_postpones():
 
 def test_failure_withdraws_a_prerequisite_that_was_only_presumed():
     model = kst.Model(kst.Structure.from_prerequisites([("a", "b")]), prior="uniform")
-    learner = learner_of(model, max_questions=0)
+    learner = learner_of(model, max_questions=0, extra_problem=False)
     assert learner.state == {"a"}
     finish(learner, "b", False)
     assert (learner.state, learner.choices()) == (set(), ["a"])

@@ -90,7 +90,8 @@ def _low_mastery(mastery: pd.DataFrame) -> Iterator[Finding]:
 
 
 def _high_careless(careless: pd.DataFrame, pooled: float) -> Iterator[Finding]:
-    is_clear = careless.low > np.fmin(pooled, HIGH_CARELESS)
+    """Being above the pooled rate is not enough, since half of all sound items are."""
+    is_clear = careless.low > (np.fmin(pooled, HIGH_CARELESS) + HIGH_CARELESS) / 2
     for row in _rows(careless, (careless.epsilon >= HIGH_CARELESS) & is_clear, "epsilon", False):
         reason = f"Students who know it slip {row.epsilon:.0%} of the time ({row.pairs:,} pairs)."
         yield row.Index, "careless", row.epsilon, reason

@@ -63,12 +63,15 @@ def command(
     from kst.formats.structure_files import read_as_course
 
     read = read_as_course(course, **reading)
+    grade = settings.pop("grade", None)
     with ExitStack() as stack:
         log = stack.enter_context(
             Log(db or Path(stack.enter_context(TemporaryDirectory()), "log.db"), create=True)
         )
         room = open_classroom(log, read, settings, walk_rule, removed)
         (own,) = roster.enrol(log, [student], cohort)
+        if grade is not None:
+            room.set_grade(own.cohort, grade)
         if own.due or again:
             room.begin_assessment(own.id, again, seed=seed)
         sitting = Sitting(room, own.id)

@@ -4,9 +4,7 @@ import click
 
 from engine.cli import options
 from engine.cli.output import note, print_json, progress_bar, say
-from items import BUNDLED_COURSE, BUNDLED_NAME
-
-_WALKS = 8
+from items import BUNDLED_NAME
 
 
 @click.command()
@@ -17,14 +15,14 @@ _WALKS = 8
     show_default=True,
     help="Where the log and the report go.",
 )
-@click.option("--students", type=click.IntRange(1), metavar="N", default=2_000, show_default=True)
+@click.option("--students", type=click.IntRange(1), metavar="N", default=4_000, show_default=True)
 @options.seed_option
 @options.workers_options
 @options.json_option
 def command(
     folder: Path, students: int, seed: int, workers: int | str | None, as_json: bool
 ) -> None:
-    """Simulate students on the bundled course, analyze their log and write a report.
+    """Simulate a school on part of the bundled course, analyze its log and write a report.
 
     A second run finds the students in the log, and only analyzes them again.
 
@@ -38,24 +36,15 @@ def command(
     from engine.analysis.validity.study import analyze
     from engine.cli.analysis import print_study
     from engine.cli.simulation import print_simulation, simulation_as_dict
-    from engine.simulation.study import simulate
+    from engine.simulation.demo import demo_course, simulate_school
     from kst.files import write_text
-    from kst.formats.structure_files import read_as_course
 
-    course, db, report = read_as_course(BUNDLED_COURSE), folder / "study.db", folder / "report.html"
+    course = demo_course()
+    db, report = folder / "study.db", folder / "report.html"
     folder.mkdir(parents=True, exist_ok=True)
     note(f"{course.title}: {len(course.structure.items)} topics. The first run compiles some code.")
     with progress_bar("Simulating") as progress:
-        simulation = simulate(
-            course.model(),
-            students,
-            db,
-            seed,
-            learn=_WALKS,
-            title=course.title,
-            workers=workers,
-            progress=progress,
-        )
+        simulation = simulate_school(course, students, db, seed, workers=workers, progress=progress)
     study = analyze(db, [simulation.run], seed=seed, workers=workers)
     write_text(report, validity_report(study))
     if as_json:

@@ -64,6 +64,7 @@ def command(
         raise click.UsageError("Give RESPONSES, or STRUCTURE and RESPONSES.")
     from engine.analysis.prediction.evaluation import evaluate
     from engine.cli.inputs import load_responses
+    from items import course_model
     from kst.formats.structure_files import read_as_course
 
     if plot:
@@ -74,7 +75,7 @@ def command(
     first = read_as_course(start, **reading) if start else None
     evaluation = evaluate(
         load_responses(files[-1], columns, chosen, course or first),
-        course.model() if course else None,
+        course_model(course) if course else None,
         start=first.structure if first else None,
         questions=questions,
         method=method,

@@ -97,6 +97,7 @@ def command(
     """
     from engine.cli.inputs import load_responses
     from engine.workers import spread
+    from items.model import fitting_options
     from kst.fitting.classical_fit import ClassicalFit
     from kst.fitting.fit import fit
     from kst.formats.model_file import write_model
@@ -111,7 +112,7 @@ def command(
     course = read_as_course(structure, **reading | {"kind": _one_of(kinds, _TABLES)})
     answers = load_responses(responses, columns, chosen, course)
     if kind == "classes":
-        estimation |= {"careless": course.careless, "guess": course.guess}
+        estimation |= fitting_options(course)
     else:
         estimation |= _constraints(estimation, course.structure)
     result = fit(course.structure, answers, kind, seed=seed, **estimation)

@@ -52,9 +52,10 @@ def command(
       kst import retest.xlsx --db class.db --structure course.csv --occasion-name june
     """
     from engine.log.importing import import_responses
+    from items import course_model
     from kst.formats.structure_files import read_as_course
 
-    model = read_as_course(structure, **reading).model() if structure else None
+    model = course_model(read_as_course(structure, **reading)) if structure else None
     with progress_bar("Replaying") as progress:
         result = import_responses(file, model=model, progress=progress, **settings, **columns)
     if result.run is None:

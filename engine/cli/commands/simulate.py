@@ -16,7 +16,7 @@ _RATE = click.FloatRange(0, 1)
 @options.seed_option
 @click.option(
     "--population",
-    type=click.Choice(["independent", "model"]),
+    type=click.Choice(["independent", "model", "grades", "gaps"]),
     help="Where students come from.  [default: independent on a learning space, unless fitted]",
 )
 @click.option("--careless", type=_RATE, help="One careless rate for the model and the students.")
@@ -26,6 +26,9 @@ _RATE = click.FloatRange(0, 1)
     type=options.STRUCTURE,
     help="Students follow this structure and its rates, unknown to the engine.",
 )
+@click.option("--rushing", type=_RATE, default=0.0, help="The share of students who often slip.")
+@click.option("--guessing", type=_RATE, default=0.0, help="The share who guess at everything.")
+@click.option("--skipping", type=_RATE, default=0.0, help="The share who break prerequisites.")
 @click.option("--learn", type=int, default=0, help="Mastery walks for each student.")
 @options.walk_options
 @click.option(
@@ -59,11 +62,12 @@ def command(
     """
     from engine.cli.simulation import print_simulation, simulation_as_dict
     from engine.simulation.study import simulate
+    from items.model import course_model, measured
     from kst.formats.structure_files import read_as_course
 
-    course = read_as_course(structure, **reading)
-    truth = read_as_course(true_structure, **reading) if true_structure else course
-    model = course.model()
+    course = measured(read_as_course(structure, **reading))
+    truth = measured(read_as_course(true_structure, **reading)) if true_structure else course
+    model = course_model(course)
     if careless is not None or guess is not None:
         model = model.with_rates(careless, guess)
     with progress_bar("Simulating") as progress:

@@ -94,7 +94,13 @@ SELECT
     instr('123456789abcdef', substr(assessments.state, -1 - position / 4, 1))
         >> position % 4 & 1 AS mastered,
     instr('123456789abcdef', substr(truths.state, -1 - position / 4, 1))
-        >> position % 4 & 1 AS truly_mastered
+        >> position % 4 & 1 AS truly_mastered,
+    instr('123456789abcdef', substr(assessments.state, -1 - position / 4, 1))
+        >> position % 4 & 1 AND EXISTS (
+            SELECT 1 FROM answers
+            WHERE answers.assessment = assessments.id AND answers.item = run_items.item
+                AND correct AND NOT extra
+        ) AS shown  -- the rest of what is mastered is presumed
 FROM assessments
 JOIN students ON students.id = assessments.student
 JOIN run_items ON run_items.run = assessments.run

@@ -34,8 +34,9 @@ def test_a_fit_recovers_true_states_and_rates(population):
     states, others = students(population, 600, 1)
     assert fit.converged
     assert state_error(fit.model, states, others) < 0.9 * state_error(
-        kst.Model(LADDERS), states, others
+        kst.Model(LADDERS, prior="depth"), states, others
     )
+    assert state_error(fit.model, states, others) < state_error(kst.Model(LADDERS), states, others)
     assert fit.model.posterior(others).to_numpy().mean() == pytest.approx(states.mean(), abs=0.02)
     often = states.mean(axis=0) > 0.3
     errors = np.array([*fit.model.careless.values()]) - population.careless[0]
