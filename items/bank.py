@@ -8,14 +8,14 @@ from functools import cached_property
 from math import factorial
 from typing import Any
 
-from items.answers.key import Verdict
 from items.content import Content
 from items.language.expression import blaming
 from items.language.scope import Scope
+from items.marking.key import Mark
 from items.question import Instance, Question
 from kst.errors import UnknownItemError, suggestion
 
-__all__ = ["Bank", "Content", "Instance", "Verdict", "question_names"]
+__all__ = ["Bank", "Content", "Instance", "Mark", "question_names"]
 
 _DEFINING = "let", "where", "text", "figure", "choices", "answer"
 

@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from items.answers.forms import FORMS
-from items.answers.key import ChoiceKey, OpenKey, Verdict
 from items.content import Content, join
 from items.language.expression import blaming
 from items.language.scope import Scope
 from items.language.template import paragraphs, template
 from items.language.variables import Variables
+from items.marking.forms import FORMS
+from items.marking.key import ChoiceKey, Mark, OpenKey
 from kst.errors import KstError, TooLargeError, quoted, suggestion
 
 MOST_SOURCE = 5_000  # characters under one key
@@ -43,7 +43,7 @@ class Instance:
         """The name of the answer's form, or "choice"."""
         return self._key.form
 
-    def check(self, text: str) -> Verdict:
+    def check(self, text: str) -> Mark:
         """Judge what a student typed, or the `text` of the choice that they picked."""
         return self._key.check(text, self.hint)
 

@@ -22,8 +22,8 @@ from engine.log.standings import Standing
 from engine.log.store import Log, now
 from engine.mastery.learner import Learner
 from engine.mastery.walk import Outcome
-from items.answers.key import CHECK_AGAIN
 from items.bank import Instance
+from items.marking.key import CHECK_AGAIN
 from kst.answers import DONT_KNOW, Answer, as_answer
 from kst.errors import KstError, quoted
 from kst.models.outline import Grade

@@ -11,8 +11,8 @@ from engine.log import access
 from engine.log.errors import NotFoundError, OutOfTurnError
 from engine.log.questions import Question
 from engine.server.site import LARGEST_ID, Here, Id, Site, see
-from items.answers.key import CHECK_AGAIN
-from items.answers.numerals import MOST_TYPED
+from items.marking.key import CHECK_AGAIN
+from items.marking.numerals import MOST_TYPED
 from kst.answers import DONT_KNOW
 
 router = APIRouter()

@@ -3,8 +3,8 @@ import random
 
 import pytest
 
-from items.answers.forms import FORMS
 from items.bank import Bank
+from items.marking.forms import FORMS
 
 
 def ask(answer, text="What is it?", **keys):

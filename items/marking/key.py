@@ -6,21 +6,21 @@ from dataclasses import dataclass
 from string import ascii_lowercase
 from typing import Literal
 
-from items.answers.forms import FORMS, FRACTION_HINT, Setting
-from items.answers.numerals import MOST_TYPED, NUMERAL, RetypeError, tidy
+from items.marking.forms import FORMS, FRACTION_HINT, Setting
+from items.marking.numerals import MOST_TYPED, NUMERAL, RetypeError, tidy
 from kst.errors import KstError
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
+class Mark:
     """`retype` is no answer at all. `check-again` is a wrong one that may be retried once."""
 
     kind: Literal["right", "wrong", "retype", "check-again"]
     message: str = ""
 
 
-RIGHT, WRONG = Verdict("right"), Verdict("wrong")
-CHECK_AGAIN = Verdict("check-again", "Read the question once more, and check your answer.")
+RIGHT, WRONG = Mark("right"), Mark("wrong")
+CHECK_AGAIN = Mark("check-again", "Read the question once more, and check your answer.")
 
 
 class OpenKey:
@@ -48,15 +48,15 @@ class OpenKey:
                 "would, with any unit in 'unit', or set 'form' (to \"text\" for any text)."
             ) from None
 
-    def check(self, text: str, hint: str) -> Verdict:
+    def check(self, text: str, hint: str) -> Mark:
         if len(text) > MOST_TYPED:
-            return Verdict("retype", f"That is too long. {hint}")
+            return Mark("retype", f"That is too long. {hint}")
         if not (typed := tidy(text)):
-            return Verdict("retype", hint)
+            return Mark("retype", hint)
         try:
             value = self._read(typed, self._setting)
         except RetypeError as error:
-            return Verdict("retype", f"{str(error) or 'That could not be read.'} {hint}")
+            return Mark("retype", f"{str(error) or 'That could not be read.'} {hint}")
         return RIGHT if value in self._right else CHECK_AGAIN if value in self._slips else WRONG
 
 
@@ -72,10 +72,10 @@ class ChoiceKey:
                 raise KstError(f"{text!r} is not one of the choices. Write it just as it is there.")
         self._answer, self._slips, self._choices = answer, slips, choices
 
-    def check(self, text: str, hint: str) -> Verdict:
+    def check(self, text: str, hint: str) -> Mark:
         chosen = text if text in self._choices else self._meant(text)
         if chosen is None:
-            return Verdict("retype", f"That is not one of the choices. {hint}")
+            return Mark("retype", f"That is not one of the choices. {hint}")
         return RIGHT if chosen == self._answer else CHECK_AGAIN if chosen in self._slips else WRONG
 
     def _meant(self, text: str) -> str | None:

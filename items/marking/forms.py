@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from fractions import Fraction
 from math import gcd, prod
 
-from items.answers import units
-from items.answers.algebra import polynomial
-from items.answers.numerals import NUMERAL, UNGROUPED, Numeral, RetypeError, number, numeral
+from items.marking import units
+from items.marking.algebra import polynomial
+from items.marking.numerals import NUMERAL, UNGROUPED, Numeral, RetypeError, number, numeral
 
 MOST_REPEATS = 30  # of a factor written as a power
 

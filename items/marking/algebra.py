@@ -3,7 +3,7 @@
 import re
 from fractions import Fraction
 
-from items.answers.numerals import RetypeError
+from items.marking.numerals import RetypeError
 
 Polynomial = dict[str, Fraction]  # by the letters of each term: 3x^2 is {"xx": 3}
 
