@@ -54,9 +54,9 @@ class Responses:
     time : array of float
         Seconds since 1970 in UTC, or NaN. A time that states no zone is taken as UTC.
     details : mapping of str to array
-        What else the source says of each answer: `given` is the typed text, and the flags are
-        `blank` (asked, and left unanswered), `extra` (an extra problem), `progress` (in a progress
-        assessment), `live` and `simulated`.
+        What else the source says of each answer: `given` is the typed text, `assessment` is the
+        id in a log, and the flags are `blank` (asked, and left unanswered), `extra` (an extra
+        problem), `progress` (in a progress assessment), `live` and `simulated`.
     students : tuple of Student
         By person: the id, name and class.
     reading : Reading or None

@@ -9,7 +9,7 @@ from engine.log import history, roster
 from engine.log.errors import OutOfTurnError
 from engine.log.replay import replay_learning
 from engine.log.standings import Standing
-from kst.tables.csv_output import TableFormat, table_bytes
+from kst.tables.writing import TableFormat, table_bytes
 
 _SETS = "state", "ready", "choices"
 

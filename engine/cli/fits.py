@@ -78,7 +78,7 @@ def print_model_fit(fit: Mapping[str, Any]) -> None:
 
 def write_residuals(result: "ClassicalFit", path: Path) -> None:
     """With a column for each item, since a spreadsheet would take a pattern for a number."""
-    from kst.tables.csv_output import write_table
+    from kst.tables.writing import write_table
 
     table, answers = result.residuals(), {"0": 0, "1": 1, ".": None}
     rows = ([*map(answers.get, pattern), *figures] for pattern, *figures in table.itertuples())

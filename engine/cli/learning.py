@@ -8,7 +8,7 @@ from engine.cli.flags import with_flags
 from engine.cli.output import print_table, say
 from kst.errors import counted, quoted
 from kst.plain import plain
-from kst.tables.csv_output import write_table
+from kst.tables.writing import write_table
 
 if TYPE_CHECKING:
     import pandas as pd

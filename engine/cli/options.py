@@ -29,7 +29,7 @@ def check_output(output: Path, *others: Path) -> None:
 
 class _TableFile(click.Path):
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        from kst.tables.csv_output import names_workbook
+        from kst.tables.writing import names_workbook
 
         names_workbook(value)  # a name that cannot be written is refused before the work begins
         return super().convert(value, param, ctx)

@@ -9,8 +9,8 @@ from engine.log.store import Log, joining_names
 from kst.bits import mask_of
 from kst.errors import KstError
 from kst.files import PathLike
-from kst.tables.csv_output import TableFormat, names_workbook, write_rows, write_table
 from kst.tables.workbook_output import check_fits
+from kst.tables.writing import TableFormat, names_workbook, write_rows, write_table
 
 _WHO = "assessments.id AS assessment, students.name AS student, cohort"
 # One id and name in two classes is read as one student who moved, so namesakes get their class.

@@ -13,7 +13,7 @@ from engine.log import access, roster
 from engine.log.questions import Question
 from engine.server import jobs, schemas
 from engine.server.site import MEDIA_TYPES, Here, Id, download
-from kst.tables.csv_output import TableFormat
+from kst.tables.writing import TableFormat
 
 DESCRIPTION = (
     "Add a student, begin an assessment, and post an answer to each question until `next` is null. "

@@ -12,7 +12,7 @@ from engine.log.errors import NotFoundError
 from engine.log.exporting import table_rows
 from engine.log.selection import select
 from engine.log.store import Log
-from kst.tables.csv_output import TableFormat, table_bytes
+from kst.tables.writing import TableFormat, table_bytes
 
 T = TypeVar("T")
 

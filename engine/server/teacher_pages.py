@@ -14,7 +14,7 @@ from engine.server import jobs
 from engine.server.site import LOOPBACK, MEDIA_TYPES, Id, download, see
 from engine.server.teacher_access import Teacher, Visit
 from kst.errors import KstError
-from kst.tables.csv_output import TableFormat, table_bytes
+from kst.tables.writing import TableFormat, table_bytes
 
 router = APIRouter(prefix="/teacher")
 

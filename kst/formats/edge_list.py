@@ -14,8 +14,8 @@ from kst.formats.edge_labels import prerequisite_rows
 from kst.formats.prerequisite_cells import Alternatives, CellReader, all_of
 from kst.spelling import note_near_twins
 from kst.structures.structure import Structure
-from kst.tables.csv_output import write_table
 from kst.tables.table import MISSING, Table, as_number, keyword
+from kst.tables.writing import write_table
 
 
 def from_edge_list(table: Table, options: EdgeOptions, path: PathLike) -> Structure:

@@ -13,9 +13,9 @@ from kst.response_reader import words
 from kst.response_reader.reader import as_responses
 from kst.responses import Responses, ResponsesLike
 from kst.tables import kstio
-from kst.tables.csv_output import TABLE_SUFFIXES, write_table
 from kst.tables.sheet import Sheet
 from kst.tables.table import keyword
+from kst.tables.writing import TABLE_SUFFIXES, write_table
 
 _CELLS = {WRONG: 0, RIGHT: 1, UNKNOWN: "don't know"}
 

@@ -13,9 +13,9 @@ from kst.response_reader.words import REMARKS
 from kst.structures.clause_family import ClauseFamily
 from kst.structures.names import Domain
 from kst.structures.structure import Structure
-from kst.tables.csv_output import write_table
 from kst.tables.kstio import Cells
 from kst.tables.table import Table, as_number, keyword
+from kst.tables.writing import write_table
 
 Kind = Literal["states", "base", "relation"]
 KINDS: tuple[Kind, ...] = get_args(Kind)

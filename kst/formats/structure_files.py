@@ -26,8 +26,8 @@ from kst.formats.set_table import (
 from kst.structures.listing import Listing
 from kst.structures.structure import Structure
 from kst.tables import kstio
-from kst.tables.csv_output import TABLE_SUFFIXES
 from kst.tables.sheet import Sheet
+from kst.tables.writing import TABLE_SUFFIXES
 
 Format = Literal[
     "course", "model", "graphml", "edges", "states", "base", "relation", "surmise-function"

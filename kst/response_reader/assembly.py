@@ -48,7 +48,9 @@ def assemble(columns: Columns, options: Options, source: str) -> Responses:
     row = order.rows[place]
     mark = marks[row, slot]
     details = _details(columns, options, mark, row, slot)
-    questions, question = columns.labels("question" if columns.roles["item"] else "", _path)
+    questions, question = columns.labels(
+        columns.roles["question"] if columns.roles["item"] else [], _path
+    )
     account = columns.shown(), columns.rows, len(row), tuple(columns.left_out), order.unclear_times
     return Responses(
         people=people,
@@ -187,6 +189,6 @@ def _details(
     if all("given" in marks.beside for marks in columns.marks):
         typed = table.cells[row, np.array([marks.beside["given"] for marks in columns.marks])[slot]]
         details |= {"given": np.append([None], table.texts[1:])[typed]} if typed.any() else {}
-    for column in roles["group"]:
-        details["group"] = table.texts[table.cells[row, column]]
+    for role in (role for role in ("group", "assessment") if roles[role]):
+        details[role] = table.texts[table.cells[row, roles[role][0]]]
     return details

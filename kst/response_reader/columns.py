@@ -81,9 +81,11 @@ class Columns:
         """Where no column has the items, each question is one."""
         return self.roles["item"] or self.roles["question"]
 
-    def labels(self, role: str, combine: Callable[[Row], str]) -> tuple[tuple[str, ...], Ints]:
-        """The distinct texts of a role, and each row's. That is -1 for an empty cell."""
-        texts, position = self.table.distinct(self.roles[role], combine)
+    def labels(
+        self, columns: list[int], combine: Callable[[Row], str] | None = None
+    ) -> tuple[tuple[str, ...], Ints]:
+        """The distinct texts of some columns, and each row's. That is -1 for an empty cell."""
+        texts, position = self.table.distinct(columns, combine)
         is_named = np.array(list(map(bool, texts)), np.bool_)
         return tuple(filter(None, texts)), np.where(is_named, is_named.cumsum() - 1, -1)[position]
 

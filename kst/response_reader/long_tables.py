@@ -40,8 +40,6 @@ def find_long_columns(columns: Columns, options: Options, marker: Marker) -> Non
     roles["attempt"] = _called(columns, ["attempt"])
     for flag in (*FLAGS, "ordered"):
         roles[flag] = [c for c in _called(columns, [keyword(flag)]) if marker.holds_marks(table, c)]
-    if table.find(["assessment"]) is not None:
-        roles["kind"], roles["source"] = _called(columns, ["kind"]), _called(columns, ["source"])
     columns.leave_columns(columns.free(), NOT_NEEDED)
     # With an item, it is a student called Sum or a topic called "average".
     is_total = table.cells[:, columns.item_columns[0]] == 0
@@ -63,7 +61,7 @@ def find_order(columns: Columns, usable: Sequence[int]) -> None:
             roles["time"] += [c for c in called(["time"]) if ":" in table.values(c)[-1]]
     roles["order"] = roles["order"] or called(words.COUNTER)[:1]
     others = [] if roles["time"] else words.UNTIMED_OCCASION
-    roles["occasion"] = roles["occasion"] or called(words.OCCASION) or called(others)[:1]
+    roles["occasion"] = roles["occasion"] or called(words.OCCASION + others)[:1]
 
 
 def unknown_layout(columns: Columns, problem: str) -> KstError:

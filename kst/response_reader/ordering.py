@@ -61,23 +61,25 @@ def _by_occasion(columns: Columns, options: Options, order: Order, person: Ints)
     # In a wide table each row is a sitting, which may go by its time or its number.
     labelled = ["occasion"] if columns.is_long else ["occasion", "time", "order"]
     role = next((role for role in labelled if columns.roles[role]), "occasion")
-    order.occasions, order.occasion = columns.labels(
-        role, lambda cells: next(filter(None, cells), "")
-    )
+    order.occasions, order.occasion = columns.labels(columns.roles[role])
+    for column in columns.roles["assessment"]:  # in our export, an unlabelled one goes by its id
+        order.occasions, order.occasion = columns.labels(
+            [*columns.roles[role], column], lambda cells: "".join(cells[:-1]) or f"#{cells[-1]}"
+        )
     if options.occasion == ROW:
         people = person[order.rows]
         order.occasion[order.rows] = np.arange(len(people)) - np.searchsorted(people, people)
         order.occasions = tuple(str(turn + 1) for turn in range(order.occasion.max() + 1))
     if not order.occasions:
         return False
-    ranks = [_rank(label) for label in order.occasions]
+    ranks = [occasion_rank(label) for label in order.occasions]
     is_ranked = role != "time" and len({kind for kind, _ in ranks}) == 1
     places = sorted(range(len(ranks)), key=ranks.__getitem__ if is_ranked else int)
     order.rows = in_order(order.rows, np.append(np.argsort(places), np.nan)[order.occasion], person)
     return is_ranked
 
 
-def _rank(label: str) -> tuple[str, list[int]]:
+def occasion_rank(label: str) -> tuple[str, list[int]]:
     """Labels with the same first part can be ordered by the second: "wave 2", "pre", 2026-01-31."""
     for place, starts in enumerate(_EARLY_TO_LATE):
         if keyword(label).startswith(starts):

@@ -117,7 +117,7 @@ def identify(columns: Columns) -> tuple[tuple[str, ...], tuple[Student, ...], In
     ):
         first, own = numbered(person)  # where most ids are in several classes, they number seats
     found = zip(person[first].tolist(), name[first].tolist(), cohort[first].tolist(), strict=True)
-    students = tuple(Student(ids[p], names[n].strip(), cohorts[c]) for p, n, c in found)
+    students = tuple(Student(ids[p], names[n], cohorts[c]) for p, n, c in found)
     times = Counter(student.id for student in students)
     labels = [s.id if times[s.id] == 1 else f"{s.id} ({s.cohort or s.name})" for s in students]
     return tuple(labels), students, own

@@ -29,7 +29,7 @@ class Times:
 
     def __init__(self, table: Table, columns: Sequence[int], day_first: bool | None = None) -> None:
         self._table, self._column = table, columns[0]
-        texts, self._position = table.distinct(columns, lambda cells: " ".join(cells).strip())
+        texts, self._position = table.distinct(columns)
         self._texts = np.array(texts, object)
         (given,) = np.nonzero([len(t) > 4 or t.casefold() not in MISSING for t in texts])
         cells: list[str] = self._texts[given].tolist()

@@ -288,8 +288,20 @@ _WAREHOUSE = Layout(
     roles={"student": ["id"], "item": ["item"], "occasion": ["wave"], "time": ["date"]},
 )
 
+_OUR_EXPORT = Layout(
+    "an export of a log",
+    known_by=["assessment", "trial", "kind", "run", "source"],
+    mark=None,
+    roles={
+        "assessment": ["assessment"],
+        "occasion": ["occasion"],
+        "kind": ["kind"],
+        "source": ["source"],
+    },
+)
+
 LAYOUTS = (
     *(_MOODLE, _MOODLE_UNDATED, _CANVAS, _CANVAS_NEW, _BLACKBOARD_LONG, _BLACKBOARD_WIDE),
     *(_BRIGHTSPACE, _FORMS, _FORMS_SHEET, _GRADESCOPE, _ZIPGRADE, _QUALTRICS),
-    *(_DATASHOP, _ASSISTMENTS, _WAREHOUSE),
+    *(_DATASHOP, _ASSISTMENTS, _WAREHOUSE, _OUR_EXPORT),
 )

@@ -15,8 +15,8 @@ from kst.answers import DONT_KNOW
 from kst.errors import KstError, TooLargeError, warn
 from kst.files import PathLike, check_size, clean, read_text, starts_with
 from kst.responses import MAX_CELLS
-from kst.tables.csv_output import unguarded
 from kst.tables.table import Row, Table, as_number, keyword
+from kst.tables.writing import unguarded
 
 if TYPE_CHECKING:
     import pandas as pd

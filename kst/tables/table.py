@@ -93,13 +93,14 @@ class Table:
         return values
 
     def distinct(
-        self, columns: Sequence[int], combine: Callable[[Row], str] = " ".join
+        self, columns: Sequence[int], combine: Callable[[Row], str] | None = None
     ) -> tuple[list[str], Ints]:
         """The texts that some columns make together, in order of appearance, and each row's."""
         first, position = numbered(*(self.cells[:, c] for c in columns), length=len(self.numbers))
         parts = self.texts[self.cells[np.ix_(first, np.array(columns, int))]]
-        if len(columns) == 1:
+        if len(columns) == 1 and combine is None:
             return parts[:, 0].tolist(), position
+        combine = combine or (lambda cells: " ".join(cells).strip())
         texts = np.array([combine(tuple(own)) for own in parts.tolist()], object)
         first, merged = numbered(texts)
         return texts[first].tolist(), merged[position]

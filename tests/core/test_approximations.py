@@ -3,10 +3,10 @@ import pytest
 from brute import cases, quietly, subsets
 from hypothesis import given
 from hypothesis import strategies as st
+from random_graphs import random_graph
 
 import engine
 import kst
-from benchmarks.common import random_graph
 from kst.bits import from_matrix, to_matrix
 from kst.models.published import Parts
 from kst.models.thinning import into_state, largest_states, thinned

@@ -6,11 +6,11 @@ import pytest
 from brute import cases, subsets
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from random_graphs import random_graph
 from scipy.special import logsumexp, softmax
 
 import engine
 import kst
-from benchmarks.common import random_graph
 from kst.models.priors import ClassPrior
 
 ANSWERS = st.sampled_from([True, False, kst.DONT_KNOW])

@@ -5,10 +5,10 @@ import pytest
 from brute import cases
 from hypothesis import given
 from hypothesis import strategies as st
+from random_graphs import random_graph
 
 import engine
 import kst
-from benchmarks.common import random_graph
 
 MODEL = kst.Model(random_graph(60, 2, seed=1, reach=8))
 

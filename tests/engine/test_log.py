@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from random_graphs import random_graph
 
 import engine
 import kst
-from benchmarks.common import random_graph
 from engine.log import database, erasure, history, roster
 from engine.log.reading import logged_responses
 from engine.log.records import (

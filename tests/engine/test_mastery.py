@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from brute import cases, quietly
 from hypothesis import given
+from random_graphs import random_graph
 
 import engine
 import kst
-from benchmarks.common import random_graph
 from engine.mastery.walk import Walk
 
 

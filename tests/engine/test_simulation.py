@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 from brute import cases
 from hypothesis import given
+from random_graphs import random_graph
 
 import engine
 import kst
-from benchmarks.common import random_graph
 from engine.simulation.population import Population
 from kst.formats.structure_files import write_structure
 

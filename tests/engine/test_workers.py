@@ -6,10 +6,10 @@ from contextlib import ExitStack
 
 import pytest
 from distributed import Client
+from random_graphs import random_graph
 
 import engine
 import kst
-from benchmarks.common import random_graph
 from engine.workers import spread
 
 

@@ -2,8 +2,8 @@ import os
 import shutil
 
 import pytest
+from real_servers import serving
 
-from benchmarks.server import serving
 from engine.classroom.room import Classroom
 from engine.log.store import Log
 from items import BUNDLED_NAME

@@ -8,8 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
+from real_servers import kills, serving
 
-from benchmarks.server import kills, serving
 from engine.log import access
 
 

@@ -46,7 +46,7 @@ def command(csv: Path | None, as_json: bool, **given: Any) -> None:
     from engine.analysis.gain.estimators.comparison import compare_estimators
     from engine.analysis.gain.estimators.trees import decision_trees
     from kst.plain import plain
-    from kst.tables.csv_output import write_table
+    from kst.tables.writing import write_table
 
     stated = {name: value for name, value in given.items() if value is not None}
     with progress_bar("Settings") as progress:

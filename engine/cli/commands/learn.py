@@ -55,7 +55,7 @@ def command(
     from kst.building.learning import learn
     from kst.formats.structure_files import read_as_course
     from kst.plain import plain
-    from kst.tables.csv_output import write_table
+    from kst.tables.writing import write_table
 
     structures.check_structure_output(output, format)
     course = read_as_course(start, **reading) if start else None

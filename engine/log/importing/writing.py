@@ -17,7 +17,7 @@ from engine.mastery.walk import Walk, WalkRule
 from engine.workers import Progress, Workers, spread
 from kst.answers import ANSWERS, RIGHT, UNKNOWN
 from kst.models.model import Model
-from kst.response_reader.ordering import _rank
+from kst.response_reader.ordering import occasion_rank
 
 SETTINGS = asdict(Settings(max_questions=MAX_QUESTIONS, settled=None, extra_problem=False))
 
@@ -84,7 +84,7 @@ def _in_order_of_time(sittings: pd.DataFrame) -> pd.DataFrame:
     """A student's timed sittings change places among themselves, as do those whose occasions show
     an order, such as "pre" and "post". The others stay as they were imported.
     """
-    ranks = {occasion: _rank(occasion) for occasion in sittings.occasion.unique()}
+    ranks = {occasion: occasion_rank(occasion) for occasion in sittings.occasion.unique()}
     comparable = defaultdict(list)
     for place, row in enumerate(rows_of(sittings, "student", "occasion", "started")):
         student, occasion, started = row

@@ -8,10 +8,10 @@ import pytest
 from brute import Case, cases, learnable, quietly, subsets
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from random_graphs import random_graph
 from scipy.stats import chisquare
 
 import kst
-from benchmarks.common import random_graph
 from items import BUNDLED_COURSE
 
 

@@ -8,7 +8,7 @@ import pytest
 
 import kst
 from kst.files import write_text
-from kst.tables.csv_output import write_table
+from kst.tables.writing import write_table
 
 NAMES = ["x^2 (a+b)", "a,b", "NA", "007", "3.10", "é", "<b>", "=1+1"]
 EDGES = [["prerequisite", "item"], *zip(["", *NAMES[:-1]], NAMES, strict=True)]

@@ -93,7 +93,7 @@ def test_a_changed_answer_is_refused_with_the_ways_out(cli):
     ids=["as it was kept", "with what format 1 did not keep"],
 )
 def test_what_was_imported_into_a_format_1_log_is_found_again(cli, text):
-    shutil.copy(Path(__file__).parents[1] / "stored/format1/log.db", "log.db")
+    shutil.copy(Path(__file__).parents[3] / "stored/format1/log.db", "log.db")
     assert imported(cli, text)["run"] is None
     before, last = len(rows()), text.splitlines()[-1]
     grown = text + last.replace("NA", "new").replace("2,", "3,") + "\n"
@@ -119,7 +119,7 @@ def test_every_readable_case_is_logged_whole_and_once(cli, shared):
 
 
 def test_a_live_export_adds_nothing_to_its_own_log_and_goes_on_in_another(cli):
-    shutil.copy(Path(__file__).parents[1] / "stored/format1/log.db", "log.db")
+    shutil.copy(Path(__file__).parents[3] / "stored/format1/log.db", "log.db")
     for run in 1, 2, 3:
         cli("export", "log.db", "out.csv", "--run", run, "--assessments", "all")
         assert cli.json("import", "out.csv", "--db", "log.db")["run"] is None

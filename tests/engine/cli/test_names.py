@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import kst
-from kst.tables.csv_output import unguarded
+from kst.tables.writing import unguarded
 
 ITEMS = ["x^2 (a+b)", "a,b", "NA", "007", "3.10", "é", "<b>", "=1+1", "[/red]", "$x_$", "{{7}}"]
 STUDENTS = [*ITEMS, "7", "3.1", 'Bo "B" O\'Neil', *(f"s{n}" for n in range(16))]
