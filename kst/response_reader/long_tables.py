@@ -8,7 +8,6 @@ from kst.errors import KstError, quoted
 from kst.response_reader import words
 from kst.response_reader.columns import NOT_NEEDED, TOTALS, Columns, Marks
 from kst.response_reader.marking import Marker
-from kst.response_reader.options import Options
 from kst.response_reader.students import find_students
 from kst.tables.table import as_number, keyword
 
@@ -28,7 +27,7 @@ def is_long(columns: Columns, marker: Marker) -> bool:
     return has_repeats or not marker.holds_marks(table, items[0])
 
 
-def find_long_columns(columns: Columns, options: Options, marker: Marker) -> None:
+def find_long_columns(columns: Columns, marker: Marker) -> None:
     table, roles = columns.table, columns.roles
     columns.layout = columns.layout or "a long table"
     _find_items(columns)

@@ -18,7 +18,7 @@ from kst.response_reader.columns import NOT_NEEDED, Columns
 from kst.response_reader.long_tables import find_long_columns, is_long
 from kst.response_reader.marking import Marker
 from kst.response_reader.options import Options
-from kst.response_reader.vendors import LAYOUTS
+from kst.response_reader.vendors import FORMS_SHEET, LAYOUTS
 from kst.response_reader.wide_tables import find_wide_columns
 from kst.responses import Responses, ResponsesLike, is_right
 from kst.tables.kstio import is_kstio, read_kstio_responses
@@ -135,9 +135,8 @@ def _from_file(path: PathLike, options: Options) -> Responses:
             if layout.is_known_by(row)
         )
         columns = next(filter(None, exports), None)
-        return _read(
-            columns or Columns.as_named(_plain_table(sheet, options), options), options, str(path)
-        )
+        columns = columns or Columns.as_named(_plain_table(sheet, options), options)
+        return _read(columns, options, str(path))
 
 
 def _possible_headers(sheet: Sheet) -> list[Row]:
@@ -152,13 +151,9 @@ def _plain_table(sheet: Sheet, options: Options) -> Table:
     def called(name: str | None, usual: list[str]) -> list[str]:
         return [keyword(name)] if name else usual
 
-    item, mark = (
-        called(options.item or options.question, words.ITEM),
-        called(options.correct, words.MARK),
-    )
-    return sheet.with_columns(item, mark) or sheet.with_any_header(
-        called(options.student, words.STUDENT)
-    )
+    item = called(options.item or options.question, words.ITEM)
+    long = sheet.with_columns(item, called(options.correct, words.MARK))
+    return long or sheet.with_any_header(called(options.student, words.STUDENT))
 
 
 def _from_frame(frame: "pd.DataFrame", options: Options) -> Responses:
@@ -189,8 +184,10 @@ def _from_marked_frame(frame: "pd.DataFrame") -> Responses | None:
 
 
 def _read(columns: Columns, options: Options, source: str) -> Responses:
-    if not columns.marks:
-        marker = Marker(options)
-        find = find_long_columns if is_long(columns, marker) else find_wide_columns
-        find(columns, options, marker)
+    marker = Marker(options)
+    if not columns.marks and is_long(columns, marker):
+        find_long_columns(columns, marker)
+    elif not columns.marks:
+        columns = (not columns.layout and FORMS_SHEET.columns(columns.table, options)) or columns
+        find_wide_columns(columns, options, marker)
     return assemble(columns, options, source)

@@ -47,27 +47,23 @@ def find_students(columns: Columns, usable: list[int]) -> None:
     roles["cohort"] = roles["cohort"] or called(words.COHORT)[:1]
     # A "section" or a "class" that goes with the items is a part of the test.
     for cohort, item in zip(roles["cohort"], roles["item"] + roles["question"], strict=False):
-        if keyword(table.header[cohort]) != "cohort" and _count(table, cohort) > 1:
-            roles["cohort"] *= _count(table, item, cohort) > _count(table, item)
-
-
-def _count(table: Table, *columns: int) -> int:
-    return len(numbered(*table.cells[:, columns].T)[0])
+        if keyword(table.header[cohort]) != "cohort" and table.count(cohort) > 1:
+            roles["cohort"] *= table.count(item, cohort) > table.count(item)
 
 
 def _agree(table: Table, one: int, other: int) -> bool:
-    return _count(table, one) == _count(table, other) == _count(table, one, other)
+    return table.count(one) == table.count(other) == table.count(one, other)
 
 
 def _numbers_rows(columns: Columns, ids: int, rival: int) -> bool:
     table = columns.table
-    return columns.is_long and _count(table, rival) < _count(table, ids) == len(table.numbers)
+    return columns.is_long and table.count(rival) < table.count(ids) == len(table.numbers)
 
 
 def _splits(table: Table, ids: int, rival: int) -> bool:
     """Whether half or more of the rival's people would be several."""
-    people = _count(table, rival)
-    return people > 1 and _count(table, ids, rival) == _count(table, ids) >= 1.5 * people
+    people = table.count(rival)
+    return people > 1 and table.count(ids, rival) == table.count(ids) >= 1.5 * people
 
 
 def _which(table: Table, columns: list[int]) -> KstError:

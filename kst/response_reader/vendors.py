@@ -67,6 +67,15 @@ def _assistments(columns: Columns) -> None:
         roles["same_answer"] = [answer, *roles["question"]]
 
 
+def _identity_field(columns: Columns) -> None:
+    """A site chooses the fields after the names. One whose every value has one name is an id."""
+    table, roles = columns.table, columns.roles
+    names = roles["last_name"] + roles["first_name"]
+    fields = [c for c in columns.free() if c < roles["time"][0] and table.cells[:, c].all()]
+    ids = [c for c in fields if table.count(c) == table.count(c, *names)]
+    roles["student"] = roles["student"] or ids[:1]
+
+
 def _row_for_each_option(columns: Columns) -> None:
     """Each of those rows has the whole question's score."""
     roles = columns.roles
@@ -95,7 +104,8 @@ _MOODLE = Layout(
         "total": [Column(_MOODLE_GRADE)],
         "time": ["started(on)?", Column(from_anchor=-3, cells=_DATE)],
         "state": ["state|status", Column(from_anchor=-4)],
-        "student": [*_MOODLE_IDS, Column("(?!.*name)", at=2, cells=r"\S*\d\S*")],
+        "student": _MOODLE_IDS,
+        "ignored": [Column(from_anchor=-2), Column(from_anchor=-1)],
         "last_name": [*_NAMES["last_name"], Column(at=0)],
         "first_name": [*_NAMES["first_name"], Column(at=1)],
     },
@@ -106,6 +116,14 @@ _MOODLE = Layout(
         ("state", "in progress|overdue|never submitted|not started", UNFINISHED),
         ("total", "-", UNFINISHED),
     ],
+    finish=_identity_field,
+)
+_MOODLE_RESPONSES = replace(
+    _MOODLE,
+    name="a Moodle quiz's responses",
+    known_by=[_MOODLE_GRADE, r"response\d+"],
+    mark=None,
+    roles={"unmarked": [_MOODLE_GRADE], **_MOODLE.roles},
 )
 # Researchers often remove the dates before they share one.
 _MOODLE_UNDATED = replace(
@@ -113,6 +131,7 @@ _MOODLE_UNDATED = replace(
     known_by=[r"[^\W\d]+\.? ?\d+ /\d+[.,]\d\d", _MOODLE_GRADE],
     roles={"total": [_MOODLE_GRADE], "state": ["state|status"], "student": _MOODLE_IDS, **_NAMES},
     requires=[],
+    finish=None,
     skip=[*_MOODLE.skip, ("last_name", ".* average", TOTALS)],
 )
 
@@ -197,11 +216,16 @@ _FORMS = Layout(
     roles=_FORMS_ROLES,
     words={"-- / .*": NO_MARK},
 )
-_FORMS_SHEET = Layout(
+# No header gives it away in every language, so it is tried on any plain table that is not long.
+FORMS_SHEET = Layout(
     "the sheet of a Google Forms quiz",
-    known_by=["timestamp|zeitstempel|marcatemporal|horodateur"],
+    known_by=[],
     mark=None,
-    roles={"time": _FORMS_ROLES["time"], "unmarked": _FORMS_ROLES["total"], "student": [_ADDRESS]},
+    roles={
+        "time": _FORMS_ROLES["time"],
+        "unmarked": [Column(at=1, cells=FRACTION), Column(at=2, cells=FRACTION)],
+        "student": [_ADDRESS],
+    },
     requires=["time", "unmarked"],
 )
 
@@ -226,6 +250,16 @@ _ZIPGRADE = Layout(
         "possible": ["possiblepoints|possiblepts"],
     },
     finish=_best_is_full_marks,
+)
+
+_ZIPGRADE_STANDARD = Layout(
+    "a ZipGrade quiz",
+    known_by=["zipgradeid", "numcorrect", "q1"],
+    mark=None,
+    roles={
+        "student": ["zipgradeid", "externalid"],
+        "ignored": ["quizname|num.*|percentcorrect|keyversion"],
+    },
 )
 
 _QUALTRICS = Layout(
@@ -301,7 +335,15 @@ _OUR_EXPORT = Layout(
 )
 
 LAYOUTS = (
-    *(_MOODLE, _MOODLE_UNDATED, _CANVAS, _CANVAS_NEW, _BLACKBOARD_LONG, _BLACKBOARD_WIDE),
-    *(_BRIGHTSPACE, _FORMS, _FORMS_SHEET, _GRADESCOPE, _ZIPGRADE, _QUALTRICS),
+    *(
+        _MOODLE,
+        _MOODLE_UNDATED,
+        _MOODLE_RESPONSES,
+        _CANVAS,
+        _CANVAS_NEW,
+        _BLACKBOARD_LONG,
+        _BLACKBOARD_WIDE,
+    ),
+    *(_BRIGHTSPACE, _FORMS, _GRADESCOPE, _ZIPGRADE, _ZIPGRADE_STANDARD, _QUALTRICS),
     *(_DATASHOP, _ASSISTMENTS, _WAREHOUSE, _OUR_EXPORT),
 )

@@ -45,6 +45,7 @@ def find_wide_columns(columns: Columns, options: Options, marker: Marker) -> Non
     attempts = [c for c in beside if keyword(table.header[c]) == "attempt"]
     roles["occasion"] = roles["occasion"] or attempts
     columns.leave_columns([c for c in columns.free() if c in beside], _NO_QUESTION)
+    columns.leave_columns(_typed_beside_marks(table, columns.free()), "it holds what was typed")
     key, most = (_labelled_row(columns, *own) for own in _SPECIAL_ROWS)
     columns.key = columns.key or {table.header[c]: key[c] for c in columns.free() if c in key}
     if columns.key:
@@ -77,13 +78,22 @@ def _leave_unkeyed(columns: Columns) -> None:
         columns.leave_columns([c for c in free if header[c] not in in_key], "the key lacks it")
 
 
+def _typed_beside_marks(table: Table, columns: list[int]) -> list[int]:
+    """Such as "Q1 answer" or "Q1", where there is also "Q1 score"."""
+    typed = re.compile(f"(.+?)(?:{'|'.join(words.TYPED)})?")
+    marked = re.compile(f"(.+?)(?:{'|'.join(words.VERDICT + words.SCORE)})")
+    names = {column: keyword(table.header[column]) for column in columns}
+    questions = {match[1] for name in names.values() if (match := marked.fullmatch(name))}
+    found = [c for c, name in names.items() if (m := typed.fullmatch(name)) and m[1] in questions]
+    return [c for c in found if names[c] not in questions or {*table.values(c)} - {"", "0", "1"}]
+
+
 def _unnumbered(table: Table, columns: list[int]) -> set[int]:
     """The few columns without a number beside items such as Q1, Q2 and Q3."""
     stems = {c: m[1] for c in columns if (m := _NUMBERED.fullmatch(table.header[c]))}
     is_series = len(stems) > 2 and len({keyword(stem) for stem in stems.values()}) == 1
-    return (
-        set(columns) - stems.keys() if is_series and 2 * len(stems) >= len(columns) - 3 else set()
-    )
+    others = set(columns) - stems.keys()
+    return others if is_series and len(others) <= len(stems) + 3 else set()
 
 
 def _is_beside_items(table: Table, column: int, marker: Marker, is_odd: bool) -> bool:

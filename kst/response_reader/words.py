@@ -23,9 +23,9 @@ SKILL = [word + ending for word in _SKILLS.split() for ending in ("", "id", "nam
 QUESTION = [word + ending for word in _QUESTIONS.split() for ending in ("", "id", "name")]
 ITEM = ["item", "itemid", "itemname", *QUESTION, *SKILL]
 
-VERDICT = ["correct", "iscorrect", "right"]
+VERDICT = ["correct", "iscorrect", "right", "answeredcorrectly"]
 SCORE = ["resp", "score", "outcome", "result", "points", "pointsearned", "mark", "marks"]
-TYPED = ["given", "response", "answer", "studentanswer", "studentresponse"]
+TYPED = ["given", "response", "answer", "studentanswer", "studentresponse", "useranswer"]
 MARK = [*VERDICT, *SCORE, *TYPED]
 OUT_OF = ["outof", "max", "maximum", "fullmarks", "pointspossible", "possiblepoints", "possible"]
 OUT_OF += ["maxscore", "maxpoints", "maxmark", "maxmarks"]
@@ -41,6 +41,7 @@ TOTAL = ["total", "totalscore", "totalpoints", "score", "sum", "points", "grade"
 REMARKS = ["note", "notes", "comment", "comments", "remark", "remarks", "description"]
 # These describe a person, and are often coded as 0 and 1.
 COVARIATE = ["gender", "sex", "female", "male", "group", "treatment", "treat", "condition"]
+COVARIATE += ["treated", "control", "ethnicity", "race", "minority", "ell", "esl", "iep", "frl"]
 # A topic may be named like any of these, and then its column holds nothing but answers.
 BESIDE_ITEMS = {*STUDENT, *FIRST_NAME, *LAST_NAME, *COHORT, *COUNTER, *CLOCK, *OCCASION}
 BESIDE_ITEMS |= {*UNTIMED_OCCASION, *TOTAL, *REMARKS, "attempt", "average", "mean", "nr", "no"}

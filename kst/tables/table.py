@@ -92,6 +92,10 @@ class Table:
         values: list[str] = self.texts[np.unique(self.cells[:, column])].tolist()
         return values
 
+    def count(self, *columns: int) -> int:
+        """How many different rows some columns have."""
+        return len(numbered(*self.cells[:, columns].T)[0])
+
     def distinct(
         self, columns: Sequence[int], combine: Callable[[Row], str] | None = None
     ) -> tuple[list[str], Ints]:

@@ -132,6 +132,14 @@ def test_moodle_in_any_language(read, question, late, early, unmarked):
     assert (responses.reading.rows, responses.reading.rows_left_out) == (5, 3)
 
 
+def test_moodle_finds_ids_under_any_header_and_takes_no_responses_for_marks(read):
+    rest = "Beendet,14. März 2026  08:15,-,5,1.00"
+    text = f"Aa,Bb,Abteilung,Nummer,Status,Cc,Dd,Ee,Ff/1.00,F 1 /1.00\nL,A,x,101,{rest},1\nL,A,x,102,{rest},0\nM,B,x,103,{rest},0\n"
+    assert read(text).people == ("101", "102", "103")
+    with pytest.raises(kst.KstError, match="`key=`"):
+        read(text.replace("F 1 /1.00", "Response 1"))
+
+
 @pytest.mark.parametrize("hours", [("10", "09"), ("09", "09")])
 def test_canvas_in_spanish_with_the_last_attempt_first(read, hours):
     responses = read(
