@@ -16,7 +16,7 @@ import numpy as np
 import engine
 import kst
 from benchmarks.common import SHARED, print_rows
-from engine.analysis.validity.careless import PairModel
+from engine.analysis.validity.careless import CarelessModel
 from engine.analysis.validity.review import HIGH_CARELESS
 from engine.analysis.validity.study import analyze
 from engine.simulation.population import Population
@@ -70,7 +70,7 @@ def careless(_: Path) -> None:
             right = np.where(rng.random((4_000, 300)) < gamma, 1 - epsilon, guess)
             cell = 2 * (rng.random(right.shape) < right) + (rng.random(right.shape) < right)
             counts = np.array([(cell == n).sum(axis=1) for n in range(4)])
-            found = [r for r in PairModel(counts, guess, "chi-square").results() if not r.cause]
+            found = [r for r in CarelessModel(counts, guess, "chi-square").results() if not r.cause]
             bias = np.mean([r.epsilon for r in found]) - epsilon
             covered = np.mean([r.low <= epsilon <= r.high for r in found])
             rows.append([float(guess), epsilon, gamma, len(found), bias, covered])

@@ -8,6 +8,7 @@ import sys
 import time
 import warnings
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -15,8 +16,10 @@ import pandas as pd
 import kst
 from benchmarks.common import SHARED, print_rows
 from engine import Assessment
+from engine.analysis.held_out import predict_hidden
 from engine.analysis.prediction.evaluation import scores
-from engine.analysis.prediction.replay import Split, replay
+from engine.analysis.prediction.predictors import by_assessment
+from engine.analysis.prediction.split import Split
 from engine.simulation.population import Population
 from kst.bits import members
 from kst.fitting.classes import expected_counts, fit_classes
@@ -41,7 +44,8 @@ def _beside_irt(name, structure, split):
         name
     ]
     model = fit_classes(structure, split.training).model
-    ours = scores(replay(model, split, 10, workers=1), split.hidden.correct)
+    task = partial(by_assessment, model, 10, "exact", 0), split.on(structure.items)
+    ours = scores(predict_hidden([task], workers=1)[0].T, split.hidden.correct)
     theirs, loss = irt["log_loss"], ours["log_loss"]
     figures = [theirs[5], loss[5], theirs[10], loss[10], theirs[10] - loss[10]]
     figures += [irt["auroc"][10], ours["auroc"][10], loss.iloc[-1]]

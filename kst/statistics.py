@@ -1,11 +1,19 @@
-"""Rates, their intervals, and the AUROC. What is undefined is NaN."""
+"""Rates, their intervals, the AUROC and the bootstrap. What is undefined is NaN."""
 
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from statistics import NormalDist
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from kst.bits import Bools, Floats, Ints
+
+# `map`, or something like it that spreads the jobs over processes.
+Map = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
+# Draws so many samples, and gives a row of statistics for each.
+Draw = Callable[[np.random.Generator, int], ArrayLike]
 
 Z_95 = NormalDist().inv_cdf(0.975)
 
@@ -33,3 +41,15 @@ def auroc(rank: Ints, correct: Bools, weights: Floats | None = None) -> float:
     cells = np.bincount(2 * rank + correct, weights, 2 * (rank.max(initial=0) + 1))
     wrong, right = cells.reshape(-1, 2).T
     return float(ratio((right * (wrong.cumsum() - wrong / 2)).sum(), right.sum() * wrong.sum()))
+
+
+def bootstrap(draw: Draw, samples: int, batch: int, seed: Sequence[int], map: Map = map) -> Floats:
+    """[sample, statistic]. Each batch has its own seed, so `map` cannot change the result."""
+    jobs = [([*seed, start], min(batch, samples - start)) for start in range(0, samples, batch)]
+    run = partial(_draw_batch, draw)
+    return np.concatenate(list(map(run, jobs)) if len(jobs) > 1 else [run(jobs[0])])
+
+
+def _draw_batch(draw: Draw, job: tuple[list[int], int]) -> Floats:
+    seed, size = job
+    return np.asarray(draw(np.random.default_rng(seed), size), float)

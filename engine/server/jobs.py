@@ -39,10 +39,9 @@ def answers_table(room: Classroom, cohort: str | None, format: TableFormat) -> b
 
 
 def report(room: Classroom) -> str:
-    from engine.analysis.validity.report import validity_report
-    from engine.analysis.validity.study import analyze  # these take a second to import
+    from engine.analysis.validity.study import analyze  # this takes a second to import
 
-    return validity_report(analyze(room.log, _live_runs(room), workers=1))
+    return analyze(room.log, _live_runs(room), workers=1).report()
 
 
 def student_map(room: Classroom, student: int) -> str:

@@ -10,10 +10,11 @@ from kst.checks import whole_number
 from kst.errors import KstError, quoted
 from kst.fitting import goodness, precision
 from kst.fitting.estimation import Estimate
-from kst.fitting.goodness import Goodness, Map
+from kst.fitting.goodness import Goodness
 from kst.fitting.parameters import RATES
 from kst.models.model import Model
 from kst.responses import MAX_CELLS
+from kst.statistics import Map
 from kst.structures.structure import State
 
 if TYPE_CHECKING:

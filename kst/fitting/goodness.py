@@ -1,19 +1,18 @@
 """How well a BLIM or an SLM fits: G2, residuals, and tests by chi-square or by bootstrap."""
 
-from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
 import numpy as np
 
+from kst import statistics
 from kst.answers import NOT_ASKED
 from kst.bits import Floats
 from kst.fitting.estimation import Estimate, Estimator
 from kst.fitting.patterns import Patterns
 from kst.inference.belief import log
-
-Map = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
+from kst.statistics import Map
 
 _FEW_CELLS = 4096
 _SAMPLES_A_JOB = 10
@@ -89,8 +88,7 @@ def pearson_by_pair(observed: Floats, expected: Floats) -> Floats:
 
 def bootstrap(estimate: Estimate, samples: int, seed: int, map: Map) -> dict[str, Any]:
     """Simulate the same people's answers to the same items, and fit each sample as the data."""
-    jobs = [range(samples)[i : i + _SAMPLES_A_JOB] for i in range(0, samples, _SAMPLES_A_JOB)]
-    rows = np.concatenate(list(map(partial(_resample, estimate, seed), jobs)))
+    rows = statistics.bootstrap(partial(_resample, estimate), samples, _SAMPLES_A_JOB, [seed], map)
     observed = _statistics(estimate)
     p_values = (1 + (rows[:, :2] >= observed[:2] - 1e-6).sum(axis=0)) / (1 + samples)
     spread = rows[:, 2:].std(axis=0, ddof=1) if samples > 1 else observed[2:] * np.nan
@@ -107,11 +105,10 @@ def _statistics(estimate: Estimate) -> Floats:
     return np.concatenate([[g_squared(estimate), pairs], estimate.maximum.at])
 
 
-def _resample(estimate: Estimate, seed: int, samples: range) -> Floats:
+def _resample(estimate: Estimate, rng: np.random.Generator, samples: int) -> Floats:
     patterns, rows = estimate.patterns, []
     asked = np.repeat(patterns.codes != NOT_ASKED, patterns.counts, axis=0)
-    for sample in samples:
-        rng = np.random.default_rng([seed, sample])
+    for _ in range(samples):
         codes = np.where(asked, estimate.draw(len(asked), rng), np.int8(NOT_ASKED))
         rows.append(_statistics(estimate.procedure.run(Patterns.count(codes), rng)))
     return np.array(rows)

@@ -1,17 +1,16 @@
 """The net change in mastered items between two adaptive assessments of the same students.
 
 The two assessments ask different questions, so there are no pairs of answers and no learning
-types. Each is replayed alone from the same prior, and the expected numbers mastered are compared.
+types. Each is scored alone from the same prior, and the expected numbers mastered are compared.
 Where the course changed in between, only the items that every version has are counted.
 
-A progress assessment cannot be replayed so. Its questions were chosen from an earlier result, and
+A progress assessment cannot be scored so. Its questions were chosen from an earlier result, and
 without that result they make a student who learned nothing look many items better.
 """
 
-import os
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import groupby
 from typing import Any
@@ -19,9 +18,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from engine.analysis.gain.results import MasteryChange
 from engine.analysis.gain.statistics import intervals, significance
-from engine.analysis.gain.tables import listed
-from engine.analysis.gain.wording import change_headline
+from engine.analysis.gain.tables import left_out_table
 from engine.log.reading import Assessments, require_cohort
 from engine.log.selection import select
 from engine.log.store import Log, Run
@@ -42,29 +41,9 @@ _QUICK_FIT: dict[str, Any] = {"classes": 8, "max_iterations": 40}
 _PROGRESS_ONLY = "only progress assessments follow the first"
 _WHY_NOT_PROGRESS = (
     " A progress assessment builds on the earlier result, so the two cannot be compared fairly. "
-    "Have the class take a second initial assessment; in a simulation, --follow-up initial."
+    "Have the class take a second initial assessment; in a simulation, "
+    '`follow_up="initial"`.'
 )
-
-
-@dataclass(frozen=True, eq=False)
-class MasteryChange:
-    """`before`, `after` and `change` count items or, in `items`, are shares of the students."""
-
-    summary: str
-    overall: "pd.Series[Any]"
-    notes: list[str]
-    items: pd.DataFrame
-    students: pd.DataFrame
-    left_out: pd.DataFrame
-    level: float
-
-    def __repr__(self) -> str:
-        return f"<MasteryChange: {self.summary}>"
-
-    def write_report(self, path: str | os.PathLike[str]) -> None:
-        from engine.analysis.gain.report import write_change_report
-
-        write_change_report(self, path)
 
 
 def mastery_change(
@@ -76,7 +55,40 @@ def mastery_change(
     seed: int = 0,
     workers: Workers = None,
 ) -> MasteryChange:
-    """From each student's first finished full assessment in a log to their last."""
+    """The net change in items mastered, from each student's first full assessment to their last.
+
+    Each assessment is scored alone from the same prior, as the expected number of items mastered.
+    The verdict is from an exact sign-flip test over students, and the interval from resampling
+    them. If the course was edited in between, only the items that every version has are counted.
+
+    Parameters
+    ----------
+    db : path
+        A log.
+    runs : sequence of int, optional
+        The runs to use. By default, the latest and those like it.
+    cohort : str, optional
+        The one class to use.
+    level : float, default 0.05
+        The significance level, which also sets the interval.
+    seed : int, default 0
+    workers : int or str, optional
+        A number of processes, or a Dask scheduler's address. By default, all cores for a long job.
+
+    Returns
+    -------
+    MasteryChange
+
+    Examples
+    --------
+    >>> import engine, kst, tempfile
+    >>> model = kst.Model(kst.Structure.from_prerequisites([("a", "b"), ("b", "c"), ("c", "d")]))
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     _ = engine.simulate(model, 40, f"{folder}/log.db", learn=3, follow_up="initial")
+    ...     found = engine.mastery_change(f"{folder}/log.db")
+    >>> found.overall.verdict
+    'learning'
+    """
     proportion(level, "The significance level", 0.001, 0.5)
     whole_number(seed, "The seed")
     with Log(db) as log, log.reading():
@@ -85,7 +97,7 @@ def mastery_change(
         pairs, students, left_out = _first_and_last(Assessments.read(log, selection, cohort))
         answers = pairs.marks()
         answers = answers.where(~answers.flag("extra"))
-        run = _widest(pairs.runs, answers)
+        run = _run_with_most_answers(pairs.runs, answers)
         model = log.model(run)
     shared = [q for q in pairs.items if all(q in own.item_ids for own in pairs.runs)]
     if not shared:
@@ -94,7 +106,9 @@ def mastery_change(
     if len(shared) < len(pairs.items):
         model = _fitted_to(responses, model, seed)
     jobs = [some for _, some in responses.batches(2 * _STUDENTS_A_JOB)]
-    by_student, by_item = zip(*spread(partial(_replay, model, shared), jobs, workers), strict=True)
+    by_student, by_item = zip(
+        *spread(partial(_expected_mastery, model, shared), jobs, workers), strict=True
+    )
     table = _changes(np.concatenate(by_student), [s.name for s in students], "student")
     table.insert(0, "cohort", [student.cohort for student in students])
     overall = {
@@ -111,10 +125,13 @@ def mastery_change(
         )
     if dropped := len(answers.answer) - len(responses.answer):
         notes.append(f"Not used: {counted(dropped, 'answer')} to such items.")
-    items = _changes(np.sum(by_item, axis=0).T / len(students), shared, "item")
-    summary = change_headline(overall, level)
     return MasteryChange(
-        summary, pd.Series(overall, dtype=object), notes, items, table, listed(left_out), level
+        overall=pd.Series(overall, dtype=object),
+        notes=notes,
+        items=_changes(np.sum(by_item, axis=0).T / len(students), shared, "item"),
+        students=table,
+        left_out=left_out_table(left_out),
+        level=level,
     )
 
 
@@ -149,7 +166,7 @@ def _first_and_last(assessments: Assessments) -> tuple[Assessments, list[Student
     return assessments.where(np.sort(chosen)), students, left_out
 
 
-def _widest(runs: Sequence[Run], answers: Responses) -> Run:
+def _run_with_most_answers(runs: Sequence[Run], answers: Responses) -> Run:
     """The latest run whose model takes the most answers. Leaving some out would bias a side."""
     counts = dict(zip(answers.items, np.bincount(answers.item).tolist(), strict=False))
     return max(reversed(runs), key=lambda run: sum(counts.get(q, 0) for q in run.item_ids))
@@ -174,7 +191,9 @@ def _fitted_to(responses: Responses, model: Model, seed: int) -> Model:
     return fit_classes(model.structure, responses, seed=seed, **rates, **_QUICK_FIT).model
 
 
-def _replay(model: Model, items: list[str], responses: Responses) -> tuple[Floats, Floats]:
+def _expected_mastery(
+    model: Model, items: list[str], responses: Responses
+) -> tuple[Floats, Floats]:
     """Expected mastery summed by student as [student, time], and by item as [time, item]."""
     mastery = model.posterior(responses)[items].to_numpy().reshape(len(responses) // 2, 2, -1)
     return mastery.sum(axis=2), mastery.sum(axis=0)
@@ -189,7 +208,7 @@ def _tested(table: pd.DataFrame, level: float, seed: int, workers: Workers) -> d
     changes = table.change.to_numpy().round(9)
     step = np.abs(changes).max() / _STEPS or 1
     p_value = significance.sign_flip(np.rint(changes / step).astype(np.int64))
-    (totals,) = intervals.resample([intervals.Urn.of_students(changes[:, None])], seed, workers)
+    totals = intervals.resample_students(changes[:, None], [seed], workers)
     means = {name: float(table[name].mean()) for name in ("before", "after", "change")}
     row = intervals.with_bounds(means, {"change": totals[:, 0] / len(table)}, len(table), level)
     return row | {

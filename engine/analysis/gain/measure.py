@@ -1,19 +1,18 @@
-"""The whole study of two tests: estimates, intervals, verdicts and advice."""
+"""`measure_gain`, from two tests to estimates, intervals, verdicts and advice."""
 
-import os
-from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from engine.analysis.gain import tables
 from engine.analysis.gain.attempts import counted_attempt, first_and_last
-from engine.analysis.gain.estimators.guide import Advice, advise
-from engine.analysis.gain.pairing import BY_POSITION, Pairs, pair
+from engine.analysis.gain.estimators.guide import advise
+from engine.analysis.gain.pairing import BY_POSITION, MatchedTests, match_tests
+from engine.analysis.gain.results import LearningGain
 from engine.analysis.gain.statistics.guessing import check_stated, guessing_rate
-from engine.analysis.gain.wording import headline, notes_on
+from engine.analysis.gain.tables import GainTables, group_members, left_out_table
+from engine.analysis.gain.wording import notes_on
 from engine.workers import Workers
 from kst.bits import Floats
 from kst.checks import proportion, whole_number
@@ -23,31 +22,6 @@ from kst.response_reader.lookups import Lookup, as_lookup, for_questions
 from kst.response_reader.reader import Source, read_responses
 from kst.responses import Responses
 from kst.tables.table import as_number
-
-
-@dataclass(frozen=True, eq=False)
-class LearningGain:
-    """What `measure_gain` found. An undefined value is NaN, and `undefined` gives its cause."""
-
-    summary: str
-    overall: "pd.Series[Any]"
-    advice: Advice
-    notes: list[str]
-    questions: pd.DataFrame
-    students: pd.DataFrame
-    groups: pd.DataFrame
-    differences: pd.DataFrame  # between each two groups
-    sensitivity: pd.DataFrame  # gamma and the gain, were the guessing rate another
-    left_out: pd.DataFrame
-    level: float
-
-    def __repr__(self) -> str:
-        return f"<LearningGain: {self.summary}>"
-
-    def write_report(self, path: str | os.PathLike[str]) -> None:
-        from engine.analysis.gain.report import write_gain_report
-
-        write_gain_report(self, path)
 
 
 def measure_gain(
@@ -70,13 +44,56 @@ def measure_gain(
     workers: Workers = None,
     **columns: Any,
 ) -> LearningGain:
-    """How much was learned between two tests, corrected for guessing (Smith and White 2021).
+    """How much was learned between two tests, corrected for guessing.
 
-    A test is whatever `kst.read_responses` takes, and `columns` are its keywords. With None for
-    `post`, each student's first and last attempts in `pre` are compared. State either `options`
-    (a number, or "open") or `guess`, for all questions or by question. Whatever goes by question
-    or by student is a dict, a Series or a file.
+    Each student's two answers to a question are of one of four types: wrong then right, right then
+    wrong, right twice or wrong twice. Their shares give what was known (mu), learned (gamma) and
+    forgotten (alpha), and the gain, which is gamma / (1 - mu). The verdict is from an exact
+    sign-flip test over students, and the intervals from resampling them.
 
+    Parameters
+    ----------
+    pre, post : path, DataFrame or Responses
+        Whatever `kst.read_responses` takes. With None for `post`, each student's first and last
+        sittings in `pre` are compared.
+    options : int, "open" or lookup, optional
+        The choices that a question has. A lookup is a dict, a Series or a file, here by question.
+    guess : float or lookup, optional
+        The chance that a guess is right. Give either this or `options`.
+    key, post_key : lookup, optional
+        The right answers, for tables of chosen answers; `post_key` if the post-test has others.
+    question_map : lookup, optional
+        Each question's name on the post-test, where it differs.
+    by_position : bool, default False
+        Match the questions by their order.
+    groups : lookup, optional
+        Each student's group.
+    group_column : str, optional
+        In place of `groups`, a column of the tests.
+    attempt : {"first", "last"}
+        Which of a student's attempts at a test counts.
+    guess_error, forgetting : float, optional
+        How far off the guessing rate may be, and the alpha that you expect. Given either, the
+        advice comes from simulating classes like this one.
+    level : float, default 0.05
+        The significance level, which also sets the intervals.
+    seed : int, default 0
+    workers : int or str, optional
+        A number of processes, or a Dask scheduler's address. By default, all cores for a long job.
+    **columns
+        Keywords of `kst.read_responses`.
+
+    Returns
+    -------
+    LearningGain
+
+    References
+    ----------
+    B. O. Smith and D. R. White (2021), "On Guessing: An Alternative Adjusted Positive Learning
+    Estimator and Comparing Probability Misspecification with Monte Carlo Simulations".
+
+    Examples
+    --------
     >>> pre = pd.DataFrame({"a": [0, 0, 0, 1, 0, 0], "b": [0, 1, 0, 0, 0, 0]})
     >>> post = pd.DataFrame({"a": [1, 1, 1, 1, 0, 1], "b": [1, 1, 0, 1, 1, 1]})
     >>> found = measure_gain(pre, post, options=4)
@@ -103,32 +120,31 @@ def measure_gain(
         second = _read_test(post, key=key if post_key is None else post_key, **columns)
         before, after = counted_attempt(first, attempt), counted_attempt(second, attempt)
     names = None if question_map is None else as_lookup(question_map, "post")
-    pairs = pair(before, after, BY_POSITION if by_position else names)
+    matched = match_tests(before, after, BY_POSITION if by_position else names)
     membership = _groups(second, groups) | _groups(first, groups)
-    members = tables.members(pairs.students, membership)
+    members = group_members(matched.students, membership)
     if not members and (groups is not None or group_column):
         where = f"in a column named {group_column!r}" if group_column else "among those given"
         raise KstError(f"No student who took both tests has a group {where}.")
-    ungrouped = [name for name in pairs.students if members and name not in membership]
-    left_out = pairs.left_out + [
+    ungrouped = [name for name in matched.students if members and name not in membership]
+    left_out = matched.left_out + [
         LeftOut("group member", name, "no group is given, so only the whole class counts them")
         for name in ungrouped
     ]
-    study = tables.Study(pairs, _rates(pairs, options, guess), members, level, seed, workers)
-    overall = study.overall()
+    tables = GainTables(matched, _rates(matched, options, guess), members, level, seed, workers)
+    overall = tables.overall()
     advice = advise(overall, guess_error, forgetting, seed)
     return LearningGain(
-        headline(overall, advice, level),
-        pd.Series(overall, dtype=object),
-        advice,
-        notes_on(pairs, overall, advice, columns, (first, second)),
-        study.by_question(),
-        study.by_student(),
-        study.by_group(),
-        study.differences(),
-        study.sensitivity(),
-        tables.listed(left_out),
-        level,
+        overall=pd.Series(overall, dtype=object),
+        advice=advice,
+        notes=notes_on(matched, overall, advice, columns, (first, second)),
+        questions=tables.by_question(),
+        students=tables.by_student(),
+        groups=tables.by_group(),
+        differences=tables.differences(),
+        sensitivity=tables.sensitivity(),
+        left_out=left_out_table(left_out),
+        level=level,
     )
 
 
@@ -161,14 +177,14 @@ def _groups(responses: Responses, groups: "Lookup | None") -> dict[str, str]:
     }
 
 
-def _rates(pairs: Pairs, options: Any, guess: Any) -> Floats:
+def _rates(matched: MatchedTests, options: Any, guess: Any) -> Floats:
     kind, stated = ("options", options) if guess is None else ("guess", guess)
     if isinstance(stated, Real) or (isinstance(stated, str) and stated.casefold() == "open"):
-        return np.full(len(pairs.questions), guessing_rate(options, guess))
+        return np.full(len(matched.questions), guessing_rate(options, guess))
     what = "The table of " + ("options" if guess is None else "guessing rates")
-    cells = for_questions(as_lookup(stated, kind), pairs.questions, what)
+    cells = for_questions(as_lookup(stated, kind), matched.questions, what)
     rates = []
-    for question, cell in zip(pairs.questions, cells, strict=True):
+    for question, cell in zip(matched.questions, cells, strict=True):
         try:
             value = None if cell.isalpha() else as_number(cell)
             rates.append(guessing_rate(**{kind: cell if value is None else value}))

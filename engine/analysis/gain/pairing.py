@@ -20,7 +20,7 @@ BY_POSITION = "position"
 
 
 @dataclass(frozen=True)
-class Pairs:
+class MatchedTests:
     students: list[str]
     questions: list[str]  # as the pre-test names them
     post_questions: list[str]
@@ -31,7 +31,7 @@ class Pairs:
     blank: tuple[int, int]  # answers left blank or given as "I don't know", before and after
 
 
-def pair(pre: Attempt, post: Attempt, names: Mapping[str, str] | str | None) -> Pairs:
+def match_tests(pre: Attempt, post: Attempt, names: Mapping[str, str] | str | None) -> MatchedTests:
     """`names` leads from the pre-test's questions to the post-test's, where they differ."""
     tests = first, second = pre.responses, post.responses
     partners = _partners(list(first.items), list(second.items), names)
@@ -67,7 +67,7 @@ def pair(pre: Attempt, post: Attempt, names: Mapping[str, str] | str | None) -> 
     types = np.stack([~was & now, was & ~now, was & now, ~was & ~now], axis=-1)
     blank = (on_both(lambda test: test.is_blank) & is_paired).sum(axis=(1, 2))
     kept = np.ix_(rows, columns)
-    return Pairs(
+    return MatchedTests(
         list(compress(students, rows)),
         list(compress(asked[0], columns)),
         list(compress(asked[1], columns)),

@@ -1,4 +1,4 @@
-"""The tables of a study: overall, by question, by student and by group."""
+"""The tables of `measure_gain`: overall, by question, by student and by group."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations
@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from engine.analysis.gain.pairing import Pairs
+from engine.analysis.gain.pairing import MatchedTests
 from engine.analysis.gain.statistics import intervals, significance
 from engine.analysis.gain.statistics.critical import table_test
 from engine.analysis.gain.statistics.estimates import CAUSES, estimate, tally
-from engine.analysis.gain.statistics.intervals import Urn
 from engine.workers import Workers
 from kst.bits import Floats
 from kst.errors import TooLargeError, warn
@@ -37,7 +36,7 @@ _COMPARED = ("net", "gamma", "gain", "hake")
 Row = dict[str, Any]
 
 
-def members(students: Sequence[str], groups: Mapping[str, str]) -> dict[str, list[int]]:
+def group_members(students: Sequence[str], groups: Mapping[str, str]) -> dict[str, list[int]]:
     found: dict[str, list[int]] = {}
     for position, student in enumerate(students):
         if student in groups:
@@ -47,35 +46,35 @@ def members(students: Sequence[str], groups: Mapping[str, str]) -> dict[str, lis
     return dict(sorted(found.items()))
 
 
-def listed(left_out: Iterable[LeftOut]) -> pd.DataFrame:
+def left_out_table(left_out: Iterable[LeftOut]) -> pd.DataFrame:
     rows = [(entry.kind, entry.name, entry.reason) for entry in left_out]
     return pd.DataFrame(rows, columns=["kind", "name", "reason"])
 
 
-class Study:
+class GainTables:
     def __init__(
         self,
-        pairs: Pairs,
+        tests: MatchedTests,
         guess: Floats,
         groups: dict[str, list[int]],
         level: float,
         seed: int,
         workers: Workers,
     ) -> None:
-        self._pairs, self._guess, self._groups, self._level = pairs, guess, groups, level
-        self._seed, self._workers = seed, workers
-        self._sums: Floats = np.zeros((len(pairs.students), 1))  # [student, sum]
+        self._tests, self._guess, self._groups, self._level = tests, guess, groups, level
+        self._seed = seed
+        self._sums: Floats = np.zeros((len(tests.students), 1))  # [student, sum]
         for rate in np.unique(guess):
-            self._sums = self._sums + tally(pairs.types[:, guess == rate].sum(axis=1), rate)
-        urns = [
-            *map(Urn.of_students, [self._sums, *(self._sums[rows] for rows in groups.values())])
-        ]
-        self._resampled, *by_group = intervals.resample(urns, seed, workers)
-        self._resampled_groups = {g: estimate(s) for g, s in zip(groups, by_group, strict=True)}
+            self._sums = self._sums + tally(tests.types[:, guess == rate].sum(axis=1), rate)
+        self._resampled = intervals.resample_students(self._sums, [seed, 0], workers)
+        self._resampled_groups = {
+            group: estimate(intervals.resample_students(self._sums[rows], [seed, number], workers))
+            for number, (group, rows) in enumerate(groups.items(), 1)
+        }
 
     def overall(self) -> Row:
         row = self._class_row(slice(None), estimate(self._resampled))
-        return {"students": row["students"], "questions": len(self._pairs.questions)} | row
+        return {"students": row["students"], "questions": len(self._tests.questions)} | row
 
     def by_group(self) -> pd.DataFrame:
         rows = [self._class_row(self._groups[g], r) for g, r in self._resampled_groups.items()]
@@ -83,7 +82,7 @@ class Study:
 
     def _class_row(self, rows: slice | list[int], resampled: Mapping[str, Floats]) -> Row:
         sums = self._sums[rows]
-        pl, _, _, zl = self._pairs.types[rows].sum(axis=0).T
+        pl, _, _, zl = self._tests.types[rows].sum(axis=0).T
         p_value = significance.sign_flip(np.rint(sums[:, 0] - sums[:, 1]).astype(np.int64))
         row = self._row(sums.sum(axis=0), resampled, len(sums))
         return (
@@ -103,20 +102,19 @@ class Study:
         return intervals.with_bounds(estimates, wanted, students, self._level)
 
     def by_question(self) -> pd.DataFrame:
-        counts, guess = self._pairs.types.sum(axis=0), self._guess
+        counts, guess = self._tests.types.sum(axis=0), self._guess
         pl, nl, _, zl = counts.T
         p_values = significance.mcnemar(pl, nl)
         by_paper = significance.guessing_test(pl, pl + zl, guess)
         corrected, paper_corrected = significance.holm(p_values), significance.holm(by_paper)
-        urns = [Urn.of_question(own, rate) for own, rate in zip(counts, guess, strict=True)]
         rows = []
-        for q, resampled in enumerate(intervals.resample(urns, self._seed, self._workers)):
-            students = urns[q].students
+        for q, students in enumerate(counts.sum(axis=1).tolist()):
+            resampled = intervals.resample_question(counts[q], guess[q], [self._seed, q])
             row = self._row(tally(counts[q], guess[q]), estimate(resampled), students)
             test = table_test(students, row["mu"], guess=float(guess[q]))
             rows.append(
                 {
-                    "post_question": self._pairs.post_questions[q],
+                    "post_question": self._tests.post_questions[q],
                     "students": students,
                     **row,
                     "p_value": p_values[q],
@@ -130,10 +128,10 @@ class Study:
                     "undefined": _causes(row, students),
                 }
             )
-        return pd.DataFrame(rows, pd.Index(self._pairs.questions, name="question"))
+        return pd.DataFrame(rows, pd.Index(self._tests.questions, name="question"))
 
     def by_student(self) -> pd.DataFrame:
-        table = pd.DataFrame(estimate(self._sums), pd.Index(self._pairs.students, name="student"))
+        table = pd.DataFrame(estimate(self._sums), pd.Index(self._tests.students, name="student"))
         table.insert(0, "questions", np.rint(self._sums[:, :4].sum(axis=1)).astype(np.int64))
         if self._groups:
             group = {row: name for name, rows in self._groups.items() for row in rows}

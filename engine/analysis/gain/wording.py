@@ -1,18 +1,16 @@
-"""A study's answer and its caveats, in words for a teacher."""
+"""The conclusions about learning and their caveats, in words for a teacher."""
 
 from collections.abc import Mapping, Sequence
 from math import isnan
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import pandas as pd
+
+from engine.analysis.gain.estimators.guide import Advice
+from engine.analysis.gain.pairing import MatchedTests
 from engine.analysis.gain.statistics.significance import DECLINE, LEARNING
 from kst.errors import counted, quoted
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from engine.analysis.gain.estimators.guide import Advice
-    from engine.analysis.gain.pairing import Pairs
-    from kst.responses import Responses
+from kst.responses import Responses
 
 NAMES = {
     "pre": "Pre-test score",
@@ -75,7 +73,7 @@ def estimate_rows(overall: Any) -> list[tuple[str, str, str]]:
     ]
 
 
-def table_rows(table: "pd.DataFrame", names: Sequence[str]) -> list[list[Any]]:
+def table_rows(table: pd.DataFrame, names: Sequence[str]) -> list[list[Any]]:
     """Each row's label and the named columns, with p-values as text."""
     columns = [
         table[n].map(p_number) if n.startswith(("p_", "paper_p")) else table[n] for n in names
@@ -83,7 +81,7 @@ def table_rows(table: "pd.DataFrame", names: Sequence[str]) -> list[list[Any]]:
     return [list(row) for row in zip(table.index, *columns, strict=True)]
 
 
-def difference_rows(differences: "pd.DataFrame") -> list[tuple[Any, ...]]:
+def difference_rows(differences: pd.DataFrame) -> list[tuple[Any, ...]]:
     return [
         (
             f"{row['first']} minus {row['second']}",
@@ -96,7 +94,7 @@ def difference_rows(differences: "pd.DataFrame") -> list[tuple[Any, ...]]:
     ]
 
 
-def undefined_in(table: "pd.DataFrame", names: Sequence[str]) -> list[str]:
+def undefined_in(table: pd.DataFrame, names: Sequence[str]) -> list[str]:
     """Why cells of these columns are empty."""
     labels: dict[tuple[str, str], list[str]] = {}
     for label, causes in table["undefined"].items():
@@ -105,7 +103,7 @@ def undefined_in(table: "pd.DataFrame", names: Sequence[str]) -> list[str]:
     return [f"Undefined {name} for {quoted(own)}: {why}." for (name, why), own in labels.items()]
 
 
-def reasons_left_out(left_out: "pd.DataFrame") -> list[tuple[str, list[str]]]:
+def reasons_left_out(left_out: pd.DataFrame) -> list[tuple[str, list[str]]]:
     """Headings such as "2 students (only on the pre-test)", each with its names."""
     groups = left_out.groupby(["kind", "reason"], sort=False)["name"].agg(list)
     return [
@@ -114,7 +112,7 @@ def reasons_left_out(left_out: "pd.DataFrame") -> list[tuple[str, list[str]]]:
     ]
 
 
-def headline(overall: Mapping[str, Any], advice: "Advice", level: float) -> str:
+def gain_summary(overall: Mapping[str, Any], advice: Advice, level: float) -> str:
     scores = f"from {overall['pre']:.1%} to {overall['post']:.1%}"
     p_value = p_text(overall["p_value"])
     if overall["verdict"] == DECLINE:
@@ -139,11 +137,11 @@ def headline(overall: Mapping[str, Any], advice: "Advice", level: float) -> str:
 
 
 def notes_on(
-    pairs: "Pairs",
+    matched: MatchedTests,
     overall: Mapping[str, Any],
-    advice: "Advice",
+    advice: Advice,
     options: Mapping[str, Any],
-    tests: Sequence["Responses"],
+    tests: Sequence[Responses],
 ) -> list[str]:
     """`options` are those with which the `tests` were read."""
     notes, credit = [], options.get("credit") or 1
@@ -156,27 +154,27 @@ def notes_on(
             "Careless errors raise gamma and the gain. Hake's gain, which stays at zero if nobody "
             f"learns, is {overall['hake']:z.2f}."
         )
-    if pairs.partial:
+    if matched.partial:
         right = "full marks" if credit == 1 else f"{credit:.0%} of the marks"
         notes.append(
-            f"{counted(pairs.partial, 'answer')} had partial credit. An answer counts as "
+            f"{counted(matched.partial, 'answer')} had partial credit. An answer counts as "
             f"right from {right}."
         )
-    if any(pairs.blank):
-        before, after = (f"{count / overall['pairs']:.1%}" for count in pairs.blank)
+    if any(matched.blank):
+        before, after = (f"{count / overall['pairs']:.1%}" for count in matched.blank)
         notes.append(
             f'Blank answers and "I don\'t know" count as wrong: {before} of the pre-test and '
             f"{after} of the post-test."
         )
-    if pairs.missing:
+    if matched.missing:
         fix = ' If an empty cell means a skipped question, give `empty="wrong"`.'
         is_plain = any(not own.reading or own.reading.layout.endswith("table") for own in tests)
         notes.append(
-            f"{counted(pairs.missing, 'pair')} of answers went uncounted, since the question was "
+            f"{counted(matched.missing, 'pair')} of answers went uncounted, since the question was "
             "not asked or not marked on one of the tests."
             + (fix if is_plain and options.get("empty") != "wrong" else "")
         )
-    if pairs.questions != pairs.post_questions:
+    if matched.questions != matched.post_questions:
         notes.append(
             "The questions have other names on the post-test. If they are other questions, an "
             "easier post-test would pass for learning."
@@ -184,7 +182,7 @@ def notes_on(
     return notes
 
 
-def change_headline(overall: Mapping[str, Any], level: float) -> str:
+def change_summary(overall: Mapping[str, Any], level: float) -> str:
     who = "The simulated class" if overall["simulated"] else "The class"
     opening = {
         LEARNING: f"{who} improved by more than chance",

@@ -1,1 +1,1 @@
-"""How well a model predicts real students, by replaying their answers through assessments."""
+"""How well a model predicts real students, by assessing them with their recorded answers."""

@@ -10,10 +10,12 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import chdtrc
 
-from engine.analysis.validity.observations import Pairs
+from engine.analysis.results import AnalysisResult
+from engine.analysis.validity.observations import RepeatedProblems
 from engine.analysis.validity.statistics import bisect
 from kst.bits import Bools, Floats
 from kst.errors import KstError
+from kst.results import Grid, Part
 from kst.statistics import Z_95, ratio
 
 Method = Literal["chi-square", "likelihood"]
@@ -25,27 +27,74 @@ _TINY = 1e-100
 
 
 @dataclass(frozen=True)
-class CarelessError:
-    """Where there is a `cause`, the rate is not estimable and the figures are NaN."""
+class CarelessError(AnalysisResult):
+    """What `careless_error` gives.
+
+    Attributes
+    ----------
+    pairs : int
+    epsilon, low, high : float
+        P(a wrong answer | mastered), and its 95% interval.
+    gamma : float
+        P(mastered) among these pairs.
+    chi_square, p_value : float
+        The test of the model's fit, with one degree of freedom.
+    cause : str or None
+        Why the rate is not estimable, in which case the figures are NaN.
+    """
 
     pairs: int
-    epsilon: float  # P(wrong | mastered)
-    low: float  # its 95% interval
+    epsilon: float
+    low: float
     high: float
-    gamma: float  # P(mastered) among these pairs
+    gamma: float
     chi_square: float
     p_value: float
     cause: str | None
+
+    @property
+    def summary(self) -> str:
+        if self.cause:
+            return f"The careless rate is {self.cause}."
+        return (
+            f"Students who have mastered an item slip on {self.epsilon:.1%} of their answers to it "
+            f"(95% interval {self.low:.1%} to {self.high:.1%})."
+        )
+
+    def parts(self) -> list[Part]:
+        facts = {"Pairs": self.pairs, "Share who have mastered it (gamma)": self.gamma}
+        facts |= {"Chi-square": self.chi_square, "p": self.p_value}
+        return [self.summary, Grid.of_facts(facts)]
 
 
 def careless_error(
     n00: int, n01: int, n10: int, n11: int, guess: float = 0.0, method: Method = "chi-square"
 ) -> CarelessError:
-    """Estimate an item's careless rate from pairs of answers; n01 counts wrong, then right.
+    """Estimate an item's careless rate from students who answered it twice.
 
-    A share gamma of students has mastered the item and slips at the rate epsilon; the others
-    guess at a known rate. The interval profiles the statistic that `method` minimises.
+    A share gamma of the students has mastered the item and slips at the rate epsilon. The others
+    guess at a known rate.
 
+    Parameters
+    ----------
+    n00, n01, n10, n11 : int
+        How many were wrong twice, wrong then right, right then wrong, and right twice.
+    guess : float, default 0
+        The chance of a right answer without mastery.
+    method : {"chi-square", "likelihood"}
+        The measure of misfit that the estimate minimises and its interval profiles.
+
+    Returns
+    -------
+    CarelessError
+
+    References
+    ----------
+    Cosyn, Doble, Falmagne, Lenoble, Thiéry and Uzun, "Assessing Mathematical Knowledge in a
+    Learning Space", section 2.3.3.
+
+    Examples
+    --------
     >>> found = careless_error(400, 90, 60, 450)
     >>> round(found.epsilon, 4), round(found.gamma, 4), round(found.chi_square, 2)
     (0.1453, 0.6141, 5.95)
@@ -53,20 +102,23 @@ def careless_error(
     counts = n00, n01, n10, n11
     if not all(isinstance(n, Real) and 0 <= float(n) < 1e15 for n in counts):
         raise KstError(f"The four counts must be numbers of 0 or more, not {counts}.")
-    return PairModel(np.array(counts)[:, None], guess, method).results()[0]
+    return CarelessModel(np.array(counts)[:, None], guess, method).results()[0]
 
 
 def careless_errors(
-    pairs: Pairs, guess: ArrayLike = 0.0, method: Method = "chi-square", min_pairs: int = MIN_PAIRS
+    pairs: RepeatedProblems,
+    guess: ArrayLike = 0.0,
+    method: Method = "chi-square",
+    min_pairs: int = MIN_PAIRS,
 ) -> pd.DataFrame:
     """By item: the four counts and the fields of `CarelessError`. `guess` may be by item."""
     counts = pairs.cross(pairs.extra, pairs.ordinary)
-    results = PairModel(counts, guess, method).results(min_pairs)
+    results = CarelessModel(counts, guess, method).results(min_pairs)
     columns = {name: [vars(r)[name] for r in results] for name in CarelessError.__annotations__}
     return pairs.by_item(**dict(zip(["n00", "n01", "n10", "n11"], counts, strict=True)), **columns)
 
 
-class PairModel:
+class CarelessModel:
     """The model for some tables at once; `counts` is [cell, table]."""
 
     def __init__(self, counts: NDArray[Any], guess: ArrayLike, method: Method) -> None:
@@ -80,10 +132,10 @@ class PairModel:
         # Pearson sums n^2 / p and the likelihood n log p, so slopes go as (n / p)^power.
         self._power = 2 if method == "chi-square" else 1
 
-    def pooled(self) -> "PairModel":
+    def pooled(self) -> "CarelessModel":
         """All tables as one."""
         guess = np.nan_to_num(ratio(self._guess @ self._total, self._total.sum()))
-        return PairModel(self._counts.sum(axis=1, keepdims=True), guess, self._method)
+        return CarelessModel(self._counts.sum(axis=1, keepdims=True), guess, self._method)
 
     def _cells(self, epsilon: ArrayLike, gamma: ArrayLike) -> Floats:
         masters, others = _twice(1 - np.add(epsilon, 0 * self._guess)), _twice(self._guess)

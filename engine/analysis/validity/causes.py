@@ -14,8 +14,8 @@ from engine.analysis.validity.vincent import MIN_ANSWERS, MIN_OF_EACH
 MIN_POOLED = 30  # answers or walks, for a figure over all items
 
 NO_ASSESSMENTS = (
-    "The log has no finished assessments to analyze, or none among those chosen. Add some with "
-    "kst simulate, kst import or kst serve."
+    "The log has no finished assessments to analyze, or none among those chosen. Assess some "
+    "students, import their answers or simulate them."
 )
 
 # The headline figures that each cause withholds.
@@ -52,7 +52,7 @@ def about_predictions(
         yield from dict.fromkeys(["correlations", "vincent", "final_state"], sparse).items()
     elif final.phi.isna().all():
         yield "final_state", "No item with enough answers was both inside and outside the state."
-    if np.isnan(predictions.course).any():
+    if np.isnan(predictions.curve).any():
         yield "vincent", "The answers have no order in time, so there is no Vincent curve."
 
 
@@ -81,8 +81,8 @@ def about_mastery(mastery: pd.DataFrame) -> Iterator[tuple[str, str]]:
     finished = mastery.mastered + mastery.failed
     cause = (
         f"No item has the {MIN_WALKS} finished walks that a mastery rate needs; the log has "
-        f"{finished.sum():,} in all. Walks come from students who go on to learn, from "
-        "kst simulate --learn, or from an imported practice log."
+        f"{finished.sum():,} in all. Walks come from students who go on to learn, "
+        "real or simulated, or from an imported practice log."
     )
     if mastery.rate.isna().all():
         yield "mastery", cause

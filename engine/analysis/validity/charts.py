@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from engine.analysis.validity.layers import DEEPEST
 from engine.analysis.validity.statistics import percentile
-from engine.report.page import BLUE, GREEN, GREY, ORANGE, chart, image
+from engine.report.charts import BLUE, GREEN, GREY, ORANGE, chart, image
 
 _LEGEND: dict[str, Any] = {"loc": "lower left", "bbox_to_anchor": (0, 1), "fontsize": 10}
 

@@ -1,19 +1,19 @@
 """The study's main figures, with intervals from resampling the students."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
 
-from engine.analysis.validity.careless import Method, PairModel
+from engine.analysis.validity.careless import CarelessModel, Method
 from engine.analysis.validity.final_state import corrected_point_biserial, state_tables
-from engine.analysis.validity.observations import Pairs, Predictions, Walks
+from engine.analysis.validity.observations import Predictions, RepeatedProblems, Walks
 from engine.analysis.validity.statistics import percentile, phi, tetrachoric
 from engine.analysis.validity.vincent import correlations_at
 from engine.workers import Workers, spread
 from kst.bits import Bools, Floats, Ints
-from kst.statistics import Z_95, auroc, ranks, ratio
+from kst.statistics import Z_95, auroc, bootstrap, ranks, ratio
 
 BOOTSTRAP = 200
 MIN_STUDENTS = 20  # with fewer, resampling them understates the uncertainty
@@ -36,16 +36,16 @@ FIGURES = {
     "mastery_pooled": ("Mastery rate, pooled", None),
 }
 _CORRELATIONS = "point_biserial", "tetrachoric", "phi", "corrected"
-_JOB = 25  # resamples
+_RESAMPLES_A_JOB = 25
 
 
 @dataclass(frozen=True)
-class Headline:
+class HeadlineFigures:
     """The four masks hold the items that are not too sparse, and stay the same in resamples."""
 
     students: int
     predictions: Predictions
-    pairs: Pairs
+    pairs: RepeatedProblems
     walks: Walks
     guess: Floats
     method: Method
@@ -57,23 +57,24 @@ class Headline:
     def table(self, resamples: int, seed: int, workers: Workers = None) -> pd.DataFrame:
         """By figure: the estimate, and 1.96 bootstrap standard errors to either side."""
         estimate = pd.Series(self.figures(np.ones(self.students)))
-        numbers = range(resamples if self.students >= MIN_STUDENTS else 0)
-        jobs = [(seed, numbers[start : start + _JOB]) for start in numbers[::_JOB]]
-        drawn = [row for rows in spread(self.resampled, jobs, workers) for row in rows]
-        reach = Z_95 * pd.DataFrame(drawn, columns=estimate.index, dtype=float).std()
+        reach = np.full(len(estimate), np.nan)
+        if resamples and self.students >= MIN_STUDENTS:
+            spread_out = partial(spread, workers=workers)
+            drawn = bootstrap(self._resampled, resamples, _RESAMPLES_A_JOB, [seed, 1], spread_out)
+            reach = Z_95 * pd.DataFrame(drawn).std().to_numpy()
         least = [-1 if name.startswith(_CORRELATIONS) else 0 for name in estimate.index]
         low, high = np.maximum(estimate - reach, least), np.minimum(estimate + reach, 1)
         return pd.DataFrame({"estimate": estimate, "low": low, "high": high}).rename_axis("figure")
 
-    def resampled(self, job: tuple[int, range]) -> list[dict[str, float]]:
-        seed, numbers = job
+    def _resampled(self, random: np.random.Generator, resamples: int) -> list[list[float]]:
         size = self.students
-        draws = (np.random.default_rng([seed, 1, n]).integers(size, size=size) for n in numbers)
-        return [self.figures(np.bincount(draw, minlength=size).astype(float)) for draw in draws]
+        draws = (random.integers(size, size=size) for _ in range(resamples))
+        counts = (np.bincount(draw, minlength=size).astype(float) for draw in draws)
+        return [list(self.figures(times).values()) for times in counts]
 
     @cached_property
     def _ranks(self) -> tuple[Ints, Ints]:
-        return ranks(self.predictions.course[:, 0]), ranks(self.predictions.probability)
+        return ranks(self.predictions.curve[:, 0]), ranks(self.predictions.probability)
 
     def figures(self, times: Floats) -> dict[str, float]:
         """With each student counted so many times."""
@@ -82,7 +83,7 @@ class Headline:
         tables = state_tables(predictions, weights)
         grouped = tables.sum(axis=1)
         counts = pairs.cross(pairs.extra, pairs.ordinary, times[pairs.student])
-        slips = PairModel(counts, self.guess, self.method)
+        slips = CarelessModel(counts, self.guess, self.method)
         epsilon = np.where(self.has_careless, slips.estimates()[0], np.nan)
         _, _, failed, mastered = walks.cross(walks.finished, walks.mastered, times[walks.student])
         mastery = ratio(mastered, failed + mastered)[self.has_mastery]

@@ -51,7 +51,7 @@ class Predictions(Observations):
     """Answers that were not used, each with what the other answers said about it."""
 
     correct: Bools
-    course: Floats  # [answer, point]: P(right) at the Vincent points; NaN where there is no order
+    curve: Floats  # [answer, point]: P(right) at the Vincent points; NaN where there is no order
     layer: Ints  # -1 is the state's inner fringe, 1 its outer fringe, and so on from there
 
     @classmethod
@@ -62,7 +62,7 @@ class Predictions(Observations):
     @property
     def probability(self) -> Floats:
         """P(right) at the end."""
-        return self.course[:, -1]
+        return self.curve[:, -1]
 
     @property
     def in_state(self) -> Bools:
@@ -70,7 +70,7 @@ class Predictions(Observations):
 
 
 @dataclass(frozen=True, eq=False)
-class Pairs(Observations):
+class RepeatedProblems(Observations):
     """Extra problems that also came up as an ordinary question, and whether each was right."""
 
     extra: Bools

@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 
+from engine.analysis.validity.assessments import StudiedAssessments
+from engine.analysis.validity.cross_validation import ANSWER_FOLDS
 from engine.analysis.validity.extra_problems import ExtraProblems
-from engine.analysis.validity.held_out import ANSWER_FOLDS
-from engine.analysis.validity.sample import Sample
 from engine.log.selection import Selection
 
 
 @dataclass(frozen=True)
-class Scope:
+class StudyScope:
     title: str
     runs: list[int]
     kinds: list[str]
@@ -61,34 +61,34 @@ class Scope:
 
 
 def scope_of(
-    sample: Sample,
+    studied: StudiedAssessments,
     selection: Selection,
     extras: ExtraProblems,
     predicted: int,
     held_out: bool,
     fitted: bool,
-) -> Scope:
-    runs = sample.runs or selection.runs
-    is_simulated = [run.is_simulated for run in sample.runs]
+) -> StudyScope:
+    runs = studied.runs or selection.runs
+    is_simulated = [run.is_simulated for run in studied.runs]
     titles = {run.course or run.title: run.title for run in runs}  # a course has its latest
-    return Scope(
+    return StudyScope(
         title=", ".join(dict.fromkeys(titles.values())),
         runs=[run.id for run in runs],
         kinds=list(selection.kinds),
         simulated=any(is_simulated),
         real=not all(is_simulated),
         imported=any(run.source == "imported" for run in runs),
-        assessments=len(sample.assessments),
-        unfinished=sample.unfinished,
-        students=sample.students,
-        items=len(sample.items),
-        answers=len(sample.responses.answer),
+        assessments=len(studied.assessments),
+        unfinished=studied.unfinished,
+        students=studied.students,
+        items=len(studied.items),
+        answers=len(studied.responses.answer),
         extra_problems=extras.count,
         pairs=len(extras.pairs),
         predicted=predicted,
-        walks=len(sample.walks),
-        unfinished_walks=int((~sample.walks.finished).sum()),
+        walks=len(studied.walks),
+        unfinished_walks=int((~studied.walks.finished).sum()),
         held_out=held_out,
         fitted=fitted,
-        comparable=bool(sample.runs) and not any(is_simulated) and not held_out,
+        comparable=bool(studied.runs) and not any(is_simulated) and not held_out,
     )

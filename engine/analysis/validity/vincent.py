@@ -34,7 +34,7 @@ def has_enough(predictions: Predictions, min_answers: int = MIN_ANSWERS) -> Bool
 
 def correlations_at(predictions: Predictions, point: int, weights: Floats | None = None) -> Floats:
     """By item: the point biserial between the prediction at a point and the answer."""
-    score, items = predictions.course[:, point], len(predictions.items)
+    score, items = predictions.curve[:, point], len(predictions.items)
     return point_biserial(score, predictions.correct, predictions.item, items, weights)
 
 
@@ -48,9 +48,7 @@ def item_curves(predictions: Predictions, min_answers: int = MIN_ANSWERS) -> pd.
 def vincent_curve(predictions: Predictions, min_answers: int = MIN_ANSWERS) -> pd.DataFrame:
     """By point: the median and quartiles over items, and the correlation of all answers pooled."""
     together = np.zeros(len(predictions), np.int64)
-    pooled = [
-        point_biserial(at, predictions.correct, together, 1)[0] for at in predictions.course.T
-    ]
+    pooled = [point_biserial(at, predictions.correct, together, 1)[0] for at in predictions.curve.T]
     return _quartiles(item_curves(predictions, min_answers)).assign(pooled=pooled)
 
 

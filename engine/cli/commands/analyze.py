@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from engine.cli import options
-from engine.cli.output import note, print_json, progress_bar
+from engine.cli.output import note, print_result, progress_bar
 
 
 @click.command()
@@ -55,19 +55,11 @@ def command(
     Example:
       kst analyze study.db --report report.html
     """
-    from engine.analysis.validity.study import analyze
-    from engine.cli.analysis import print_study
-    from kst.files import write_text
+    from engine import analyze
 
     with progress_bar("Predicting") as progress:
         study = analyze(db, progress=progress, **chosen, **settings)
     if report:
-        from engine.analysis.validity.report import validity_report
-
-        write_text(report, validity_report(study))
-    if as_json:
-        print_json(study.summary())
-    else:
-        print_study(study)
-    if report:
+        study.write_report(report)
         note(f"The report is in {report}.")
+    print_result(study, as_json)

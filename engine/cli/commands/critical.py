@@ -1,9 +1,7 @@
-from typing import Any
-
 import click
 
 from engine.cli.options import json_option
-from engine.cli.output import print_json, print_table, say
+from engine.cli.output import print_result
 
 
 @click.command("critical")
@@ -30,32 +28,14 @@ def command(
     kst critical --students 30 --options 4
     kst critical --students 30 --options 4 --mu 0.6 --gain 0.4
     """
-    from dataclasses import asdict
-
-    from engine.analysis.gain.statistics.critical import TABLE_ROWS, critical_values, table_test
+    from engine import critical_table, critical_values, table_test
 
     choices = int(options) if options and options.isdecimal() else options
-    tested = {name: value for name, value in seen.items() if value is not None}
-    result: dict[str, Any]
-    if not tested:
-        wanted = TABLE_ROWS if mu is None else [mu]
-        rows = [asdict(critical_values(students, m, choices, guess=guess)) for m in wanted]
-        result = {"rows": rows} if mu is None else rows[0] | {"rows": rows}
+    if any(value is not None for value in seen.values()):
+        if mu is None:
+            raise click.UsageError("To test an estimate, give the class's estimated --mu too.")
+        print_result(table_test(students, mu, choices, guess=guess, **seen), as_json)
     elif mu is None:
-        raise click.UsageError("To test an estimate, give the class's estimated --mu too.")
+        print_result(critical_table(students, choices, guess=guess), as_json)
     else:
-        test = table_test(students, mu, choices, guess=guess)
-        passed = {name: test.significant_at(value, name) for name, value in tested.items()}
-        result = asdict(test) | {"significant_at": passed}
-    if as_json:
-        print_json(result)
-        return
-    print_table(list(result["rows"][0]), [list(row.values()) for row in result["rows"]])
-    for name, level in result.get("significant_at", {}).items():
-        prefix = "" if name == "gain" else "gamma_"
-        outcome = {95: "significant at 95%", 90: "significant at 90% and not at 95%"}
-        say(
-            f"\nA {name} of {tested[name]:g} is {outcome.get(level, 'not significant at 90%')}: "
-            f"the largest critical values are {result[prefix + 'cv90']:.3f} and "
-            f"{result[prefix + 'cv95']:.3f}."
-        )
+        print_result(critical_values(students, mu, choices, guess=guess), as_json)

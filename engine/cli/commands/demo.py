@@ -32,12 +32,9 @@ def command(
     """
     from shlex import quote
 
-    from engine.analysis.validity.report import validity_report
     from engine.analysis.validity.study import analyze
-    from engine.cli.analysis import print_study
     from engine.cli.simulation import print_simulation, simulation_as_dict
     from engine.simulation.demo import demo_course, simulate_school
-    from kst.files import write_text
 
     course = demo_course()
     db, report = folder / "study.db", folder / "report.html"
@@ -46,14 +43,14 @@ def command(
     with progress_bar("Simulating") as progress:
         simulation = simulate_school(course, students, db, seed, workers=workers, progress=progress)
     study = analyze(db, [simulation.run], seed=seed, workers=workers)
-    write_text(report, validity_report(study))
+    study.write_report(report)
     if as_json:
         files = {"db": db, "report": report}
-        print_json(study.summary() | files | {"simulation": simulation_as_dict(simulation)})
+        print_json(study.to_dict() | files | {"simulation": simulation_as_dict(simulation)})
         return
     print_simulation(simulation)
     say()
-    print_study(study)
+    say(str(study))
     say(f"\nThe report is in {report}: open it in a browser. Then try")
     say(f"  kst assess {BUNDLED_NAME}")
     say(f"  kst export {quote(str(db))} answers.csv")

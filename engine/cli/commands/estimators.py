@@ -5,9 +5,7 @@ from typing import Any
 import click
 
 from engine.cli.options import TABLE, Command, json_option, seed_option, workers_options
-from engine.cli.output import print_json, print_table, progress_bar, say
-
-_MOST_PRINTED = 40  # settings; a larger grid is summed up by its trees
+from engine.cli.output import print_result, progress_bar
 
 
 def _list_option(flag: str, kind: type, meaning: str) -> Callable[[Command], Command]:
@@ -43,22 +41,11 @@ def command(csv: Path | None, as_json: bool, **given: Any) -> None:
     kst estimators --csv errors.csv
     kst estimators --students 25 --mu 0.3 --gamma 0.2 --alpha 0.02 --p 0.2,0.35
     """
-    from engine.analysis.gain.estimators.comparison import compare_estimators
-    from engine.analysis.gain.estimators.trees import decision_trees
-    from kst.plain import plain
-    from kst.tables.writing import write_table
+    from engine import compare_estimators
 
     stated = {name: value for name, value in given.items() if value is not None}
     with progress_bar("Settings") as progress:
-        errors = compare_estimators(**stated, progress=progress)
-    trees, rows = decision_trees(errors), [list(row.values()) for row in plain(errors)]
-    if as_json:
-        print_json({"settings": len(errors), "trees": trees, "errors": errors})
-    else:
-        say(f"Simulated: {len(errors):,} settings of {given['classes']:,} classes.")
-        if len(errors) <= _MOST_PRINTED:
-            print_table(list(errors.columns), rows, "Mean absolute errors (- if ever undefined)")
-        for tree in trees:
-            say(f"\n{tree}")
+        comparison = compare_estimators(**stated, progress=progress)
     if csv:
-        write_table(csv, list(errors.columns), rows)
+        comparison.write_table(csv)
+    print_result(comparison, as_json)

@@ -4,13 +4,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from engine.cli import options
-from engine.cli.output import note, print_json, print_table, say
+from engine.cli.output import note, print_result
 
 if TYPE_CHECKING:
     from engine.workers import Workers
-
-_HEADER = ["Questions", "Log loss", "AUROC", "Accuracy"]
-_HEADER += ["Log loss (none)", "AUROC (none)", "Accuracy (none)"]
 
 
 @click.command()
@@ -21,7 +18,7 @@ _HEADER += ["Log loss (none)", "AUROC (none)", "Accuracy (none)"]
     type=options.STRUCTURE,
     help="Learn the structure, starting from these prerequisites.",
 )
-@click.option("--questions", default=30, show_default=True, help="The longest test to replay.")
+@click.option("--questions", default=30, show_default=True, help="The longest test to try.")
 @click.option(
     "--method",
     type=click.Choice(["exact", "published"]),
@@ -53,7 +50,7 @@ def command(
 
     A model is fitted to four students in five. The others are assessed with their own recorded
     answers, a quarter of which are hidden and predicted. Without STRUCTURE, one is learned.
-    A fitted model file is used as it is.
+    The baselines are a model without prerequisites, and IRT. A fitted model file is used as it is.
 
     \b
     Examples:
@@ -68,7 +65,7 @@ def command(
     from kst.formats.structure_files import read_as_course
 
     if plot:
-        from engine.analysis.prediction.plot import check_plot_name, write_plot
+        from engine.analysis.prediction.plot import check_plot_name
 
         check_plot_name(plot)
     course = read_as_course(files[0], **reading) if len(files) == 2 else None
@@ -83,16 +80,6 @@ def command(
         workers=workers,
     )
     if plot:
-        write_plot(evaluation, plot)
+        evaluation.write_plot(plot)
         note(f"Saved the plot to {plot}.")
-    if as_json:
-        print_json(evaluation.summary())
-        return
-    say(
-        f"{evaluation.hidden_answers:,} hidden answers of {evaluation.test_students:,} held-out "
-        'students were predicted. "None" is a model with no prerequisites.\n'
-    )
-    always = {0, 1, 2, 3, len(evaluation.table) - 2, evaluation.enough_questions, "all"}
-    rows = evaluation.table.itertuples()
-    print_table(_HEADER, [row for row in rows if row[0] in always or row[0] % 5 == 0])
-    say("\n" + "\n".join(evaluation.verdict()))
+    print_result(evaluation, as_json)

@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -12,11 +12,10 @@ from engine.cli.options import (
     seed_option,
     workers_options,
 )
-from engine.cli.output import print_json, say
+from engine.cli.output import print_result
 
 if TYPE_CHECKING:
-    from engine.analysis.gain.change import MasteryChange
-    from engine.analysis.gain.measure import LearningGain
+    from engine.analysis.gain.results import LearningGain, MasteryChange
 
 _FOR_A_LOG, _FOR_BOTH = {"runs", "cohort"}, {"level", "seed", "workers"}
 
@@ -103,7 +102,6 @@ def command(
     kst gain pre.csv post.csv --options open --groups groups.csv
     kst gain class.db
     """
-    from engine.cli import learning
     from kst.files import is_database
 
     stated = {
@@ -112,8 +110,7 @@ def command(
         if value is not None and value is not False and value != ()
     }
     found: LearningGain | MasteryChange
-    is_log = post is None and is_database(pre)
-    if is_log:
+    if post is None and is_database(pre):
         from engine.analysis.gain.change import mastery_change
 
         _refuse(stated.keys() - _FOR_A_LOG - _FOR_BOTH, "two tests")
@@ -125,22 +122,12 @@ def command(
 
         _refuse(stated.keys() & _FOR_A_LOG, "a log")
         found = measure_gain(pre, post, **stated)
-    table = getattr(found, "items" if by == "question" and is_log else f"{by}s", None)
-    if table is None or table.empty:
-        raise click.UsageError("--by group needs two tests, with --groups or --group-column.")
+    found = found.showing(by)
     if report:
         found.write_report(report)
     if csv:
-        learning.write_csv(csv, table)
-    if as_json:
-        print_json(found)
-        return
-    say(found.summary)
-    if not is_log:
-        learning.print_gain(cast("LearningGain", found), by)
-    else:
-        learning.print_change(cast("MasteryChange", found), by)
-    learning.print_caveats(found.notes, found.left_out)
+        found.write_table(csv)
+    print_result(found, as_json)
 
 
 def _refuse(names: set[str], other_input: str) -> None:

@@ -1,22 +1,29 @@
 """Which assumption errs less, p = 1/n or alpha = 0? Smith and White's comparative simulations."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
 from itertools import product
 from math import prod
 from numbers import Real
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.special import bdtr, expit
 
+from engine.analysis.gain.estimators.trees import DecisionTrees, grow_trees
 from engine.analysis.gain.statistics.estimates import estimate, ratio, tally
 from engine.analysis.gain.statistics.guessing import MAX_GUESS
+from engine.analysis.results import AnalysisResult
 from engine.workers import Progress, Workers, spread
 from kst.bits import Floats, Ints
 from kst.checks import proportion, whole_number
-from kst.errors import KstError, TooLargeError
+from kst.errors import KstError, TooLargeError, counted
+from kst.files import PathLike
+from kst.plain import plain
+from kst.results import Grid, Part
+from kst.tables.writing import write_table
 
 MAX_SETTINGS = 1_000_000
 ERRORS = ("gamma_error_chance", "gamma_error_zero", "gain_error_chance", "gain_error_zero")
@@ -26,14 +33,52 @@ _RATES = tuple(n / 100 for n in range(15, 36))
 _STEEPNESS = 5  # of the logistic link between ability and learning, as in the paper's Appendix D
 _CLASSES_A_JOB = 400_000
 _CLASSES_AT_ONCE = 10_000
+_MOST_SHOWN = 40  # settings; a larger grid is summed up by its trees
 
 
-class Setting(NamedTuple):
+class SimulatedClass(NamedTuple):
     students: int
     mu: float
     gamma: float
     alpha: float
     p: float  # the true guessing rate
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class EstimatorComparison(AnalysisResult):
+    """What `compare_estimators` gives. Its text and its plain data include the `decision_trees`.
+
+    Attributes
+    ----------
+    errors : DataFrame
+        A row for each setting, with the mean absolute errors of gamma and of the gain. The
+        `_chance` errors come from taking the guessing rate to be `assumed`, and the `_zero` errors
+        from taking alpha as 0. An error is NaN if the estimate was undefined in any class.
+    classes : int
+        How many were simulated for each setting.
+    """
+
+    errors: pd.DataFrame
+    classes: int
+
+    @property
+    def summary(self) -> str:
+        size = f"{counted(len(self.errors), 'setting')}, with {self.classes:,} classes for each"
+        return f"Simulated: {size}. {decision_trees(self).summary}"
+
+    def parts(self) -> Iterator[Part]:
+        yield self.summary
+        if len(self.errors) <= _MOST_SHOWN:
+            yield Grid.of(self.errors, "Mean absolute errors (- if ever undefined)")
+        yield decision_trees(self).grid()
+
+    def to_dict(self) -> dict[str, Any]:
+        trees = plain(decision_trees(self).trees)
+        return super().to_dict() | {"settings": len(self.errors), "trees": trees}
+
+    def write_table(self, path: PathLike) -> None:
+        """Save `errors` as .xlsx or else as CSV."""
+        write_table(path, list(self.errors.columns), [row.values() for row in plain(self.errors)])
 
 
 def compare_estimators(
@@ -50,13 +95,45 @@ def compare_estimators(
     seed: int = 0,
     workers: Workers = None,
     progress: Progress | None = None,
-) -> pd.DataFrame:
-    """Mean absolute errors of gamma and the gain against each simulated class's own true value.
+) -> EstimatorComparison:
+    """Simulate which assumption errs less: a guessing rate of 1/n, or no forgetting (alpha = 0).
 
-    There is a row for each combination with mu + gamma + alpha <= 1, and the defaults are the
-    paper's grid. `p` is the true guessing rate. The `_chance` errors come from taking it to be
-    `assumed`, and the `_zero` errors from taking alpha as 0. An error is NaN if the estimate was
-    undefined in any class. With `ability`, who knows more learns more and forgets less.
+    Each estimate is compared with its own simulated class's true value. There is a setting for each
+    combination with mu + gamma + alpha <= 1 and alpha <= mu. The defaults are the published grid
+    of 15,120 settings, which takes minutes.
+
+    Parameters
+    ----------
+    students : int or iterable of int
+        Class sizes.
+    mu, gamma, alpha : float or iterable of float
+        The shares known at the start, learned and forgotten.
+    p, assumed : float or iterable of float
+        The true guessing rates, and those that are assumed.
+    questions : int, default 30
+    classes : int, default 10,000
+        For each setting.
+    ability : bool, default False
+        Whether students who know more also learn more and forget less.
+    seed : int, default 0
+    workers : int or str, optional
+        A number of processes, or a Dask scheduler's address. By default, all cores for a long job.
+    progress : callable, optional
+        Is told how many settings are done, and how many there are.
+
+    Returns
+    -------
+    EstimatorComparison
+
+    References
+    ----------
+    B. O. Smith and D. R. White (2021), "On Guessing".
+
+    Examples
+    --------
+    >>> found = compare_estimators(students=30, mu=0.3, gamma=0.2, alpha=0.04, p=0.25, assumed=0.25)
+    >>> found.errors[["gain_error_chance", "gain_error_zero"]].round(2).to_numpy().tolist()
+    [[0.02, 0.06]]
     """
     sizes = [whole_number(n, "The number of students", 1, 1_000_000) for n in _listed(students)]
     shares = [
@@ -72,7 +149,7 @@ def compare_estimators(
     if (count := len(sizes) * prod(map(len, shares))) > MAX_SETTINGS:
         raise TooLargeError(f"The grid has {count:,} settings; the limit is {MAX_SETTINGS:,}.")
     *truths, rates = shares
-    grid = map(Setting._make, product(sizes, *truths))
+    grid = map(SimulatedClass._make, product(sizes, *truths))
     settings = [s for s in grid if s.mu + s.gamma + s.alpha <= 1 + 1e-9 and s.alpha <= s.mu]
     if not settings or not rates:
         raise KstError("No setting has mu + gamma + alpha <= 1 and alpha <= mu.")
@@ -88,12 +165,38 @@ def compare_estimators(
         for number, rate in enumerate(rates)
         for setting, by_rate in zip(settings, errors, strict=True)
     ]
-    return pd.DataFrame(rows, columns=["assumed", *Setting._fields, *ERRORS])
+    columns = ["assumed", *SimulatedClass._fields, *ERRORS]
+    return EstimatorComparison(pd.DataFrame(rows, columns=columns), classes)
 
 
-def prefers_chance(errors: pd.DataFrame, estimator: str) -> "pd.Series[bool]":
-    """As in the paper, an assumption that can leave the estimate undefined has lost."""
-    return ~(errors[f"{estimator}_error_zero"] <= errors[f"{estimator}_error_chance"])
+def decision_trees(comparison: EstimatorComparison | pd.DataFrame) -> DecisionTrees:
+    """Sum up a comparison as a few questions that lead to the assumption which errs less.
+
+    There is a tree for each estimator and assumed rate. It splits the settings on |assumed - p|,
+    mu, alpha and the class size, by Gini impurity and at most four deep, and is pruned by cost
+    complexity.
+
+    Parameters
+    ----------
+    comparison : EstimatorComparison or DataFrame
+        What `compare_estimators` gave, or some rows of its `errors`.
+
+    Returns
+    -------
+    DecisionTrees
+
+    References
+    ----------
+    L. Breiman, J. Friedman, R. Olshen and C. Stone (1984), "Classification and Regression Trees".
+
+    Examples
+    --------
+    >>> found = compare_estimators(mu=0.3, gamma=0.2, alpha=0.02, p=[0.25, 0.45], assumed=0.25)
+    >>> decision_trees(found).rules.query("estimator == 'gain'")[["assume", "where"]].values
+    array([['alpha = 0', '|assumed - p| > 0.1'],
+           ['p = 1/n', '|assumed - p| <= 0.1']], dtype=object)
+    """
+    return grow_trees(comparison if isinstance(comparison, pd.DataFrame) else comparison.errors)
 
 
 def _listed(values: Iterable[float] | float) -> list[float]:
@@ -107,7 +210,7 @@ def _job(
     classes: int,
     ability: bool,
     seed: int,
-    settings: Sequence[tuple[int, Setting]],
+    settings: Sequence[tuple[int, SimulatedClass]],
 ) -> list[Floats]:
     """For each setting, [assumed rate, error]. One set of classes serves all assumed rates."""
     found = []
@@ -125,7 +228,11 @@ def _job(
 
 
 def simulate_classes(
-    setting: Setting, questions: int, classes: int, ability: bool, random: np.random.Generator
+    setting: SimulatedClass,
+    questions: int,
+    classes: int,
+    ability: bool,
+    random: np.random.Generator,
 ) -> tuple[Ints, Floats, Floats]:
     """Each class's counts of the four learning types, and its true gamma and gain."""
     students, mu, gamma, alpha, p = setting

@@ -28,9 +28,23 @@ _TITLES = {
 
 @dataclass(frozen=True)
 class Advice:
-    estimator: str  # "gain" or "gamma"
-    assumption: str  # "chance" for the stated guessing rate, "zero" for alpha = 0
-    measure: str  # the estimate that those two make: gain, hake, gamma or gamma_zero
+    """Which estimate of learning to quote for a class, and why.
+
+    Attributes
+    ----------
+    estimator : {"gain", "gamma"}
+    assumption : {"chance", "zero"}
+        The stated guessing rate, or no forgetting (alpha = 0).
+    measure : {"gain", "hake", "gamma", "gamma_zero"}
+        The estimate that those two make.
+    title : str
+        That estimate in words.
+    reasons : list of str
+    """
+
+    estimator: str
+    assumption: str
+    measure: str
     title: str
     reasons: list[str]
 
@@ -99,7 +113,7 @@ def _assumption_from_beliefs(
         assumed=min(overall["guess"], MAX_GUESS),
         seed=seed,
         workers=1,
-    )
+    ).errors
     estimator, _ = _estimator(overall, "chance")
     chance, zero = (errors[f"{estimator}_error_{a}"].mean(skipna=False) for a in ("chance", "zero"))
     stated, implied = (

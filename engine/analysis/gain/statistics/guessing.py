@@ -11,11 +11,11 @@ MAX_GUESS = 0.99
 def check_stated(options: object, guess: object) -> None:
     if options is None and guess is None:
         raise KstError(
-            "Say how likely a blind guess is to be right: --options 4 for four choices, "
-            "--options open for open answers, or --guess 0.2 for a rate."
+            "Say how likely a blind guess is to be right: `options=4` for four choices, "
+            '`options="open"` for open answers, or `guess=0.2` for a rate.'
         )
     if options is not None and guess is not None:
-        raise KstError("Give --options or --guess, not both.")
+        raise KstError("Give `options=` or `guess=`, not both.")
 
 
 def guessing_rate(options: object = None, guess: object = None) -> float:

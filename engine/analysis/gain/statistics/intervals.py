@@ -1,9 +1,7 @@
 """Intervals from resampling students, whose answers to different questions go together."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from functools import partial
-from itertools import islice
 
 import numpy as np
 from scipy.special import ndtr, stdtr, stdtrit
@@ -11,6 +9,7 @@ from scipy.special import ndtr, stdtr, stdtrit
 from engine.analysis.gain.statistics.estimates import tally
 from engine.workers import Workers, spread
 from kst.bits import Floats, Ints
+from kst.statistics import bootstrap
 
 RESAMPLES = 2_000
 FEWEST_STUDENTS = 5
@@ -20,49 +19,30 @@ DIFFERENCE = "difference", "difference_low", "difference_high", "p_value"
 _DRAWS_A_JOB = 5_000_000
 
 
-@dataclass(frozen=True)
-class Urn:
-    """The kinds of student in a class: each kind's row of sums, and its weight in a draw."""
-
-    kinds: Floats
-    weights: Floats
-    students: int
-
-    @classmethod
-    def of_students(cls, sums: Floats) -> "Urn":
-        """The kinds come out sorted, so the order of a file's rows cannot move an interval."""
-        kinds, counts = np.unique(sums.round(10), axis=0, return_counts=True)
-        return cls(kinds, counts.astype(float), len(sums))
-
-    @classmethod
-    def of_question(cls, counts: Ints, guess: float) -> "Urn":
-        """Half a student is added to each learning type, or one that nobody showed would pass
-        for impossible and the interval could have no width."""
-        return cls(tally(np.eye(4), guess), np.asarray(counts + 0.5, float), int(counts.sum()))
+def resample_students(sums: Floats, seed: Sequence[int], workers: Workers) -> Floats:
+    """[resample, sum], from [student, sum], for classes of this size drawn with replacement."""
+    # Equal rows are drawn together. They come out sorted, so their order in a file has no effect.
+    rows, counts = np.unique(sums.round(10), axis=0, return_counts=True)
+    draw = partial(_draw_classes, rows, counts / len(sums), len(sums))
+    batch = max(1, _DRAWS_A_JOB // len(rows))
+    return bootstrap(draw, RESAMPLES, batch, seed, partial(spread, workers=workers))
 
 
-def resample(urns: Sequence[Urn], seed: int, workers: Workers) -> Iterator[Floats]:
-    """For each urn, [resample, sum] for classes of its size drawn with replacement."""
-    sizes = [np.diff([*range(0, RESAMPLES, _batch(urn)), RESAMPLES]).tolist() for urn in urns]
-    jobs = [
-        (urn, size, (number, part))
-        for number, urn in enumerate(urns)
-        for part, size in enumerate(sizes[number])
-    ]
-    drawn = spread(partial(_draw, seed), jobs, workers)
-    for parts in sizes:
-        yield np.concatenate(list(islice(drawn, len(parts))))
-    next(drawn, None)  # lets the workers finish
+def resample_question(counts: Ints, guess: float, seed: Sequence[int]) -> Floats:
+    """The same from one question's counts of the four learning types.
+
+    Half a student is added to each type. Otherwise one that nobody showed would pass for
+    impossible, and the interval could have no width.
+    """
+    shares = (counts + 0.5) / (counts + 0.5).sum()
+    draw = partial(_draw_classes, tally(np.eye(4), guess), shares, int(counts.sum()))
+    return bootstrap(draw, RESAMPLES, RESAMPLES, seed)
 
 
-def _batch(urn: Urn) -> int:
-    return max(1, _DRAWS_A_JOB // len(urn.kinds))
-
-
-def _draw(seed: int, job: tuple[Urn, int, tuple[int, int]]) -> Floats:
-    urn, size, place = job
-    random = np.random.default_rng([seed, *place])
-    return random.multinomial(urn.students, urn.weights / urn.weights.sum(), size) @ urn.kinds
+def _draw_classes(
+    rows: Floats, shares: Floats, students: int, random: np.random.Generator, classes: int
+) -> Floats:
+    return random.multinomial(students, shares, classes) @ rows
 
 
 def bounds(estimate: float, resampled: Floats, students: int, level: float) -> tuple[float, float]:

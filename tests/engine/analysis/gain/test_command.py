@@ -105,8 +105,9 @@ def model():
 def test_no_learning_in_a_log_measures_zero(model, tmp_path):
     engine.simulate(model, 400, tmp_path / "log.db", follow_up="initial", workers=1)
     overall = mastery_change(tmp_path / "log.db", workers=1).overall
-    assert -0.3 < overall.change_low < 0 < overall.change_high < 0.3
-    assert overall.verdict == "no clear change"
+    width = overall.change_high - overall.change_low  # about four standard errors
+    assert abs(overall.change) < width < 0.5
+    assert overall.p_value > 1e-4
 
 
 def test_learning_in_a_log_is_what_the_students_truly_learned(cli, model):

@@ -5,9 +5,9 @@ from math import comb
 import numpy as np
 import pandas as pd
 import pytest
+from gain_checks import distance_from_table
 from scipy import stats
 
-from benchmarks.gain import distance_from_table
 from engine.analysis.gain.statistics.critical import critical_values, table_test
 
 

@@ -3,11 +3,11 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import pytest
+from gain_checks import coverage, false_findings, simulated_tests
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from benchmarks.gain import coverage, false_findings, simulated_tests
 from engine.analysis.gain.measure import measure_gain
 from engine.analysis.gain.statistics import significance
 from engine.analysis.gain.statistics.estimates import estimate, tally
@@ -161,7 +161,7 @@ def test_neither_the_order_of_rows_nor_responses_nor_workers_change_a_result():
 @pytest.mark.parametrize(
     ("stated", "message"),
     [
-        ({}, "--options 4"),
+        ({}, "`options=4`"),
         ({"options": 4, "guess": 0.2}, "not both"),
         ({"options": 1}, "from 2 up"),
         ({"options": 0.25}, "from 2 up"),

@@ -1,13 +1,19 @@
+from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit
 from sklearn.metrics import log_loss, roc_auc_score
 
 import kst
+from engine.analysis.held_out import predict_hidden
 from engine.analysis.prediction.evaluation import evaluate, scores
-from engine.analysis.prediction.replay import Split, replay
+from engine.analysis.prediction.irt import IrtModel
+from engine.analysis.prediction.predictors import by_assessment, by_irt
+from engine.analysis.prediction.split import Split
 from kst.response_reader.reader import as_responses
 
 NAMES = list("abcdefghijkl")
@@ -21,6 +27,11 @@ def simulate(count):
     states[:, 1::2] &= states[:, ::2]
     right = rng.random(states.shape) < np.where(states, 0.9, 0.03)
     return pd.DataFrame(right.astype(float), columns=NAMES)
+
+
+def assessed(model, split, questions, method="exact"):
+    task = partial(by_assessment, model, questions, method, 0), split.on(model.structure.items)
+    return predict_hidden([task], workers=1)[0].T
 
 
 def test_the_split_follows_the_protocol():
@@ -42,9 +53,9 @@ def test_a_log_is_numbered_by_id_and_keeps_first_answers():
 def test_hidden_answers_never_reach_the_predictions(method):
     frame, model = simulate(20), kst.Model(TRUE)
     split = Split.of(as_responses(frame))
-    before = replay(model, split, 4, method)
+    before = assessed(model, split, 4, method)
     split.hidden.answer[:] ^= 1
-    assert (replay(model, split, 4, method) == before).all()
+    assert (assessed(model, split, 4, method) == before).all()
     assert not np.allclose(before[0], before[4])
 
 
@@ -53,7 +64,7 @@ def test_the_first_and_last_predictions_are_the_models():
     frame.iloc[5, :] = np.nan
     frame.iloc[10, [0, 1, 3, 4, 5, 7, 8, 9, 11]] = np.nan  # only hidden answers are left
     split = Split.of(as_responses(frame))
-    predictions, at = replay(model, split, 9), (split.hidden.person, split.hidden.item)
+    predictions, at = assessed(model, split, 9), (split.hidden.person, split.hidden.item)
     assert predictions[0] == pytest.approx(np.array([*model.predict().values()])[at[1]])
     for row in predictions[-2:]:
         assert row == pytest.approx(model.predict(split.visible).to_numpy()[at])
@@ -67,23 +78,68 @@ def test_scores_equal_scikit_learns():
     assert row.auroc == pytest.approx(roc_auc_score(right, predictions[0]))
 
 
+def test_irt_recovers_the_items_of_its_own_model():
+    rng, slopes, intercepts = np.random.default_rng(0), np.linspace(0.6, 2, 12), np.tile([-1, 1], 6)
+    right = rng.random((20_000, 12)) < expit(rng.normal(size=(20_000, 1)) * slopes + intercepts)
+    frame = pd.DataFrame(right.astype(float), columns=NAMES).mask(rng.random(right.shape) < 0.2)
+    model = IrtModel.fit(as_responses(frame))
+    assert model.slopes == pytest.approx(slopes, abs=0.2)
+    assert model.intercepts == pytest.approx(intercepts, abs=0.15)
+
+
+def test_irt_asks_the_most_informative_visible_question_and_no_hidden_one():
+    model = IrtModel(np.linspace(0.5, 3, 12), np.zeros(12))
+    held_out = Split.of(as_responses(simulate(10))).on(NAMES)
+    found, visible, hidden = by_irt(model, 9, held_out), held_out.visible, held_out.hidden
+    steepest = visible.where(visible.item == np.array([11, 10])[visible.person])  # "l" is hidden
+    expected = model.posterior(steepest) @ model.success().T
+    assert found[:, 1] == pytest.approx(expected[hidden.person, hidden.item])
+    assert found[:, 9] == pytest.approx(found[:, -1])
+    hidden.answer[:] ^= 1
+    assert (by_irt(model, 9, held_out) == found).all()
+
+
+@pytest.mark.parametrize("name", ["ecpe", "eth_math_36", "pisa12_us_math", "timss07_g8_russia"])
+def test_irt_scores_as_an_independent_implementation_does(shared, name):
+    frame = pd.read_csv(shared / "data/responses" / name / "responses.csv")
+    split = Split.of(as_responses(frame))
+    task = partial(by_irt, IrtModel.fit(split.training), 10), split.on(frame.columns)
+    ours = scores(predict_hidden([task], workers=1)[0].T, split.hidden.correct)
+    theirs = pd.read_csv(shared / "reference/irt_replay.csv", index_col=["data", "questions"])
+    assert (ours - theirs.loc[name]).abs().max(axis=None) < 0.003
+
+
+def independent_pairs(count):
+    """Twenty pairs of items, each the second needing the first. No few classes can mimic that."""
+    rng, names = np.random.default_rng(0), [f"q{n}" for n in range(40)]
+    states = rng.random((count, 40)) < np.tile([0.5, 0.9], 20)
+    states[:, 1::2] &= states[:, ::2]
+    right = rng.random(states.shape) < np.where(states, 0.95, 0.03)
+    pairs = list(zip(names[::2], names[1::2], strict=True))
+    return pd.DataFrame(right.astype(int), columns=names), pairs
+
+
 def test_a_wrong_structure_hurts():
-    wrong = kst.Structure.from_prerequisites(
-        list(zip(NAMES[:0:-1], NAMES[-2::-1], strict=True)), NAMES
-    )
-    evaluation = evaluate(simulate(600), wrong)
+    frame, _ = independent_pairs(300)
+    one_chain = kst.Structure.from_prerequisites(list(pairwise(frame.columns)))
+    model = kst.Model(one_chain, fitted=True)  # a fit would mend it with high error rates
+    with pytest.warns(kst.KstWarning, match="as it is"):
+        evaluation = evaluate(frame, model, questions=4, workers=1)
     assert evaluation.helps is False
     assert "hurts" in evaluation.verdict()[0]
 
 
 def test_the_command_gives_a_table_a_plot_and_a_verdict(cli):
-    simulate(1500).to_csv("answers.csv", index=False)
-    kst.write_structure(TRUE, "course.csv")
+    frame, pairs = independent_pairs(500)
+    frame.to_csv("answers.csv", index=False)
+    kst.write_structure(kst.Structure.from_prerequisites(pairs), "course.csv")
     result = cli.json("evaluate", "course.csv", "answers.csv", "--plot", "curve.png")
     assert result["structure_helps"] is True
-    assert (result["test_students"], result["hidden_answers"]) == (300, 900)
+    assert result["over_irt"]["low"] > 0 and "better than IRT" in result["summary"]
+    assert result["all_visible"]["log_loss_irt"] > result["all_visible"]["log_loss"]
+    assert (result["test_students"], result["hidden_answers"]) == (100, 1_000)
     losses = [row["log_loss"] for row in result["curve"]]
-    assert [row["questions"] for row in result["curve"]] == list(range(10))
+    assert [row["questions"] for row in result["curve"]] == list(range(31))
     enough = losses[0] - 0.9 * (losses[0] - result["all_visible"]["log_loss"])
     count = result["enough_questions"]
     assert losses[count] <= enough < min(losses[:count])
@@ -96,7 +152,7 @@ def test_a_fitted_model_is_used_as_it_is(cli):
     kst.write_model(model, "model.json")
     result = cli("evaluate", "model.json", "answers.csv", "--questions", 2)
     split = Split.of(as_responses(simulate(10)))
-    loss = scores(replay(model, split, 2), split.hidden.correct)["log_loss"][0]
+    loss = scores(assessed(model, split, 2), split.hidden.correct)["log_loss"][0]
     assert f"{loss:.3f}" in result.stdout and "only 2" in result.stdout
     assert "used as it is" in result.stderr
 

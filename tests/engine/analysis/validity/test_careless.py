@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy import optimize, stats
 
-from engine.analysis.validity.careless import PairModel, careless_error, careless_errors
-from engine.analysis.validity.observations import Pairs
+from engine.analysis.validity.careless import CarelessModel, careless_error, careless_errors
+from engine.analysis.validity.observations import RepeatedProblems
 from kst.errors import KstError
 
 
@@ -50,7 +50,7 @@ def test_no_point_of_a_grid_fits_better(guess):
     tables = np.random.default_rng(1).integers([0, 0, 0, 8], [80, 12, 12, 68], (60, 4))
     grid = cells(*np.meshgrid(*np.linspace(1e-6, [0.999 - guess, 1 - 1e-6], 200).T), guess)
     for counts, found in zip(
-        tables, PairModel(tables.T, guess, "chi-square").results(), strict=True
+        tables, CarelessModel(tables.T, guess, "chi-square").results(), strict=True
     ):
         expected = counts.sum() * grid.reshape(4, -1)
         least = ((counts[:, None] - expected) ** 2 / expected).sum(axis=0).min()
@@ -73,7 +73,7 @@ def test_interval_ends_where_the_profile_rises_by_the_quantile():
 @pytest.mark.parametrize(("epsilon", "gamma"), [(0.1, 0.6), (0.19, 0.4), (0.3, 0.8)])
 def test_bias_and_coverage_with_300_pairs(epsilon, gamma, guess):
     tables = np.random.default_rng(2).multinomial(300, cells(epsilon, gamma, guess), 1_500)
-    found = PairModel(tables.T, guess, "chi-square").results()
+    found = CarelessModel(tables.T, guess, "chi-square").results()
     assert abs(np.mean([f.epsilon for f in found]) - epsilon) < 0.01
     assert 0.93 < np.mean([f.low <= epsilon <= f.high for f in found]) < 0.975
 
@@ -97,7 +97,7 @@ def test_nobody_slips():
 def test_an_item_needs_thirty_pairs():
     item = np.repeat([0, 1], [30, 29])
     right = np.arange(59) % 5 > 0
-    table = careless_errors(Pairs(("a", "b"), item, item, right, right, item))
+    table = careless_errors(RepeatedProblems(("a", "b"), item, item, right, right, item))
     assert table.epsilon["a"] == 0 and math.isnan(table.epsilon["b"])
     assert table.cause["b"] == "not estimable: 29 of the 30 pairs needed"
 

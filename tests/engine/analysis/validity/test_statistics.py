@@ -7,10 +7,10 @@ from scipy import integrate, stats
 from sklearn.metrics import roc_auc_score
 
 from engine.analysis.validity.final_state import corrected_point_biserial
-from engine.analysis.validity.headline import Headline
+from engine.analysis.validity.headline import HeadlineFigures
 from engine.analysis.validity.layers import DEEPEST, layers
 from engine.analysis.validity.mastery import mastery_rates
-from engine.analysis.validity.observations import Pairs, Predictions, Walks
+from engine.analysis.validity.observations import Predictions, RepeatedProblems, Walks
 from engine.analysis.validity.statistics import phi, point_biserial, tetrachoric
 from engine.analysis.validity.vincent import vincent_trials
 from engine.mastery.walk import Walk, WalkRule
@@ -108,9 +108,11 @@ def test_mastery_rates_follow_the_gamblers_ruin(lower, upper):
 def test_the_bootstrap_resamples_students_and_not_walks():
     student = np.repeat(np.arange(100), 9)  # nine walks each, which end alike
     walks = Walks(("a",), student, 0 * student, student >= 0, student % 2 == 0)
-    nothing = Predictions.none(("a",)), Pairs(("a",), *[np.zeros(0, int)] * 5)
+    nothing = Predictions.none(("a",)), RepeatedProblems(("a",), *[np.zeros(0, int)] * 5)
     masks = np.array([[False], [False], [False], [True]])
-    found = Headline(100, *nothing, walks, np.zeros(1), "chi-square", *masks).table(100, 0, 1)
+    found = HeadlineFigures(100, *nothing, walks, np.zeros(1), "chi-square", *masks).table(
+        100, 0, 1
+    )
     assert found.loc["mastery"].tolist() == pytest.approx([0.5, 0.402, 0.598], abs=0.02)
 
 

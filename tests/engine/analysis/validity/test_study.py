@@ -9,9 +9,8 @@ from sklearn.metrics import roc_auc_score
 
 import engine
 import kst
-from engine.analysis.validity.report import validity_report
+from engine.analysis.validity.results import validity_report
 from engine.analysis.validity.study import analyze
-from engine.analysis.validity.verdict import verdict
 from engine.log.records import Particulars, log_answer, log_start
 from engine.log.replay import replay
 from engine.log.store import Log
@@ -83,7 +82,7 @@ def test_pairs_from_the_first_questions(db, extras):
 def test_vincent_points_are_the_predictions_after_so_many_answers(db, study, extras):
     unseen = extras[extras.question.isna()].assessment.tolist()
     with Log(db) as log:
-        for id, course in zip(unseen[:12], study.predictions.course, strict=False):
+        for id, course in zip(unseen[:12], study.predictions.curve, strict=False):
             assessment = replay(log, id)
             answers = [(t.item, t.answer) for t in assessment.trials if not t.extra]
             trials = [1] + [-(-i * (len(answers) + 1) // 10) for i in range(1, 11)]
@@ -139,6 +138,7 @@ def test_an_empty_log_and_a_tiny_one_say_what_is_missing(cli, tmp_path):
     page = (tmp_path / "tiny.html").read_text(encoding="utf-8")
     assert "too little to judge" in page and "enough data to be judged" in page
     assert "<img" not in page
+    assert not re.search(r"--[a-z]|kst simulate", page.partition("</style>")[2])
 
 
 def test_an_edited_course_goes_by_item_name_and_unfinished_work_is_counted(tmp_path):
@@ -170,7 +170,7 @@ def test_without_extra_problems_every_first_answer_is_held_out(tmp_path):
         del answers["question"]  # here it is the number
     assert study.scope.predicted == len(answers.drop_duplicates(["assessment", "item"]))
     assert study.scope.held_out and "not comparable" in validity_report(study)
-    assert "understates" in verdict(study)
+    assert "understates" in study.summary
     assert "no extra problems" in study.missing["careless"]
     assert study.vincent.pooled.notna().all()
 

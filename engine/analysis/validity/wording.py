@@ -2,18 +2,21 @@
 
 import math
 
-from engine.analysis.validity.study import Study
+import pandas as pd
+
+from engine.analysis.validity.scope import StudyScope
 
 # By the least phi.
 _GRADES = {0.5: "well", 0.3: "moderately well", 0.1: "only weakly", -math.inf: "hardly at all"}
 _VAGUE = 0.15  # half the width of an interval
 
 
-def verdict(study: Study) -> str:
+def conclusion(
+    figures: pd.DataFrame, final: pd.DataFrame, scope: StudyScope, missing: dict[str, str]
+) -> str:
     """A few sentences on how far to trust the results, or on why that cannot be said yet."""
-    if cause := study.missing.get("assessments") or study.missing.get("prediction"):
+    if cause := missing.get("assessments") or missing.get("prediction"):
         return f"There is too little to judge by. {cause}"
-    final, figures = study.final_state, study.headline
     if math.isnan(figures.estimate["phi_grouped"]):
         return (
             "The results cannot be judged: the predicted answers were all right, all wrong, or "
@@ -35,7 +38,7 @@ def verdict(study: Study) -> str:
     ]
     if name != "phi":
         sentences.append("Part of that is only telling easy items from hard ones.")
-    if study.scope.held_out and not study.scope.imported:
+    if scope.held_out and not scope.imported:
         sentences.append(
             "That understates them: these questions were asked because their answers were in doubt."
         )

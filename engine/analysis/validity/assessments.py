@@ -14,7 +14,7 @@ from kst.responses import Responses
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class StudiedAssessments:
     """Students, items, assessments and runs go by their position here."""
 
     assessments: Assessments
@@ -46,14 +46,16 @@ class Sample:
         return np.array([positions.get(name, -1) for name in self.items], np.int64)
 
 
-def sample_of(log: Log, selection: Selection, cohort: str | None = None) -> Sample:
+def read_assessments(
+    log: Log, selection: Selection, cohort: str | None = None
+) -> StudiedAssessments:
     """Call it inside `log.reading()`."""
     begun = Assessments.read(log, selection, cohort)
     finished = begun.where(begun.rows["finished"])
     responses = finished.marks(predictions=True)
     ids, student = np.unique(finished.rows["student"], return_inverse=True)
     walked, item, is_over, is_mastered = finished.walks()
-    return Sample(
+    return StudiedAssessments(
         finished,
         responses,
         tuple(map(log.model, finished.runs)),

@@ -1,43 +1,27 @@
-"""The reports on learning: between two tests, and between two assessments in a log."""
+"""The charts of the reports on learning, each as the `src` of an <img>."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from engine.analysis.gain import wording
 from engine.analysis.gain.statistics.estimates import TYPES
-from engine.report.page import BLUE, GREEN, GREY, ORANGE, chart, image, render
-from kst.files import PathLike, write_text
-
-if TYPE_CHECKING:
-    from engine.analysis.gain.change import MasteryChange
-    from engine.analysis.gain.measure import LearningGain
-
-MOST_STUDENTS = 5_000  # rows of the table by student; a longer page is slow to open
+from engine.report.charts import BLUE, GREEN, GREY, ORANGE, chart, image
 
 
-def write_gain_report(found: "LearningGain", path: PathLike) -> None:
-    _write(path, "gain.html", found, sensitivity=_sensitivity(found), types=_types(found.overall))
-
-
-def write_change_report(found: "MasteryChange", path: PathLike) -> None:
+def changes(by_student: "pd.Series[float]") -> str:
     with chart() as axes:
-        axes.hist(found.students.change, bins=min(40, 5 + len(found.students) // 5), rwidth=0.9)
+        axes.hist(by_student, bins=min(40, 5 + len(by_student) // 5), rwidth=0.9)
         axes.axvline(0, color=GREY)
         axes.yaxis.set_major_locator(MaxNLocator(integer=True))
         axes.set(xlabel="Change in items mastered", ylabel="Students")
-        changes = image(axes)
-    _write(path, "gain_change.html", found, changes=changes)
+        return image(axes)
 
 
-def _write(path: PathLike, template: str, found: Any, **figures: str) -> None:
-    shared = {"found": found, "overall": found.overall, "most_students": MOST_STUDENTS}
-    write_text(path, render(__package__, template, wording=wording, **shared, **figures))
-
-
-def _sensitivity(found: "LearningGain") -> str:
-    overall, curve, name = found.overall, found.sensitivity, found.advice.estimator
+def sensitivity(overall: Any, curve: pd.DataFrame, name: str) -> str:
+    """The estimator of this `name` against the guessing rate."""
     implied = overall["hake" if name == "gain" else "gamma_zero"]
     with chart() as axes:
         axes.fill_between(curve.guess, curve[f"{name}_low"], curve[f"{name}_high"], alpha=0.18)
@@ -61,7 +45,7 @@ def _sensitivity(found: "LearningGain") -> str:
         return image(axes)
 
 
-def _types(overall: Any) -> str:
+def learning_types(overall: Any) -> str:
     with chart() as axes:
         labels = [wording.NAMES[name].rpartition(" (")[0] for name in TYPES]
         bars = axes.barh(

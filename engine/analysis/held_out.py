@@ -1,0 +1,63 @@
+"""Hiding some of each person's answers, and predicting them from the others."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.workers import Progress, Workers, spread
+from kst.answers import Answer
+from kst.bits import Floats, Ints
+from kst.responses import Responses
+
+_PEOPLE_A_JOB = 250
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """Two tables of answers, with the same people and items."""
+
+    visible: Responses
+    hidden: Responses
+    first: int = 0  # of a batch: its first person's position in the whole
+
+    def batches(self) -> Iterator["HeldOut"]:
+        both = (part.batches(_PEOPLE_A_JOB) for part in (self.visible, self.hidden))
+        for number, ((_, visible), (_, hidden)) in enumerate(zip(*both, strict=True)):
+            if len(hidden.answer):
+                yield HeldOut(visible, hidden, number * _PEOPLE_A_JOB)
+
+    def by_person(self) -> Iterator[tuple[int, list[tuple[str, Answer]], Ints]]:
+        """Each person who has hidden answers, with the visible answers and the hidden items."""
+        starts = self.hidden.starts
+        for person in np.unique(self.hidden.person).tolist():
+            items = self.hidden.item[starts[person] : starts[person + 1]]
+            yield person, self.visible.pairs(person), items
+
+
+# Gives a row of figures for each hidden answer, without looking at whether it was right.
+Predictor = Callable[[HeldOut], Floats]
+
+
+def predict_hidden(
+    tasks: Sequence[tuple[Predictor, HeldOut]],
+    workers: Workers = None,
+    progress: Progress | None = None,
+) -> list[Floats]:
+    """Each task's rows. The tasks share the workers, and each must have a hidden answer."""
+    jobs = [
+        (task, predictor, batch)
+        for task, (predictor, held_out) in enumerate(tasks)
+        for batch in held_out.batches()
+    ]
+    by_task: list[list[Floats]] = [[] for _ in tasks]
+    for done, (task, rows) in enumerate(spread(_run, jobs, workers), 1):
+        by_task[task].append(rows)
+        if progress:
+            progress(done, len(jobs))
+    return list(map(np.vstack, by_task))
+
+
+def _run(job: tuple[int, Predictor, HeldOut]) -> tuple[int, Floats]:
+    task, predictor, batch = job
+    return task, predictor(batch)
