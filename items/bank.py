@@ -9,10 +9,12 @@ from math import factorial
 from typing import Any
 
 from items.content import Content
+from items.figures.images import with_images
 from items.language.expression import blaming
 from items.language.scope import Scope
+from items.language.template import paragraphs, template
 from items.marking.key import Mark
-from items.question import Instance, Question
+from items.question import Instance, Question, checked_source
 from kst.errors import UnknownItemError, suggestion
 
 __all__ = ["Bank", "Content", "Instance", "Mark", "question_names"]
@@ -40,6 +42,7 @@ class Bank:
     """
 
     def __init__(self, topics: Mapping[str, Mapping[str, Any]]) -> None:
+        self._topics = topics
         self._pools = {name: t["question"] for name, t in topics.items() if t.get("question")}
         self._parsed: dict[tuple[str, int], Question] = {}
         self.items: tuple[str, ...] = tuple(self._pools)
@@ -76,8 +79,25 @@ class Bank:
 
     def _question(self, topic: str, position: int) -> Question:
         if (topic, position) not in self._parsed:
-            self._parsed[topic, position] = Question(self._pools[topic][position])
+            images = self._topics[topic].get("images")
+            self._parsed[topic, position] = Question(self._pools[topic][position], images)
         return self._parsed[topic, position]
+
+    def hint(self, topic: str) -> Content | None:
+        """A topic's `hint`, which a student may open in learning."""
+        return self._help(topic, "hint")
+
+    def lesson(self, topic: str) -> Content | None:
+        """A topic's `lesson`, which a student may open in learning."""
+        return self._help(topic, "lesson")
+
+    def _help(self, topic: str, key: str) -> Content | None:
+        about = self._topics[topic]
+        if not about.get(key, "").strip():
+            return None
+        with blaming(f"Topic {topic!r}, {key}"):
+            filled = template(checked_source(key, about[key]), [])(Scope(topic))
+            return paragraphs(with_images(filled, about.get("images", {})))
 
     def question_name(self, topic: str, seed: int) -> str:
         """A name for the question that this seed picks from the topic's pool.

@@ -45,6 +45,8 @@ def show(value: Any) -> Content:
         return join(value)
     if isinstance(value, bool):
         raise KstError("True and False cannot be shown. Write 'yes' if ... else 'no'.")
+    if not isinstance(value, int | Fraction):
+        raise KstError("A curve, a point or a shaded region is shown only inside graph(...).")
     if value.denominator == 1:
         digits = f"{value.numerator:,}".replace("-", MINUS)
         return Content(digits, digits)

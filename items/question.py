@@ -1,11 +1,12 @@
 """One [[topic.question]] table, and the instances that it makes."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from items.content import Content, join
+from items.figures.images import with_images
 from items.language.expression import blaming
 from items.language.scope import Scope
 from items.language.template import paragraphs, template
@@ -14,12 +15,16 @@ from items.marking.forms import FORMS
 from items.marking.key import ChoiceKey, Mark, OpenKey
 from kst.errors import KstError, TooLargeError, quoted, suggestion
 
-MOST_SOURCE = 5_000  # characters under one key
+MOST_SOURCE = 20_000  # characters under one key
 MOST_LISTED = 26  # choices, each with a letter
 
-_LISTS = ("choices", "also", "slips")
+_LISTS = ("choices", "also", "slips", "right", "wrong")
 _TEMPLATES = ("text", "figure", "answer", "unit", "hint", "explanation", *_LISTS)
-_KEYS = ("let", "where", "form", *_TEMPLATES)
+_SWITCHES = ("tidy", "html")
+_KEYS = ("let", "where", "form", "feedback", *_SWITCHES, *_TEMPLATES)
+_FEEDBACK = {"answer": "feedback.answer", "say": "feedback.say"}
+_SHOWN = ("text", "explanation", "feedback.say")
+_ANSWERS = ("answer", "slips", "right", "wrong", "feedback.answer")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
@@ -37,6 +42,9 @@ class Instance:
     answer: Content
     explanation: Content
     _key: OpenKey | ChoiceKey = field(repr=False, compare=False)
+    _open_key: Callable[[list[str], list[str]], OpenKey] = field(repr=False, compare=False)
+    examples: tuple[tuple[str, bool], ...] = ()  # typed answers, and whether each must be right
+    known_errors: tuple[tuple[str, Content], ...] = ()  # wrong answers, and what to say to each
 
     @property
     def form(self) -> str:
@@ -47,9 +55,21 @@ class Instance:
         """Judge what a student typed, or the `text` of the choice that they picked."""
         return self._key.check(text, self.hint)
 
+    def feedback(self, text: str) -> Content | None:
+        """What the author says to this answer, if it is wrong in a way that they foresaw."""
+        if not self.known_errors or self.check(text).kind == "right":
+            return None
+        return next((say for error, say in self.known_errors if self._is_same(error, text)), None)
+
+    def _is_same(self, error: str, text: str) -> bool:
+        if self.choices:
+            choices = [choice.text for choice in self.choices]
+            return ChoiceKey(error, [], choices).check(text, "").kind == "right"
+        return self._open_key([error], []).check(text, "").kind == "right"
+
 
 class Question:
-    def __init__(self, table: Mapping[str, Any]) -> None:
+    def __init__(self, table: Mapping[str, Any], images: Mapping[str, str] | None = None) -> None:
         sources = _sources(table)
         let, where, self._form = ("".join(sources.get(k, [])) for k in ("let", "where", "form"))
         if self._form and self._form not in FORMS:
@@ -64,19 +84,30 @@ class Question:
                     f"'answer': Put braces around what is to be worked out: {{{answer}}}."
                 )
         self.is_fixed = not names and "{" not in str(list(sources.values()))
+        self._images = images or {}
+        tidy, self._is_html = (table.get(key, False) for key in _SWITCHES)
+        picked = ("choices", *_ANSWERS) if "choices" in sources else ()
+        self._one_line = picked if self._is_html else ()  # a choice's text is a form's value
         self._templates = {}
-        for key in _TEMPLATES:
+        for key in (*_TEMPLATES, *_FEEDBACK.values()):
+            html = self._is_html and key in (*_SHOWN, *picked)
             with blaming(repr(key)):
                 self._templates[key] = [
-                    template(f"{{{source}}}" if key == "figure" else source, names)
-                    for source in sources.get(key, [])
+                    template(f"{{{own}}}" if key == "figure" else own, names, tidy=tidy, html=html)
+                    for own in sources.get(key, [])
                 ]
 
     def _fill(self, key: str, scope: Scope) -> list[Content]:
         if not self._templates[key]:
             return []
         with blaming(repr(key)):
-            return [fill(scope) for fill in self._templates[key]]
+            filled = [with_images(fill(scope), self._images) for fill in self._templates[key]]
+        return list(map(_inline, filled)) if key in self._one_line else filled
+
+    def _blocks(self, key: str, scope: Scope) -> list[Content]:
+        if self._is_html and key in _SHOWN:
+            return [Content(f"<div>{own.html}</div>", own.text) for own in self._fill(key, scope)]
+        return list(map(paragraphs, self._fill(key, scope)))
 
     def answer(self, scope: Scope) -> str:
         """The answer of one draw, for a fraction of the work of a whole instance."""
@@ -88,26 +119,61 @@ class Question:
             choices = scope.shuffle(self._fill("choices", scope))
             if len({choice.text for choice in choices}) == len(choices):
                 break
-        prompt = paragraphs(join(self._fill("text", scope) + self._fill("figure", scope), "\n"))
+        blocks = self._blocks("text", scope) + self._blocks("figure", scope)
+        prompt = Content("".join(b.html for b in blocks), "\n".join(b.text for b in blocks))
         [answer] = self._fill("answer", scope)
         also, slips, unit, hint = (
             [content.text for content in self._fill(key, scope)]
             for key in ("also", "slips", "unit", "hint")
         )
+
+        def open_key(right: list[str], slips: list[str]) -> OpenKey:
+            return OpenKey(right, slips, form, "".join(unit), prompt.text)
+
         key: OpenKey | ChoiceKey
+        form = self._form
         with blaming("'answer', 'also' or 'slips'" if also or slips else "'answer'"):
             if choices:
                 key = ChoiceKey(answer.text, slips, [choice.text for choice in choices])
             else:
-                key = OpenKey([answer.text, *also], slips, self._form, "".join(unit), prompt.text)
+                key = open_key([answer.text, *also], slips)
+                form = key.form  # known errors are read as the answer is
         if unit:
             answer = join([answer, *unit], "" if unit[0].startswith(("%", "°", "¢")) else " ")
-        explanation = self._fill("explanation", scope) or [
-            join(["The answer is ", answer, "."], "")
+        [explanation] = self._blocks("explanation", scope) or [
+            paragraphs(join(["The answer is ", answer, "."], ""))
         ]
+        examples = [
+            (own.text, kind == "right")
+            for kind in ("right", "wrong")
+            for own in self._fill(kind, scope)
+        ]
+        errors = [own.text for own in self._fill("feedback.answer", scope)]
         return Instance(
-            prompt, tuple(choices), "".join(hint) or key.hint, answer, paragraphs(*explanation), key
+            prompt,
+            tuple(choices),
+            "".join(hint) or key.hint,
+            answer,
+            explanation,
+            key,
+            open_key,
+            tuple(examples),
+            tuple(zip(errors, self._blocks("feedback.say", scope), strict=True)),
         )
+
+
+def _inline(content: Content) -> Content:
+    """Rich text that stands in a line. Other tools put each choice in a paragraph."""
+    lone = re.fullmatch(r"<p>((?:(?!<p>).)*)</p>", content.html, re.DOTALL)
+    return Content(lone[1] if lone else content.html, " ".join(content.text.split()))
+
+
+def _feedback(entries: object) -> dict[str, list[Any]]:
+    if not isinstance(entries, list) or not all(
+        isinstance(entry, dict) and entry.keys() == _FEEDBACK.keys() for entry in entries
+    ):
+        raise KstError("""'feedback' must be a list such as [{answer = "7", say = "..."}].""")
+    return {name: [entry[key] for entry in entries] for key, name in _FEEDBACK.items()}
 
 
 def _sources(table: Mapping[str, Any]) -> dict[str, list[str]]:
@@ -123,25 +189,32 @@ def _sources(table: Mapping[str, Any]) -> dict[str, list[str]]:
             raise KstError(f'It needs a line {key} = "...".')
     if "choices" in table and (clash := table.keys() & {"form", "also", "unit"}):
         raise KstError(f"A question with 'choices' cannot have {quoted(sorted(clash))}.")
+    for key in _SWITCHES:
+        if not isinstance(table.get(key, False), bool):
+            raise KstError(f"{key!r} must be true or false, without quotes.")
+    texts = {key: value for key, value in table.items() if key not in (*_SWITCHES, "feedback")}
     sources = {}
-    for key, value in table.items():
-        if (key in _LISTS) != isinstance(value, list):
-            raise KstError(
-                f"{key!r} must be {'a list in [ ]' if key in _LISTS else 'text in quotes'}."
-            )
-        values = value if key in _LISTS else [value]
+    for key, value in (texts | _feedback(table.get("feedback", []))).items():
+        is_list = key in (*_LISTS, *_FEEDBACK.values())
+        if is_list != isinstance(value, list):
+            raise KstError(f"{key!r} must be {'a list in [ ]' if is_list else 'text in quotes'}.")
+        values = value if is_list else [value]
         if not all(type(v) in (str, int, float) for v in values):
             raise KstError(f"{key!r} must hold text in quotes.")
         fewest = 2 if key == "choices" else 0
         if not fewest <= len(values) <= MOST_LISTED:
             raise KstError(f"{key!r} must list from {fewest} to {MOST_LISTED} entries.")
         sources[key] = [str(v) for v in values]
-        whole = "".join(sources[key])
-        if len(whole) > MOST_SOURCE:
-            raise TooLargeError(f"{key!r} has over {MOST_SOURCE:,} characters. Shorten it.")
-        if _CONTROL.search(whole) or re.search(r"\t(imes|ext)", whole):
-            raise KstError(
-                f"{key!r} holds a control character. Put LaTeX in 'single quotes', "
-                "where a backslash stays a backslash."
-            )
+        checked_source(key, "".join(sources[key]))
     return sources
+
+
+def checked_source(key: str, source: str) -> str:
+    if len(source) > MOST_SOURCE:
+        raise TooLargeError(f"{key!r} has over {MOST_SOURCE:,} characters. Shorten it.")
+    if _CONTROL.search(source) or re.search(r"\t(imes|ext)", source):
+        raise KstError(
+            f"{key!r} holds a control character. Put LaTeX in 'single quotes', "
+            "where a backslash stays a backslash."
+        )
+    return source

@@ -12,6 +12,7 @@ Point = tuple[float, float]
 
 MOST_PARTS = 400
 ACCENT, SHADE, TINT, GRID = "#1f6fd0", "#6aa9ee", "#6aa9ee40", "#8a93a366"
+PAPER = "#fff"
 
 
 class Canvas:
@@ -34,6 +35,10 @@ class Canvas:
 
     def polygon(self, points: Sequence[Point], fill: str = TINT) -> None:
         self._add(f'<polygon points="{_points(points)}" fill="{fill}"/>')
+
+    def region(self, points: Sequence[Point], fill: str) -> None:
+        """A polygon without an outline."""
+        self._add(f'<polygon points="{_points(points)}" fill="{fill}" stroke="none"/>')
 
     def rectangle(self, x: float, y: float, width: float, height: float, fill: str = TINT) -> None:
         self._add(
@@ -59,11 +64,14 @@ class Canvas:
         first = polar(vertex, 12, angle)
         self.lines([first, polar(first, 12, angle + 90), polar(vertex, 12, angle + 90)])
 
-    def label(self, at: Point, value: Any, anchor: str = "middle", size: int = 15) -> None:
-        """Text whose middle is level with the point."""
+    def label(
+        self, at: Point, value: Any, anchor: str = "middle", size: int = 15, backed: bool = False
+    ) -> None:
+        """Text whose middle is level with the point. If `backed`, lines pass behind it."""
+        edge = f'"{PAPER}" stroke-width="3" paint-order="stroke"' if backed else '"none"'
         self._add(
             f'<text x="{at[0]:.1f}" y="{at[1] + size * 0.35:.1f}" text-anchor="{anchor}" '
-            f'font-size="{size}" fill="currentColor" stroke="none">{escape(said(value))}</text>'
+            f'font-size="{size}" fill="currentColor" stroke={edge}>{escape(said(value))}</text>'
         )
 
     def figure(self, description: str) -> Content:

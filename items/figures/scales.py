@@ -1,10 +1,12 @@
 """Figures that are read against a scale: number lines, the plots on them, rulers and clocks."""
 
 from fractions import Fraction
+from itertools import pairwise
 from typing import Any
 
 from items.content import Content, DecimalNumber, Number, mixed
 from items.figures.canvas import ACCENT, SHADE, Canvas, listed, polar, said, several, whole
+from items.figures.graphs import Plotted
 from kst.errors import KstError
 
 _WIDTH, _MARGIN = 360, 30
@@ -80,6 +82,39 @@ def inequality_line(low: int, high: int, sign: str, number: int) -> Content:
     )
 
 
+def solution_line(
+    where: Plotted, low: Number = -10, high: Number = 10, step: Number = 1, every: int | None = None
+) -> Content:
+    """The numbers x for which a condition holds. Each end must be at a mark."""
+    canvas = Canvas(_WIDTH, 78)
+    every = every or next(n for n in (1, 2, 5) if high - low <= 12 * n * step or n == 5)
+    axis = _Axis(canvas, 40, low, high, step, every)
+
+    def holds(mark: float) -> bool:
+        return bool(where.value(float(low + mark * step), 0))
+
+    marks = range(axis.steps + 1)
+    if any(holds(mark + 1e-6) != holds(mark + 1 - 1e-6) for mark in marks[:-1]):
+        raise KstError("An end of the solution is not at a mark. Change the step.")
+    ends = [m for m in marks if not holds(m - 1e-6) == holds(m) == holds(m + 1e-6)]
+    told = [f"{'A filled' if holds(m) else 'An open'} circle is {axis.place(m)}." for m in ends]
+    for left, right in pairwise([None, *ends, None]):
+        if not holds((right or 0) - 1e-6 if left is None else left + 1e-6):
+            continue
+        start = 8 if left is None else axis.x(left) + 7
+        end = _WIDTH - 8 if right is None else axis.x(right) - 7
+        canvas.lines([(start, 18), (end, 18)], color=ACCENT, width=3)
+        for mark, tail, direction in ((left, end, 180), (right, start, 0)):
+            if mark is None:
+                canvas.arrow((tail, 18), end - start, direction, color=ACCENT, width=3)
+        first = "the left arrow" if left is None else f"the circle {axis.place(left)}"
+        last = "the right arrow" if right is None else f"the circle {axis.place(right)}"
+        told.append(f"A thick line runs from {first} to {last}.")
+    for mark in ends:
+        canvas.circle((axis.x(mark), 18), 7, ACCENT if holds(mark) else "none")
+    return canvas.figure(f"A {axis} {' '.join(told)}")
+
+
 def dot_plot(title: Any, low: Number, step: Number, counts: list[int]) -> Content:
     """So many dots over each number, from `low` on."""
     y = 18 * whole(max(counts), "The tallest stack", 12) + 18
@@ -151,4 +186,4 @@ def clock(hour: int, minute: int) -> Content:
     )
 
 
-FIGURES = (number_line, inequality_line, dot_plot, box_plot, ruler, clock)
+FIGURES = (number_line, inequality_line, solution_line, dot_plot, box_plot, ruler, clock)

@@ -15,6 +15,7 @@ from typing import Any
 from items.content import DecimalNumber, Number, join
 from items.language.arguments import converters, usage
 from items.language.functions import FUNCTIONS
+from items.language.plotted import plotted
 from items.language.scope import DRAWS, Scope, size
 from kst.errors import KstError, TooLargeError, suggestion
 
@@ -25,6 +26,7 @@ MOST_NESTING = 40
 MOST_EXPONENT = 100
 
 _STEPS_A_CALL = 5
+_PLOTTING = "curve", "shade", "solution_line"  # their first argument is in x and y
 # What Python raises when an author gives a function or an operator the wrong kind of value.
 _MISUSE = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 
@@ -179,7 +181,11 @@ def translate(node: ast.expr, names: Collection[str], depth: int = 0) -> Express
             return _comprehension(body, loop, names, depth + 1)
         case ast.Call(ast.Name(name), arguments, keywords):
             named = {keyword.arg or "**": inner(keyword.value) for keyword in keywords}
-            return _call(name, [inner(argument) for argument in arguments], named)
+            parts = [
+                plotted(argument, inner) if name in _PLOTTING and not n else inner(argument)
+                for n, argument in enumerate(arguments)
+            ]
+            return _call(name, parts, named)
     raise KstError(
         f"The part at character {node.col_offset + 1} ({type(node).__name__}) is not in the "
         "question language. Use numbers, lists, arithmetic, comparisons and its functions."

@@ -114,6 +114,8 @@ FUNCTIONS: dict[str, Any] = {
     "time": time,
     "join": joined,
     "plain": lambda number: show(number).text.replace(",", ""),
+    "as_is": lambda number: show(number),
+    "bracket": lambda number: join(["(", number, ")"] if number < 0 else [number], ""),
     "words": english.words,
     "place": english.place,
     "count": english.count,

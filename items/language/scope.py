@@ -6,6 +6,7 @@ from random import Random
 from typing import Any
 
 from items.content import Content, Number, like
+from items.figures.graphs import Drawn, Plotted
 from kst.errors import KstError, TooLargeError
 
 MOST_DIGITS = 30
@@ -94,6 +95,10 @@ def size(value: Any) -> int:
             if steps > MOST_VALUES + 1:
                 raise TooLargeError(f"A list is too long: the most is {MOST_VALUES:,} numbers.")
         return steps
+    if isinstance(value, Plotted):
+        return MOST_VALUES  # it is worked out all along an axis
+    if isinstance(value, Drawn):
+        return 20
     top, bottom = value.as_integer_ratio()
     if abs(top) >= _TOO_BIG or bottom >= _TOO_BIG:
         raise TooLargeError(f"A number has over {MOST_DIGITS} digits.")

@@ -11,6 +11,7 @@ import tomli_w
 
 from kst.errors import KstError, TooLargeError, quoted, suggestion, warn
 from kst.files import PathLike, clean, naming, read_text, write_text
+from kst.formats.images import add_images, is_data_url
 from kst.structures.names import Domain
 from kst.structures.structure import Structure
 
@@ -27,18 +28,25 @@ _DEEP_KEY = re.compile(rf"(?:^|[\[{{,])(?:{_KEY_PART}){{{MAX_NESTING}}}", re.MUL
 _RATES = {"careless": (int, float), "guess": (int, float)}
 _COURSE_KEYS = {"format": int, "id": str, "title": str, "description": str, "topic": list, **_RATES}
 _COURSE_KEYS |= {"base": list, "states": list}  # for what prerequisites cannot express
+_COURSE_KEYS |= {"tidy": bool}  # for each question that does not say
 _TOPIC_KEYS = {
     "name": str,
     "formerly": list,
     "grade": (int, str),
     "area": str,
+    "standards": list,
+    "hint": str,
+    "lesson": str,
+    "images": dict,  # data URLs, by file name
     "needs": list,
     "needs_one_of": list,
     "question": list,  # read by the item bank
     **_RATES,
 }
 _ABOUT = {"formerly": "former names", "grade": "grades", "area": "areas", "question": "questions"}
+_ABOUT |= {"standards": "standards", "hint": "hints", "lesson": "lessons", "images": "images"}
 _TYPE_NAMES = {int: "a whole number", str: "text in quotes", list: "a list in [ ]"}
+_TYPE_NAMES |= {bool: "true or false", dict: "a table"}
 
 
 @dataclass(frozen=True)
@@ -115,6 +123,9 @@ class Course:
             pool = [own for q in (first, *rest) for own in self.about(q).get("question", [])]
             if pool:
                 topics[first] = topics[first] | {"question": pool}
+            shown = [self.about(q).get("images", {}) for q in (*rest, first)]
+            if images := {name: url for own in shown for name, url in own.items()}:
+                topics[first] = topics[first] | {"images": images}
             if any(course.about(q) or course.rates(q) for q in rest):
                 warn(f"{first!r} takes the questions of {quoted(rest)}, not grade, area or rates.")
         return Course(self.title, structure, self.description, careless, guess, topics, id=self.id)
@@ -155,7 +166,9 @@ def read_course(path: PathLike) -> Course:
             raise KstError(f"This is not valid TOML: {error}.") from None
         if isinstance(data.get("format"), int) and data["format"] > FORMAT:
             raise KstError(f"The file has format {data['format']}. Upgrade kst-engine to read it.")
-        return course_from_dict(data, Path(path).stem)
+        course = course_from_dict(data, Path(path).stem)
+        add_images(course.topics, Path(path).parent)
+        return course
 
 
 def write_course(course: Course, path: PathLike) -> None:
@@ -193,6 +206,9 @@ def course_from_dict(data: dict[str, Any], default_title: str) -> Course:
         if not isinstance(topic, dict) or "name" not in topic:
             raise KstError(f'Topic {number} needs a line name = "..." under its [[topic]].')
         check_topic(topic)
+        for question in topic.get("question", ()):
+            if "tidy" in data and isinstance(question, dict):
+                question.setdefault("tidy", data["tidy"])
     domain = Domain([clean(topic["name"]) for topic in listed])
     topics = dict(zip(domain.items, listed, strict=True))
     rates = {
@@ -242,6 +258,10 @@ def check_topic(topic: dict[str, Any]) -> None:
     _check_keys(topic, _TOPIC_KEYS, f"Topic {topic['name']!r}")
     if not all(isinstance(name, str) for name in topic.get("formerly", ())):
         raise KstError(f"Topic {topic['name']!r}: formerly must list names in quotes.")
+    if not all(isinstance(code, str) for code in topic.get("standards", ())):
+        raise KstError(f"Topic {topic['name']!r}: standards must list codes in quotes.")
+    if not all(map(is_data_url, topic.get("images", {}).values())):
+        raise KstError(f"Topic {topic['name']!r}: images must hold data URLs of up to 2 MB.")
     level: list[Any] = [topic]
     for _ in range(MAX_NESTING):
         holders = (own for own in level if isinstance(own, dict | list))
@@ -254,7 +274,7 @@ def _check_keys(table: dict[str, Any], types: Mapping[str, Any], owner: str) -> 
     for key, value in table.items():
         if key not in types:
             raise KstError(f"{owner} has an unknown key {key!r}.{suggestion(key, types)}")
-        if not isinstance(value, types[key]) or isinstance(value, bool):
+        if not isinstance(value, types[key]) or isinstance(value, bool) != (types[key] is bool):
             expected = _TYPE_NAMES.get(types[key], "a number")
             raise KstError(f"{owner}: {key} must be {expected}.")
         if key in _RATES and not 0 <= value < 1:

@@ -21,9 +21,10 @@ from kst.formats.edge_list import joined_clauses, require_prerequisites
 from kst.structures.names import Domain
 from kst.structures.structure import Structure
 
-_PLAIN_KEYS = "grade", "area", "careless", "guess"
+_PLAIN_KEYS = "grade", "area", "hint", "lesson", "careless", "guess"
 # A course file's keys, and the attributes that hold them. `id` is a word of GraphML's own.
 _AS_JSON = {"question": "questions", "formerly": "formerly"}
+_AS_JSON |= {"standards": "standards", "images": "images"}
 _HEADING = {"id": "course_id", "title": "title", "description": "description"}
 _DAMAGE = ValueError, LookupError, TypeError, AttributeError, RecursionError
 

@@ -1,0 +1,37 @@
+"""The MathML that a page may hold, and how it reads as plain text."""
+
+from items.content import MINUS, OPERATORS, bracketed
+
+LEAVES = {"mi", "mn", "mo", "mtext", "mspace"}
+BRANCHES = {"mfrac", "msqrt", "mroot", "msup", "msub", "msubsup", "mover", "munder"}
+BRANCHES |= {"munderover", "mtable", "mtr", "mtd", "mphantom"}
+_LAYOUTS = {
+    "mfrac": "{0}/{1}",
+    "msup": "{0}^{1}",
+    "msub": "{0}_{1}",
+    "munder": "{0}_{1}",
+    "mover": "{0}{1}",
+    "msubsup": "{0}_{1}^{2} ",
+    "munderover": "{0}_{1}^{2} ",
+    "mroot": "{0}^(1/{1})",
+}
+
+
+def plain_text(tag: str, parts: list[str]) -> str:
+    """An element in words and signs, from those of its parts."""
+    if tag in LEAVES:
+        text = "".join(parts)
+        spaced = text in OPERATORS or tag == "mspace" or (tag != "mtext" and text[1:].isalpha())
+        return f" {text} " if spaced else text
+    if tag in _LAYOUTS and len(parts) == _LAYOUTS[tag].count("{"):
+        return _LAYOUTS[tag].format(*(bracketed(part.strip()) for part in parts))
+    if tag == "msqrt":
+        return "√" + bracketed("".join(parts).strip())
+    if tag in ("mtable", "mtr"):
+        return ("; " if tag == "mtable" else "  ").join(parts)
+    text = ""
+    for part in parts:
+        is_sign = part.strip() == MINUS and text.strip()[-1:] in {"", "(", *OPERATORS}
+        touches = "/" in part + text[-3:] and text[-1:].isalnum() and part[:1].isalnum()
+        text += part.strip() if is_sign else " " * touches + part  # 2 1/2 is not 21/2
+    return text

@@ -1,0 +1,91 @@
+"""Graphs: what is drawn is checked from the SVG's own coordinates."""
+
+import math
+import re
+
+import pytest
+
+from items.bank import Bank
+from kst.errors import KstError
+
+
+def figure(source, let=""):
+    question = {"let": let, "text": f"{{{source}}}", "answer": "1"}
+    return Bank({"T": {"question": [question]}}).instance("T", 0).prompt
+
+
+def runs(html, low=-10, high=10):
+    """The pieces of the first curve, in the plane's own coordinates."""
+    grid, *_ = re.findall(r'<path d="([^"]*)"', html)
+    [curve, *_] = re.findall(r'<path d="([^"]*)" stroke="#\w+" stroke-width="2.5"', html)
+
+    def points(text):
+        return [(float(x), float(y)) for x, y in re.findall(r"([-\d.]+),([-\d.]+)", text)]
+
+    xs, ys = zip(*points(grid), strict=True)
+    unit = (high - low) / (max(xs) - min(xs))
+    return [
+        [(low + (x - min(xs)) * unit, high - (y - min(ys)) * unit) for x, y in points(run)]
+        for run in curve.split("M")[1:]
+    ]
+
+
+@pytest.mark.parametrize(
+    ("source", "function", "pieces"),
+    [
+        ("a*x**2 - 3", lambda x: x * x / 2 - 3, 1),
+        ("2*x + 3*y == 6", lambda x: 2 - 2 * x / 3, 1),
+        ("sqrt(x + 4)", lambda x: math.sqrt(max(x + 4, 0)), 1),
+        ("6 / (x - 0.05)", lambda x: 6 / (x - 0.05), 2),
+        ("2**x", lambda x: 2**x, 1),
+        ("-2 if x < 0.05 else 3", lambda x: -2 if x < 0.05 else 3, 2),
+    ],
+)
+def test_a_curve_follows_its_function_inside_the_grid(source, function, pieces):
+    drawn = runs(figure(f"graph(curve({source}))", "a = 1/2; x = 99").html)
+    assert len(drawn) == pieces
+    for x, y in (point for run in drawn for point in run):
+        assert max(abs(x), abs(y)) < 10.01
+        assert y == pytest.approx(function(x), abs=0.2)
+
+
+@pytest.mark.parametrize(
+    ("source", "words"),
+    [
+        (
+            "graph(curve(2*x + 1))",
+            "straight line goes through: 5 left and 9 down; 4 right and 9 up",
+        ),
+        ("graph(curve((x - 1)**2))", "1 right and 0 up; 2 right and 1 up"),
+        ("graph(curve((x - 1)**2))", "it falls and rises"),
+        ("graph(shade(2*x - y < 4))", "dashed straight line"),
+        ("graph(shade(2*x - y < 4))", "region above it"),
+        ("graph(shade(-2*x >= 6))", "solid vertical line is 3 left. The region to the left"),
+        ("graph(point(-2, 3, 'A', open=True))", "open circle labeled A is 2 left and 3 up"),
+        ("graph(curve(x), alt='A ramp')", "[A ramp]"),
+        ("solution_line(1 < x <= 3, 0, 5)", "An open circle is at 1. A filled circle is at 3."),
+        ("solution_line(1 < x <= 3, 0, 5)", "from the circle at 1 to the circle at 3.]"),
+        ("solution_line(abs(x) > 2, -5, 5)", "from the circle at 2 to the right arrow"),
+    ],
+)
+def test_the_words_say_what_an_eye_sees(source, words):
+    assert words in figure(source).text
+    assert "=" not in figure(source).text
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        ("graph(point(11, 0))", "outside"),
+        ("graph(curve(x + 50))", "outside"),
+        ("graph(curve(x**2 + y**2 == 9))", "first power"),
+        ("graph(curve(gcd(x, 2)))", "cannot draw"),
+        ("graph(3)", "holds up to"),
+        ("curve(x)", "only inside graph"),
+        ("solution_line(2*x > 1)", "not at a mark"),
+        ("graph([curve(x + n) for n in span(1, 200)])", "steps"),
+    ],
+)
+def test_what_cannot_be_drawn_is_named(source, cause):
+    with pytest.raises(KstError, match=cause):
+        figure(source)
