@@ -1,5 +1,6 @@
-"""The unfitted model on simulated students: python -m benchmarks.unfitted [served|habits|graphs]
+"""The unfitted model on simulated students: python -m benchmarks.unfitted [PART]
 
+The parts are served, draws, habits and graphs.
 "Depth" is `prior="depth"` with `settled=0.8`. Both models meet the same students.
 """
 
@@ -37,9 +38,9 @@ def depth_model(course):
     return kst.Model(course.structure, guess=guess, prior="depth")
 
 
-def students_of(population, count):
-    _, states = population.draw([np.random.default_rng([SEED, n]) for n in range(count)])
-    return [Student(population, 0, state, SEED + n) for n, state in enumerate(states)]
+def students_of(population, count, seed=SEED):
+    _, states = population.draw([np.random.default_rng([seed, n]) for n in range(count)])
+    return [Student(population, 0, state, seed + n) for n, state in enumerate(states)]
 
 
 def in_python(model, **settings):
@@ -113,6 +114,17 @@ def served(count=500):
     show(f"The bundled course, {count} simulated students each", rows)
 
 
+def draws(count=100):
+    """The independent population's figures depend on its draw of durations and careless rates."""
+    course = kst.read_course(items.BUNDLED_COURSE)
+    model = items.course_model(course)
+    students = []
+    for seed in range(SEED + count, SEED + 11 * count, count):
+        students += students_of(Population(model, seed, "independent"), count, seed)
+    rows = compare("independent", course, model, students)
+    show(f"The bundled course, ten draws of {count} simulated students", rows)
+
+
 def habits(count=200):
     course, rows = kst.read_course(items.BUNDLED_COURSE), []
     model = items.course_model(course)
@@ -172,6 +184,6 @@ def graphs(count=500):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", kst.KstWarning)
-    parts = {part.__name__: part for part in (served, habits, graphs)}
+    parts = {part.__name__: part for part in (served, draws, habits, graphs)}
     for name in sys.argv[1:] or parts:
         parts[name]()

@@ -119,3 +119,13 @@ def test_a_log_that_may_not_be_written_opens_whole(db, monkeypatch, locked):
     with pytest.raises(kst.KstError, match="may not be written"), engine.Log(db) as log:
         log.add_student("New")
     assert db.read_bytes() == before
+
+
+def test_students_go_on_learning_from_a_result_without_its_extra_problem(db):
+    with engine.Log(db) as log:
+        finished = log.db.execute("SELECT id FROM assessments WHERE stopped IS NOT NULL").fetchall()
+        assert finished
+        for (id,) in finished:
+            assessment = engine.replay(log, id)
+            assert assessment.settings.settled == 0.8 and assessment.with_extra() is not assessment
+            assert engine.Learner(assessment).probabilities == assessment.probabilities

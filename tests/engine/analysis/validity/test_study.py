@@ -96,7 +96,7 @@ def test_vincent_points_are_the_predictions_after_so_many_answers(db, study, ext
 
 
 def test_planted_faults_are_listed_and_few_sound_items(study, tmp_path):
-    """One study has too few sound items to show a rate of one in ten."""
+    """One study has too few sound items to show a rate of 3%."""
     logs = [with_planted_faults(tmp_path / f"{seed}.db", seed) for seed in (1, 2)]
     sound = 0
     for review in study.review, *(analyze(log, bootstrap=0).review for log in logs):
@@ -104,7 +104,7 @@ def test_planted_faults_are_listed_and_few_sound_items(study, tmp_path):
         assert "mastery" in signs["b0"] and "careless" in signs["c2"]
         assert review.cure.notna().all()
         sound += len(signs) - 2
-    assert sound <= 3 * 22 / 10
+    assert sound <= 2  # of 3 x 22
 
 
 def test_intervals_match_theory_whatever_the_workers(db, study):
