@@ -1,6 +1,6 @@
 """The unfitted model on simulated students: python -m benchmarks.unfitted [PART]
 
-The parts are served, draws, habits and graphs.
+The parts are served, draws, habits, fitted and graphs.
 "Depth" is `prior="depth"` with `settled=0.8`. Both models meet the same students.
 """
 
@@ -24,6 +24,7 @@ from engine.simulation.habits import Habits
 from engine.simulation.population import Population
 from engine.simulation.student import Student
 from items.bank import Bank
+from kst.answers import answer_code
 from kst.bits import to_matrix
 from kst.formats.structure_files import read_as_course
 from kst.models.thinning import largest_states
@@ -156,6 +157,33 @@ def habits(count=200):
     show(f"The bundled course ({len(names)} topics), {count} simulated students each", rows)
 
 
+def fitted(count=200):
+    """Does a fit to one class, or to a school, keep what the grades and areas gave?"""
+    course, rows = kst.read_course(items.BUNDLED_COURSE), []
+    model, options = items.course_model(course), items.fitting_options(course)
+    areas, position = model.outline.in_area, model.structure.domain.position
+    population = Population(model, SEED, "grades")
+    models = {"not fitted": model}
+    for size in 30, 1_000:
+        answers = []
+        for number, student in enumerate(students_of(population, size, SEED + count)):
+            assessment = engine.Assessment(model, number)
+            while (item := assessment.next_item()) is not None:
+                assessment.answer(answer := student.answer(position(item)))
+                answers.append((number, position(item), answer_code(answer)))
+        person, item, code = np.array(answers).T
+        people = tuple(map(str, range(size)))
+        responses = kst.Responses(people, model.structure.items, person, item, code.astype(np.int8))
+        models[f"fitted to {size:,}"] = kst.fit(course.structure, responses, **options).model
+        plain = kst.fit(course.structure, responses, guess=options["guess"]).model
+        models[f"{size:,}, without grades and areas"] = plain
+    for kind in "grades", "gaps":
+        for name, own in models.items():
+            students = students_of(Population(model, SEED, kind), count)
+            rows.append([kind, name, *figures(in_python(own), students, areas)])
+    show(f"Fits to students of the population grades, tried on {count} others", rows)
+
+
 def graphs(count=500):
     course, rows = read_as_course(SHARED / "data/graphs/common_core.csv"), []
     topics = {}
@@ -184,6 +212,6 @@ def graphs(count=500):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", kst.KstWarning)
-    parts = {part.__name__: part for part in (served, draws, habits, graphs)}
+    parts = {part.__name__: part for part in (served, draws, habits, fitted, graphs)}
     for name in sys.argv[1:] or parts:
         parts[name]()

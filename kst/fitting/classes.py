@@ -18,6 +18,7 @@ from kst.models.model import Model
 from kst.models.outline import Grade
 from kst.models.priors import CLASSES, ClassPrior
 from kst.models.rates import CARELESS, GUESS, ByItem
+from kst.models.school import school_prior
 from kst.response_reader.reader import as_responses
 from kst.responses import Responses, ResponsesLike
 from kst.structures.structure import Structure
@@ -33,6 +34,8 @@ _PACE = 0.08
 _PROGRESS = 3e-4  # of the evidence bound, by answer; a round with less halves the pace
 _HALVINGS = 4
 _DRAWS = 32
+_SCHOOL_STUDENTS = 200  # what the default prior counts for, beside the fitted students
+_LEAST_SCHOOL_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -92,7 +95,9 @@ def fit_classes(
     classes that differ in `traits` traits at most, the first being ability. The model is the
     average of the starts, and so has the classes of all. By default more students get more classes,
     and there are four starts, or fewer on a large tree. Given `classes` alone, there is one start.
-    `grades` and `areas` are not fitted: the model keeps them for its assessments.
+
+    The model keeps `grades` and `areas` for its assessments. Unless `classes` is given, it then
+    also keeps the default prior's classes: they know what a few students' answers cannot show.
     """
     centre = Model(structure, careless, guess, prior="depth", grades=grades, areas=areas or {})
     circuit = centre.family.circuit
@@ -101,9 +106,13 @@ def fit_classes(
     if not len(students):
         raise KstError("There are no answers to fit a model to.")
     room, usual_starts = _CLASS_NODES // len(circuit.operands), 1
+    school = None
+    if classes is None and centre.outline.divides:
+        school = school_prior(centre.outline, centre.family, is_graded=True)
     if classes is None:
         wanted = min(np.sqrt(len(students)) / 2, room, _MOST_BY_DEFAULT)
         classes = max(WIDTH * round(wanted / WIDTH), CLASSES)
+        room -= len(school.weights) if school else 0
         usual_starts = min(max(room // classes, 1), _STARTS)
     whole_number(classes, "classes", 1, _MOST_CLASSES)
     starts = usual_starts if starts is None else whole_number(starts, "starts", 1, 32)
@@ -126,8 +135,23 @@ def fit_classes(
         tree=centre.family,
         **centre.outline.to_dict(),
     )
+    if school:
+        share = _SCHOOL_STUDENTS / (_SCHOOL_STUDENTS + len(students))
+        model = _with_classes(model, school, max(share, _LEAST_SCHOOL_SHARE))
     total = float(expected_counts(model, answers).log_likelihoods.sum())
     return ClassFit(model, total, max(iterations), all(converged), len(students), int(sizes.sum()))
+
+
+def _with_classes(model: Model, more: ClassPrior, share: float) -> Model:
+    """The further classes take this share of the prior, and the model's mean rates."""
+    assert isinstance(model.prior, ClassPrior)
+    rates, times = model.rates, (len(more.weights), 1)
+    weights = np.concatenate([(1 - share) * model.prior.weights, share * more.weights])
+    return model.changed(
+        prior=ClassPrior(weights, np.vstack([model.prior.g, more.g])),
+        careless=np.vstack([rates.careless, np.tile(rates.mean_careless, times)]),
+        guess=np.vstack([rates.guess, np.tile(rates.mean_guess, times)]),
+    )
 
 
 def _run(

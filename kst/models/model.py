@@ -72,7 +72,7 @@ class Model:
         self.is_exact = self.family is structure.family
         self.outline = Outline(structure, grades, areas)
         if isinstance(prior, str):
-            is_graded = len(self.outline.grade_names) > 1 or len(self.outline.areas) > 1
+            is_graded = self.outline.divides
             if areas is None:
                 self.outline = Outline(structure, grades, branches(structure))
             if prior == "school":
@@ -119,7 +119,7 @@ class Model:
     def with_rates(self, careless: ByItem | None = None, guess: ByItem | None = None) -> Self:
         """The same model with other rates."""
         rates = {"careless": careless, "guess": guess}
-        return self._with(**{name: own for name, own in rates.items() if own is not None})
+        return self.changed(**{name: own for name, own in rates.items() if own is not None})
 
     def for_grade(self, grade: Grade) -> Self:
         """The model for a class that is in this grade. It rules no state out.
@@ -147,10 +147,11 @@ class Model:
             return self
         if level not in self._by_level:
             weights = weights_in_grade(self.prior_belief, self.outline.levels, level)
-            self._by_level[level] = self._with(prior=ClassPrior(weights, self.prior.g))
+            self._by_level[level] = self.changed(prior=ClassPrior(weights, self.prior.g))
         return self._by_level[level]
 
-    def _with(self, **changes: Any) -> Self:
+    def changed(self, **changes: Any) -> Self:
+        """The same model with some of its arguments replaced."""
         rates = {name: getattr(self.rates, name) for name in ("careless", "guess", "dont_know")}
         same: dict[str, Any] = {"prior": self.prior, "fitted": self.fitted, "tree": self.family}
         return type(self)(self.structure, **(rates | same | self.outline.to_dict() | changes))

@@ -83,6 +83,11 @@ class Outline:
         names = {self._reading[grade]: str(grade) for grade in self._reading}
         return [names[key] for key in self._ranks]
 
+    @property
+    def divides(self) -> bool:
+        """Whether it has several grades or several areas."""
+        return len(self._ranks) > 1 or len(self.areas) > 1
+
     @cached_property
     def levels(self) -> Floats:
         """By notion, its grade counted from 0. Without two grades, bands of depth stand in.

@@ -198,3 +198,16 @@ def test_students_who_skip_are_often_in_no_state_and_can_still_learn():
     assert study.walks and study.follow_up.assessments == 8
     with pytest.raises(kst.KstError, match="share"):
         engine.simulate(MODEL, 1, rushing=2)
+
+
+def test_a_fit_to_one_class_keeps_what_the_areas_gave():
+    codes = np.array([student.mastered for student in drawn("grades", 20)], np.int8)
+    answers = kst.Responses.from_codes(list(map(str, range(20))), STRUCTURE.items, codes)
+    plain, outlined = (
+        kst.fit(STRUCTURE, answers, max_iterations=60, **own).model
+        for own in ({}, {"grades": GRADES, "areas": AREAS})
+    )
+    without_an_area = GRADES.keys() - AREAS["c"]
+    unfitted = MODEL.state_probability(without_an_area)
+    assert outlined.state_probability(without_an_area) > unfitted / 2
+    assert unfitted / 2 > plain.state_probability(without_an_area)
