@@ -11,7 +11,7 @@ from typing import Any
 from items.content import Content
 from items.figures.images import with_images
 from items.language.expression import blaming
-from items.language.scope import Scope
+from items.language.filling import Filling
 from items.language.template import paragraphs, template
 from items.marking.key import Mark
 from items.question import Instance, Question, checked_source
@@ -72,10 +72,10 @@ class Bank:
 
     def answers(self, topic: str, position: int) -> Iterator[str]:
         """The answers of one question's instances, without end. A fixed question gives none."""
-        question, scope = self._question(topic, position), Scope(topic)
+        question, filling = self._question(topic, position), Filling(topic)
         while not question.is_fixed:
-            scope.begin_again()
-            yield question.answer(scope)
+            filling.begin_again()
+            yield question.answer(filling)
 
     def _question(self, topic: str, position: int) -> Question:
         if (topic, position) not in self._parsed:
@@ -96,7 +96,7 @@ class Bank:
         if not about.get(key, "").strip():
             return None
         with blaming(f"Topic {topic!r}, {key}"):
-            filled = template(checked_source(key, about[key]), [])(Scope(topic))
+            filled = template(checked_source(key, about[key]), [])(Filling(topic))
             return paragraphs(with_images(filled, about.get("images", {})))
 
     def question_name(self, topic: str, seed: int) -> str:
@@ -106,7 +106,7 @@ class Bank:
         or added, the topic is renamed, or a hint or an explanation is reworded.
         """
         pool = self._pools[topic]
-        return _name_of(pool[Scope(f"{topic}\n{seed}").below(len(pool))])
+        return _name_of(pool[Filling(f"{topic}\n{seed}").below(len(pool))])
 
     def instance(self, topic: str, seed: int, question: int | None = None) -> Instance:
         """The same topic and seed always give the same instance.
@@ -115,8 +115,8 @@ class Bank:
         """
         if topic not in self._pools:
             raise UnknownItemError(f"{topic!r} has no questions.{suggestion(topic, self.items)}")
-        pool, scope = self._pools[topic], Scope(f"{topic}\n{seed}")
-        drawn = scope.below(len(pool))
+        pool, filling = self._pools[topic], Filling(f"{topic}\n{seed}")
+        drawn = filling.below(len(pool))
         position = drawn if question is None else question
         with blaming(f"Topic {topic!r}, question {position + 1}"):
-            return self._question(topic, position).instance(scope)
+            return self._question(topic, position).instance(filling)

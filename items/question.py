@@ -8,7 +8,7 @@ from typing import Any
 from items.content import Content, join
 from items.figures.images import with_images
 from items.language.expression import blaming
-from items.language.scope import Scope
+from items.language.filling import Filling
 from items.language.template import paragraphs, template
 from items.language.variables import Variables
 from items.marking.forms import FORMS
@@ -97,33 +97,33 @@ class Question:
                     for own in sources.get(key, [])
                 ]
 
-    def _fill(self, key: str, scope: Scope) -> list[Content]:
+    def _fill(self, key: str, filling: Filling) -> list[Content]:
         if not self._templates[key]:
             return []
         with blaming(repr(key)):
-            filled = [with_images(fill(scope), self._images) for fill in self._templates[key]]
+            filled = [with_images(fill(filling), self._images) for fill in self._templates[key]]
         return list(map(_inline, filled)) if key in self._one_line else filled
 
-    def _blocks(self, key: str, scope: Scope) -> list[Content]:
+    def _blocks(self, key: str, filling: Filling) -> list[Content]:
         if self._is_html and key in _SHOWN:
-            return [Content(f"<div>{own.html}</div>", own.text) for own in self._fill(key, scope)]
-        return list(map(paragraphs, self._fill(key, scope)))
+            return [Content(f"<div>{own.html}</div>", own.text) for own in self._fill(key, filling)]
+        return list(map(paragraphs, self._fill(key, filling)))
 
-    def answer(self, scope: Scope) -> str:
+    def answer(self, filling: Filling) -> str:
         """The answer of one draw, for a fraction of the work of a whole instance."""
-        next(self._variables.draws(scope))
-        return self._fill("answer", scope)[0].text
+        next(self._variables.draws(filling))
+        return self._fill("answer", filling)[0].text
 
-    def instance(self, scope: Scope) -> Instance:
-        for _ in self._variables.draws(scope):
-            choices = scope.shuffle(self._fill("choices", scope))
+    def instance(self, filling: Filling) -> Instance:
+        for _ in self._variables.draws(filling):
+            choices = filling.shuffle(self._fill("choices", filling))
             if len({choice.text for choice in choices}) == len(choices):
                 break
-        blocks = self._blocks("text", scope) + self._blocks("figure", scope)
+        blocks = self._blocks("text", filling) + self._blocks("figure", filling)
         prompt = Content("".join(b.html for b in blocks), "\n".join(b.text for b in blocks))
-        [answer] = self._fill("answer", scope)
+        [answer] = self._fill("answer", filling)
         also, slips, unit, hint = (
-            [content.text for content in self._fill(key, scope)]
+            [content.text for content in self._fill(key, filling)]
             for key in ("also", "slips", "unit", "hint")
         )
 
@@ -140,15 +140,15 @@ class Question:
                 form = key.form  # known errors are read as the answer is
         if unit:
             answer = join([answer, *unit], "" if unit[0].startswith(("%", "°", "¢")) else " ")
-        [explanation] = self._blocks("explanation", scope) or [
+        [explanation] = self._blocks("explanation", filling) or [
             paragraphs(join(["The answer is ", answer, "."], ""))
         ]
         examples = [
             (own.text, kind == "right")
             for kind in ("right", "wrong")
-            for own in self._fill(kind, scope)
+            for own in self._fill(kind, filling)
         ]
-        errors = [own.text for own in self._fill("feedback.answer", scope)]
+        errors = [own.text for own in self._fill("feedback.answer", filling)]
         return Instance(
             prompt,
             tuple(choices),
@@ -158,7 +158,7 @@ class Question:
             key,
             open_key,
             tuple(examples),
-            tuple(zip(errors, self._blocks("feedback.say", scope), strict=True)),
+            tuple(zip(errors, self._blocks("feedback.say", filling), strict=True)),
         )
 
 

@@ -1,7 +1,7 @@
 """Expressions: a part of Python's syntax, with exact arithmetic.
 
 Python only parses them. Each node of the tree that is allowed becomes a small function of the
-scope, and any other is refused, so an author's text can reach nothing but the listed functions.
+filling, and any other is refused, so an author's text can reach nothing but the listed functions.
 """
 
 import ast
@@ -14,13 +14,13 @@ from typing import Any
 
 from items.content import DecimalNumber, Number, join
 from items.language.arguments import converters, usage
+from items.language.filling import DRAWS, Filling, size
 from items.language.functions import FUNCTIONS
 from items.language.plotted import plotted
-from items.language.scope import DRAWS, Scope, size
 from kst.errors import KstError, TooLargeError, suggestion
 
-Expression = Callable[[Scope], Any]
-Assign = Callable[[Scope, Any], None]
+Expression = Callable[[Filling], Any]
+Assign = Callable[[Filling, Any], None]
 
 MOST_NESTING = 40
 MOST_EXPONENT = 100
@@ -94,7 +94,7 @@ def parse(source: str) -> list[ast.stmt]:
 
 def expression(source: str, names: Collection[str]) -> Expression:
     """
-    >>> expression("1/3 + 1/6", [])(Scope("seed"))
+    >>> expression("1/3 + 1/6", [])(Filling("seed"))
     Fraction(1, 2)
     """
     match parse(source):
@@ -113,11 +113,11 @@ def target(node: ast.expr) -> tuple[list[str], Assign]:
     if len(names) < len(parts) or not names:
         raise KstError("Only names can be given values, as in a = 1 or a, b = [1, 2].")
 
-    def assign(scope: Scope, value: Any) -> None:
+    def assign(filling: Filling, value: Any) -> None:
         if not unpacks:
-            scope.variables[names[0]] = value
+            filling.variables[names[0]] = value
         elif isinstance(value, list) and len(value) == len(names):
-            scope.variables.update(zip(names, value, strict=True))
+            filling.variables.update(zip(names, value, strict=True))
         else:
             raise KstError(f"{', '.join(names)} needs a list of {len(names)} values.")
 
@@ -136,20 +136,22 @@ def translate(node: ast.expr, names: Collection[str], depth: int = 0) -> Express
         case ast.Constant(int() | float() | str() as value):
             exact = DecimalNumber(repr(value)) if isinstance(value, float) else value
             size(exact)
-            return lambda scope: exact
+            return lambda filling: exact
         case ast.Name(name):
             if name not in names:
                 raise KstError(
                     f"There is no variable {name!r}. Give it a value in 'let' first."
                     + suggestion(name, names)
                 )
-            return lambda scope: scope.variables[name]
+            return lambda filling: filling.variables[name]
         case ast.List(elements) | ast.Tuple(elements):
             parts = [inner(element) for element in elements]
-            return lambda scope: scope.checked([part(scope) for part in parts])
+            return lambda filling: filling.checked([part(filling) for part in parts])
         case ast.JoinedStr(elements):
             parts = [inner(element) for element in elements]
-            return lambda scope: scope.checked(join([scope.checked(p(scope)) for p in parts], ""))
+            return lambda filling: filling.checked(
+                join([filling.checked(p(filling)) for p in parts], "")
+            )
         case ast.FormattedValue(child, -1, None):
             return inner(child)
         case ast.BinOp(op=ast.BitXor()):
@@ -157,26 +159,28 @@ def translate(node: ast.expr, names: Collection[str], depth: int = 0) -> Express
         case ast.BinOp(left, op, right) if type(op) in _ARITHMETIC:
             return _arithmetic(_ARITHMETIC[type(op)], inner(left), inner(right))
         case ast.UnaryOp(ast.USub(), child):
-            return _arithmetic(operator.sub, lambda scope: 0, inner(child))
+            return _arithmetic(operator.sub, lambda filling: 0, inner(child))
         case ast.UnaryOp(ast.Not(), child):
             operand = inner(child)
-            return lambda scope: not operand(scope)
+            return lambda filling: not operand(filling)
         case ast.BoolOp(connective, elements):
             parts = [inner(element) for element in elements]
             combine = all if isinstance(connective, ast.And) else any
-            return lambda scope: combine(part(scope) for part in parts)
+            return lambda filling: combine(part(filling) for part in parts)
         case ast.Compare(left, ops, rest) if all(type(op) in _COMPARISONS for op in ops):
             return _comparison(ops, [inner(child) for child in (left, *rest)])
         case ast.IfExp(test, body, orelse):
             condition, yes, no = inner(test), inner(body), inner(orelse)
-            return lambda scope: yes(scope) if condition(scope) else no(scope)
+            return lambda filling: yes(filling) if condition(filling) else no(filling)
         case ast.Subscript(child, ast.Slice(lower, upper, None)):
             values = inner(child)
-            ends = [inner(end) if end else lambda scope: None for end in (lower, upper)]
-            return lambda scope: scope.checked(values(scope)[ends[0](scope) : ends[1](scope)])
+            ends = [inner(end) if end else lambda filling: None for end in (lower, upper)]
+            return lambda filling: filling.checked(
+                values(filling)[ends[0](filling) : ends[1](filling)]
+            )
         case ast.Subscript(child, position):
             values, index = inner(child), inner(position)
-            return lambda scope: values(scope)[index(scope)]
+            return lambda filling: values(filling)[index(filling)]
         case ast.ListComp(body, [loop]) | ast.GeneratorExp(body, [loop]):
             return _comprehension(body, loop, names, depth + 1)
         case ast.Call(ast.Name(name), arguments, keywords):
@@ -195,15 +199,15 @@ def translate(node: ast.expr, names: Collection[str], depth: int = 0) -> Express
 def _arithmetic(
     function: Callable[[Any, Any], Any], left: Expression, right: Expression
 ) -> Expression:
-    def compute(scope: Scope) -> Any:
-        a, b = left(scope), right(scope)
+    def compute(filling: Filling) -> Any:
+        a, b = left(filling), right(filling)
         kinds = {type(a), type(b)}
         if not kinds <= _NUMBERS and not (function is operator.add and kinds in ({list}, {str})):
             raise KstError("Arithmetic needs numbers, not texts, lists or shown values.")
         result = function(a, b)
         if DecimalNumber in kinds and type(result) is Fraction:
             result = DecimalNumber(result)
-        return scope.checked(result)
+        return filling.checked(result)
 
     return compute
 
@@ -211,10 +215,10 @@ def _arithmetic(
 def _comparison(ops: list[ast.cmpop], operands: list[Expression]) -> Expression:
     links = [(_COMPARISONS[type(op)], side) for op, side in zip(ops, operands[1:], strict=True)]
 
-    def compute(scope: Scope) -> bool:
-        left = scope.checked(operands[0](scope))
+    def compute(filling: Filling) -> bool:
+        left = filling.checked(operands[0](filling))
         for holds, side in links:
-            right = scope.checked(side(scope))
+            right = filling.checked(side(filling))
             if not holds(left, right):
                 return False
             left = right
@@ -231,16 +235,16 @@ def _comprehension(
     element, *filters = (translate(n, {*names, *own}, depth) for n in (body, *loop.ifs))
     cost = sum(1 for part in (body, *loop.ifs) for _ in ast.walk(part))
 
-    def compute(scope: Scope) -> Any:
-        values, outer, result = source(scope), scope.variables, []
-        scope.spend(cost * len(values))
-        scope.variables = dict(outer)
+    def compute(filling: Filling) -> Any:
+        values, outer, result = source(filling), filling.variables, []
+        filling.spend(cost * len(values))
+        filling.variables = dict(outer)
         for value in values:
-            assign(scope, value)
-            if all(keep(scope) for keep in filters):
-                result.append(element(scope))
-        scope.variables = outer
-        return scope.checked(result)
+            assign(filling, value)
+            if all(keep(filling) for keep in filters):
+                result.append(element(filling))
+        filling.variables = outer
+        return filling.checked(result)
 
     return compute
 
@@ -253,16 +257,18 @@ def _call(name: str, arguments: list[Expression], named: dict[str, Expression]) 
 
     convert = converters(name, function, len(arguments), named)
 
-    def compute(scope: Scope) -> Any:
-        scope.spend(_STEPS_A_CALL)
-        values = [convert[n](scope.checked(part(scope))) for n, part in enumerate(arguments)]
-        options = {key: convert[key](scope.checked(part(scope))) for key, part in named.items()}
+    def compute(filling: Filling) -> Any:
+        filling.spend(_STEPS_A_CALL)
+        values = [convert[n](filling.checked(part(filling))) for n, part in enumerate(arguments)]
+        options = {key: convert[key](filling.checked(part(filling))) for key, part in named.items()}
         try:
-            result = function(scope, *values, **options) if draws else function(*values, **options)
+            result = (
+                function(filling, *values, **options) if draws else function(*values, **options)
+            )
         except KstError:
             raise
         except _MISUSE:
             raise KstError(f"The values given do not suit {usage(name, function)}.") from None
-        return scope.checked(result)
+        return filling.checked(result)
 
     return compute

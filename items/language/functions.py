@@ -7,7 +7,7 @@ from items import content
 from items.content import Content, DecimalNumber, Number, join, like, show
 from items.figures import FIGURES
 from items.language import english, working
-from items.language.scope import MOST_VALUES
+from items.language.filling import MOST_VALUES
 from kst.errors import TooLargeError
 
 MOST_FACTORED = 100_000

@@ -8,8 +8,8 @@ from xml.etree.ElementTree import Element
 
 from items.content import MINUS, OPERATORS, Content, as_mathml, math, show
 from items.language.expression import MOST_NESTING, Expression, expression
+from items.language.filling import Filling
 from items.language.mathml import BRANCHES, LEAVES, plain_text
-from items.language.scope import Scope
 from items.language.signs import tidied
 from items.language.slots import SLOT, filled, position_of, refuse_slots, slot
 from kst.errors import KstError, TooLargeError
@@ -39,12 +39,12 @@ def formula(source: str, names: Collection[str], tidy: bool = False) -> Expressi
     latex = re.sub(r"\{\{([^{}]+)\}\}", to_slot, source)
     as_written = _converted(latex, source)
 
-    def fill(scope: Scope) -> Content:
-        root, values = as_written, [scope.checked(own(scope)) for own in expressions]
+    def fill(filling: Filling) -> Content:
+        root, values = as_written, [filling.checked(own(filling)) for own in expressions]
         if tidy:
             tidy_latex, values = tidied(latex, values, is_latex=True)
             root = _converted(tidy_latex.replace(MINUS, "-"), source)
-        mathml, text = root([scope.checked(show(value)) for value in values])
+        mathml, text = root([filling.checked(show(value)) for value in values])
         return math(mathml, " ".join(text.split()))
 
     return fill

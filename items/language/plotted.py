@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import Any
 
 from items.figures.graphs import Plotted
-from items.language.scope import Scope
+from items.language.filling import Filling
 from kst.errors import KstError, TooLargeError, quoted
 
 MOST_NODES = 200
@@ -43,11 +43,11 @@ _SIGNS: dict[type, tuple[str, Callable[[float, float], bool]]] = {
     ast.GtE: (">=", operator.ge),
 }
 
-_Exact = Callable[[Scope], Any]
+_Exact = Callable[[Filling], Any]
 _OfPlace = Callable[[float, float], Any]
 
 
-def plotted(node: ast.expr, exact: Callable[[ast.expr], _Exact]) -> Callable[[Scope], Plotted]:
+def plotted(node: ast.expr, exact: Callable[[ast.expr], _Exact]) -> Callable[[Filling], Plotted]:
     """`exact` translates the parts that have neither `x` nor `y`."""
     if sum(isinstance(part, ast.expr) for part in ast.walk(node)) > MOST_NODES:
         raise TooLargeError(f"What a graph draws can have {MOST_NODES} parts at most.")
@@ -55,30 +55,32 @@ def plotted(node: ast.expr, exact: Callable[[ast.expr], _Exact]) -> Callable[[Sc
     match node:
         case ast.Compare(left, [op], [right]) if type(op) in _SIGNS:
             gap, sign = _translate(ast.BinOp(left, ast.Sub(), right), exact), _SIGNS[type(op)][0]
-            return lambda scope: Plotted(value(scope), sign, gap(scope))
-    return lambda scope: Plotted(value(scope))
+            return lambda filling: Plotted(value(filling), sign, gap(filling))
+    return lambda filling: Plotted(value(filling))
 
 
-def _translate(node: ast.expr, exact: Callable[[ast.expr], _Exact]) -> Callable[[Scope], _OfPlace]:
-    def applied(function: Callable[..., Any], *nodes: ast.expr) -> Callable[[Scope], _OfPlace]:
+def _translate(
+    node: ast.expr, exact: Callable[[ast.expr], _Exact]
+) -> Callable[[Filling], _OfPlace]:
+    def applied(function: Callable[..., Any], *nodes: ast.expr) -> Callable[[Filling], _OfPlace]:
         parts = [_translate(own, exact) for own in nodes]
 
-        def bind(scope: Scope) -> _OfPlace:
-            bound = [part(scope) for part in parts]
+        def bind(filling: Filling) -> _OfPlace:
+            bound = [part(filling) for part in parts]
             return lambda x, y: function(*[own(x, y) for own in bound])
 
         return bind
 
     match node:
         case ast.Name("x"):
-            return lambda scope: lambda x, y: x
+            return lambda filling: lambda x, y: x
         case ast.Name("y"):
-            return lambda scope: lambda x, y: y
+            return lambda filling: lambda x, y: y
         case ast.Call(ast.Name(name), arguments, []) if name in _FUNCTIONS and _varies(node):
             return applied(_FUNCTIONS[name], *arguments)
         case _ if not _varies(node):
             constant = exact(node)
-            return lambda scope: _always(float(constant(scope)))
+            return lambda filling: _always(float(constant(filling)))
         case ast.BinOp(left, op, right) if type(op) in _OPERATORS:
             return applied(_OPERATORS[type(op)], left, right)
         case ast.UnaryOp(op, operand) if type(op) in _OPERATORS:
@@ -89,7 +91,7 @@ def _translate(node: ast.expr, exact: Callable[[ast.expr], _Exact]) -> Callable[
             return applied(lambda *sides: _holds(ops, sides), left, *rest)
         case ast.IfExp(test, body, orelse):
             parts = [_translate(own, exact) for own in (test, body, orelse)]
-            return lambda scope: _either(*(part(scope) for part in parts))
+            return lambda filling: _either(*(part(filling) for part in parts))
     raise KstError(
         f"A graph cannot draw {ast.unparse(node)!r}. Use + - * / **, comparisons and "
         f"{quoted(_FUNCTIONS, 20)}."

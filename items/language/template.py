@@ -7,14 +7,14 @@ from html import unescape
 
 from items.content import Content, show
 from items.language.expression import Expression, expression
+from items.language.filling import Filling
 from items.language.latex import formula
 from items.language.rich_text import rich_text
-from items.language.scope import Scope
 from items.language.signs import tidied
 from items.language.slots import filled, refuse_slots, slot
 from kst.errors import KstError
 
-Template = Callable[[Scope], Content]
+Template = Callable[[Filling], Content]
 
 _SPECIAL = re.compile(
     r"\\(?P<brace>[{}])|\\\((?P<formula>.*?)\\\)|\\\[(?P<displayed>.*?)\\\]"
@@ -28,9 +28,9 @@ def template(
     source: str, names: Collection[str], *, tidy: bool = False, html: bool = False
 ) -> Template:
     r"""
-    >>> template(r"${2 + 3} buys \(\frac{{6 * 2}}{x+1}\)", [])(Scope("seed")).text
+    >>> template(r"${2 + 3} buys \(\frac{{6 * 2}}{x+1}\)", [])(Filling("seed")).text
     '$5 buys 12/(x + 1)'
-    >>> template("{1}x + {0}y - {-3}", [], tidy=True)(Scope("seed")).text
+    >>> template("{1}x + {0}y - {-3}", [], tidy=True)(Filling("seed")).text
     'x + 3'
     """
     source = source.strip()
@@ -57,13 +57,13 @@ def template(
 
     with_slots = _SPECIAL.sub(to_slot, source)
 
-    def fill(scope: Scope) -> Content:
-        text, values = with_slots, [scope.checked(own(scope)) for own in expressions]
+    def fill(filling: Filling) -> Content:
+        text, values = with_slots, [filling.checked(own(filling)) for own in expressions]
         if tidy:
             text, values = tidied(text, values, is_latex=False)
         frame, shown = _cleaned(text) if html else show(text), [show(own) for own in values]
         line_break = "<br>" if html else "\n"
-        content: Content = scope.checked(
+        content: Content = filling.checked(
             Content(
                 filled(frame.html, lambda n: shown[n].html.replace("\n", line_break)),
                 filled(frame.text, lambda n: shown[n].text),

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from items.language.expression import Assign, Expression, blaming, parse, target, translate
-from items.language.scope import Scope
+from items.language.filling import Filling
 from kst.errors import KstError
 
 MOST_TRIES = 2_000
@@ -52,14 +52,14 @@ class Variables:
             raise KstError("A condition must use a variable from 'let'.")
         self._steps[max(self.names[name] for name in used)].conditions.append(condition)
 
-    def draws(self, scope: Scope) -> Iterator[None]:
-        """Stop at each draw that meets the conditions, with its values in the scope."""
+    def draws(self, filling: Filling) -> Iterator[None]:
+        """Stop at each draw that meets the conditions, with its values in the filling."""
         with blaming("'let' and 'where'"):
             for _ in range(MOST_TRIES):
-                scope.spend(self._cost)
+                filling.spend(self._cost)
                 for step in self._steps:
-                    step.assign(scope, step.value(scope))
-                    if not all(condition(scope) for condition in step.conditions):
+                    step.assign(filling, step.value(filling))
+                    if not all(condition(filling) for condition in step.conditions):
                         break
                 else:
                     yield

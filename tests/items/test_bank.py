@@ -12,8 +12,8 @@ from items import BUNDLED_COURSE
 from items.bank import Bank
 from items.check import check_course
 from items.figures import FIGURES
+from items.language.filling import DRAWS
 from items.language.functions import FUNCTIONS
-from items.language.scope import DRAWS
 from items.marking.forms import FORMS
 from kst.errors import KstError, TooLargeError
 from kst.formats.course import read_course

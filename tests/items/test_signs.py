@@ -7,14 +7,14 @@ from itertools import product
 
 import pytest
 
-from items.language.scope import Scope
+from items.language.filling import Filling
 from items.language.template import template
 
 
 def tidy(source, **values):
-    scope = Scope("")
-    scope.variables.update(values)
-    return template(source, values, tidy=True)(scope).text
+    filling = Filling("")
+    filling.variables.update(values)
+    return template(source, values, tidy=True)(filling).text
 
 
 @pytest.mark.parametrize(

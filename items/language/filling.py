@@ -1,4 +1,4 @@
-"""One instance's variables, its random draws and its allowance of work."""
+"""One filling of a template: its variables, its random draws and its allowance of work."""
 
 import hashlib
 from collections.abc import Callable
@@ -19,7 +19,7 @@ _CHARACTERS_A_STEP = MOST_CHARACTERS // MOST_VALUES
 _PEOPLE = "Ana Ben Chloe Dev Elena Finn Grace Hugo Imani Jun Kofi Lena Mateo Nia Omar Priya"
 
 
-class Scope:
+class Filling:
     """Draws use `Random.random` alone, which is the same on every version of Python."""
 
     def __init__(self, seed: str) -> None:
@@ -76,7 +76,7 @@ class Scope:
 
 
 DRAWS: dict[str, Callable[..., Any]] = {
-    name: getattr(Scope, name)
+    name: getattr(Filling, name)
     for name in ("between", "pick", "sample", "shuffle", "person", "people")
 }
 
