@@ -20,7 +20,7 @@ MOST_LISTED = 26  # choices, each with a letter
 
 _LISTS = ("choices", "also", "slips", "right", "wrong")
 _TEMPLATES = ("text", "figure", "answer", "unit", "hint", "explanation", *_LISTS)
-_SWITCHES = ("tidy", "html")
+_SWITCHES = ("tidy", "html", "shuffle")
 _KEYS = ("let", "where", "form", "feedback", *_SWITCHES, *_TEMPLATES)
 _FEEDBACK = {"answer": "feedback.answer", "say": "feedback.say"}
 _SHOWN = ("text", "explanation", "feedback.say")
@@ -85,7 +85,8 @@ class Question:
                 )
         self.is_fixed = not names and "{" not in str(list(sources.values()))
         self._images = images or {}
-        tidy, self._is_html = (table.get(key, False) for key in _SWITCHES)
+        tidy, self._is_html = table.get("tidy", False), table.get("html", False)
+        self._shuffles = table.get("shuffle", True)
         picked = ("choices", *_ANSWERS) if "choices" in sources else ()
         self._one_line = picked if self._is_html else ()  # a choice's text is a form's value
         self._templates = {}
@@ -116,7 +117,8 @@ class Question:
 
     def instance(self, filling: Filling) -> Instance:
         for _ in self._variables.draws(filling):
-            choices = filling.shuffle(self._fill("choices", filling))
+            choices = self._fill("choices", filling)
+            choices = filling.shuffle(choices) if self._shuffles else choices
             if len({choice.text for choice in choices}) == len(choices):
                 break
         blocks = self._blocks("text", filling) + self._blocks("figure", filling)

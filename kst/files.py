@@ -44,7 +44,10 @@ def check_size(path: PathLike) -> None:
 
 def read_text(path: PathLike, encoding: str | None = None) -> str:
     check_size(path)
-    data = Path(path).read_bytes()
+    return decoded(Path(path).read_bytes(), path, encoding)
+
+
+def decoded(data: bytes, path: PathLike, encoding: str | None = None) -> str:
     name = detect(data, max_bytes=MAX_BYTES, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
     is_unicode = name.lower().startswith("utf")  # one command may read files of both kinds
     try:

@@ -274,3 +274,14 @@ def test_the_guide_lists_every_function_and_form():
     guide = (Path(__file__).parents[2] / "docs" / "writing-questions.md").read_text("utf-8")
     assert [name for name in [*FUNCTIONS, *DRAWS] if f"`{name}(" not in guide] == []
     assert [name for name in FORMS if f"`{name}`" not in guide] == []
+
+
+def test_choices_keep_their_order_on_request():
+    question = {"text": "Which?", "choices": ["1", "2", "both of the above"], "answer": "1"}
+
+    def orders(table):
+        bank = Bank({"T": {"question": [table]}})
+        return {tuple(own.text for own in bank.instance("T", seed).choices) for seed in range(60)}
+
+    assert orders(question | {"shuffle": False}) == {("1", "2", "both of the above")}
+    assert len(orders(question)) == 6
