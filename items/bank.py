@@ -35,6 +35,18 @@ def _name_of(question: Mapping[str, Any]) -> str:
 class Bank:
     """The questions of `course.topics`. Each is parsed when it is first asked.
 
+    Parameters
+    ----------
+    topics : mapping
+        By name, each topic's table as the course file has it: `course.topics`.
+
+    Attributes
+    ----------
+    items : tuple of str
+        The topics that have questions.
+
+    Examples
+    --------
     >>> question = {"let": "a = between(2, 9)", "text": "Double {a}.", "answer": "{2 * a}"}
     >>> instance = Bank({"Doubles": {"question": [question]}}).instance("Doubles", seed=1)
     >>> instance.check(instance.answer.text).kind, instance.check("1/0").kind
@@ -59,6 +71,10 @@ class Bank:
     def pool_size(self, topic: str) -> int:
         """How many questions a topic has."""
         return len(self._pools[topic])
+
+    def is_fixed(self, topic: str, position: int) -> bool:
+        """Whether a question has no values, and so only one instance."""
+        return self._question(topic, position).is_fixed
 
     def blind_guess_rate(self, topic: str, position: int) -> float:
         """The chance of a random pick or order at one question. It is 0 for other answers."""
@@ -109,9 +125,27 @@ class Bank:
         return _name_of(pool[Filling(f"{topic}\n{seed}").below(len(pool))])
 
     def instance(self, topic: str, seed: int, question: int | None = None) -> Instance:
-        """The same topic and seed always give the same instance.
+        """One filling of one of a topic's questions.
 
-        The seed picks from the topic's pool, unless `question` gives a position in it.
+        The same topic and seed give the same instance, on every version of Python.
+
+        Parameters
+        ----------
+        topic : str
+        seed : int
+            It picks the question from the topic's pool, and draws its variables.
+        question : int, optional
+            A position in the pool, from 0, in place of the one that the seed picks.
+
+        Returns
+        -------
+        Instance
+
+        Examples
+        --------
+        >>> pool = [{"text": "Half of 6?", "answer": "3"}, {"text": "Half of 8?", "answer": "4"}]
+        >>> Bank({"Halves": {"question": pool}}).instance("Halves", 7, question=1).prompt.text
+        'Half of 8?'
         """
         if topic not in self._pools:
             raise UnknownItemError(f"{topic!r} has no questions.{suggestion(topic, self.items)}")

@@ -1,13 +1,14 @@
 """Trying out a course's questions before students meet them."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from items.bank import Bank, Instance
 from items.guessing import Guess, best_guesses
 from items.language.expression import blaming
-from kst.errors import KstError
+from kst.errors import KstError, counted
 from kst.formats.course import Course
 
 SEEDS = 50
@@ -38,55 +39,86 @@ class CourseCheck:
     guessable: list[Guess]  # the questions where a guess is right 10% of the time, the worst first
 
 
-def check_course(course: Course, seeds: int = SEEDS) -> CourseCheck:
-    """Make each question from many seeds, and check that it accepts its own answer.
+@dataclass(frozen=True)
+class TopicCheck:
+    instances: int
+    distinct: int | None  # None if it has no questions, or one that fails
+    causes: list[str]
 
-    A topic without questions is listed apart, and is no problem: it is just never asked.
+
+def check_course(course: Course, seeds: int = SEEDS) -> CourseCheck:
+    """Make each question from many seeds, and find what would go wrong for a student.
+
+    A problem is a question that fails, rejects its own answer, marks one of its examples
+    otherwise than they are listed or shows untidy signs; a hint or lesson that fails; or a topic
+    with fewer than 10 distinct instances. A topic without questions is just never asked.
+
+    Parameters
+    ----------
+    course : Course
+        From `kst.read_course`.
+    seeds : int
+        How many instances to make of each question.
+
+    Returns
+    -------
+    CourseCheck
+        Its `problems` are pairs of a topic and a cause.
+
+    Examples
+    --------
+    >>> from kst.formats.course import course_from_dict
+    >>> question = {"let": "a = between(1, 99)", "text": "Double {a}.", "answer": "{2 * a}"}
+    >>> topic = {"name": "Doubles", "question": [question | {"right": ["{3 * a}"]}]}
+    >>> course = course_from_dict({"topic": [topic]}, "Sums")
+    >>> [problem.topic for problem in check_course(course).problems]
+    ['Doubles']
     """
     bank = Bank(course.topics)
-    problems, distinct, questions, instances = [], {}, 0, 0
-    for topic in bank.items:
-        pool = course.topics[topic]["question"]
-        questions += len(pool)
-        seen: set[object] = set()
-        causes = []
-        for position, table in enumerate(pool):
-            try:
-                for seed in range(seeds):
-                    instance = bank.instance(topic, seed, position)
-                    with blaming(f"Topic {topic!r}, question {position + 1}"):
-                        _check_marks(instance)
-                        if "tidy" not in table and "let" in table:
-                            _check_signs(instance)
-                    # Shuffling the choices does not make a new instance.
-                    seen.add((instance.prompt.html, frozenset(instance.choices)))
-                    instances += 1
-                    if "let" not in table and "{" not in str(list(table.values())):
-                        break  # a fixed question
-            except KstError as error:
-                causes.append(str(error).removeprefix(f"Topic {topic!r}, q"))
-        problems += [Problem(topic, f"Q{cause}") for cause in causes]
-        if not causes:
-            distinct[topic] = len(seen)
-            if len(seen) < min(FEWEST_DISTINCT, seeds):
-                cause = (
-                    f"Its questions have only {len(seen)} distinct "
-                    f"instance{'s' * (len(seen) > 1)}, so students will meet repeats. "
-                    f"Widen the variables or add questions, to reach {FEWEST_DISTINCT}."
-                )
-                problems.append(Problem(topic, cause))
-    for topic in course.topics:
-        try:
-            bank.hint(topic)
-            bank.lesson(topic)
-        except KstError as error:
-            problems.append(Problem(topic, "Its " + str(error).removeprefix(f"Topic {topic!r}, ")))
-    without = [topic for topic, table in course.topics.items() if not table.get("question")]
+    checks = {topic: check_topic(topic, table, seeds) for topic, table in course.topics.items()}
     guessable = [guess for guess in best_guesses(bank) if guess.rate >= GUESSABLE]
-    guessable.sort(key=lambda guess: -guess.rate)
     return CourseCheck(
-        len(course.topics), questions, instances, distinct, without, problems, guessable
+        topics=len(course.topics),
+        questions=sum(map(bank.pool_size, bank.items)),
+        instances=sum(own.instances for own in checks.values()),
+        distinct={topic: own.distinct for topic, own in checks.items() if own.distinct},
+        without_questions=[topic for topic in checks if not course.topics[topic].get("question")],
+        problems=[Problem(topic, cause) for topic, own in checks.items() for cause in own.causes],
+        guessable=sorted(guessable, key=lambda guess: -guess.rate),
     )
+
+
+def check_topic(topic: str, table: Mapping[str, Any], seeds: int = SEEDS) -> TopicCheck:
+    """What `check_course` finds in one topic."""
+    bank, causes, instances = Bank({topic: table}), [], 0
+    seen: set[object] = set()
+    for position, question in enumerate(table.get("question", ())):
+        try:
+            for seed in range(seeds):
+                instance = bank.instance(topic, seed, position)
+                with blaming(f"Topic {topic!r}, question {position + 1}"):
+                    _check_marks(instance)
+                    if "tidy" not in question and "let" in question:
+                        _check_signs(instance)
+                # Shuffling the choices does not make a new instance.
+                seen.add((instance.prompt.html, frozenset(instance.choices)))
+                instances += 1
+                if bank.is_fixed(topic, position):
+                    break
+        except KstError as error:
+            causes.append("Q" + str(error).removeprefix(f"Topic {topic!r}, q"))
+    distinct = None if causes else len(seen) or None
+    if distinct and distinct < min(FEWEST_DISTINCT, seeds):
+        causes.append(
+            f"Its questions have only {counted(distinct, 'distinct instance')}, so students will "
+            f"meet repeats. Widen the variables or add questions, to reach {FEWEST_DISTINCT}."
+        )
+    for read in bank.hint, bank.lesson:
+        try:
+            read(topic)
+        except KstError as error:
+            causes.append("Its " + str(error).removeprefix(f"Topic {topic!r}, "))
+    return TopicCheck(instances, distinct, causes)
 
 
 def _check_marks(instance: Instance) -> None:

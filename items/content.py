@@ -18,7 +18,20 @@ MOST_PLACES = 30
 
 @dataclass(frozen=True, slots=True)
 class Content:
-    """The HTML has no script, style or link, and everything an author wrote is escaped in it."""
+    """Something that a student sees, in two forms.
+
+    Attributes
+    ----------
+    html : str
+        Safe to put in a page: it has no script, style or link. Images are data URLs.
+    text : str
+        For a terminal, with each figure described in [ ].
+
+    Examples
+    --------
+    >>> show("x < 3")
+    Content(html='x &lt; 3', text='x < 3')
+    """
 
     html: str
     text: str

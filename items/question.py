@@ -32,8 +32,25 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 class Instance:
     """A question as one student meets it.
 
-    `prompt`, `choices` and `hint` may be shown at once; `answer` and `explanation` only after.
-    The HTML of the prompt and the explanation is paragraphs, and that of the others is inline.
+    Attributes
+    ----------
+    prompt : Content
+        Paragraphs, as safe `.html` and as plain `.text`.
+    choices : tuple of Content
+        Inline, in the order to show them. It is empty where the answer is typed.
+    hint : str
+        How to write the answer.
+    answer, explanation : Content
+        Inline, and paragraphs. Show them only once the student has answered.
+
+    Examples
+    --------
+    >>> from items.bank import Bank
+    >>> known = [{"answer": "5", "say": "That is the sum."}]
+    >>> question = {"text": "Multiply 2 by 3.", "answer": "6", "feedback": known}
+    >>> instance = Bank({"Products": {"question": [question]}}).instance("Products", seed=1)
+    >>> instance.check("5").kind, instance.feedback("5").text
+    ('wrong', 'That is the sum.')
     """
 
     prompt: Content

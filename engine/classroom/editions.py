@@ -11,7 +11,7 @@ from engine.log import courses
 from engine.log.store import Log, Run
 from engine.mastery.walk import WalkRule
 from items import course_model
-from items.bank import Bank, Instance
+from items.bank import Bank, Content, Instance
 from kst.errors import quoted, warn
 from kst.formats.course import Course
 
@@ -33,6 +33,10 @@ class Edition:
             renamed.get(item, item): topic.get("area", _NO_AREA)
             for item, topic in stored["topics"].items()
         }
+        self.standards_of: dict[str, list[str]] = {
+            renamed.get(item, item): topic.get("standards", [])
+            for item, topic in stored["topics"].items()
+        }
         self.areas: dict[str, list[str]] = {}
         for item, area in self.area_of.items():
             self.areas.setdefault(area, []).append(item)
@@ -43,6 +47,12 @@ class Edition:
 
     def question_name(self, item: str, seed: int) -> str:
         return self._bank.question_name(self.run.logged_names.get(item, item), seed)
+
+    def hint(self, item: str) -> Content | None:
+        return self._bank.hint(self.run.logged_names.get(item, item))
+
+    def lesson(self, item: str) -> Content | None:
+        return self._bank.lesson(self.run.logged_names.get(item, item))
 
     def in_order(self, items: Iterable[str]) -> list[str]:
         wanted = set(items)
@@ -74,6 +84,9 @@ def publish(
     for item in bank.items:  # a faulty question is found now, and not by a student
         for position in range(len(topics[item]["question"])):
             bank.instance(item, 0, position)
+    for item in topics:
+        bank.hint(item)
+        bank.lesson(item)
     unasked = [item for item in topics if not topics[item].get("question")] if bank.items else []
     if unasked:
         warn(f"These topics have no questions, and are never asked: {quoted(unasked, 5)}.")

@@ -22,7 +22,7 @@ from engine.log.standings import Standing
 from engine.log.store import Log, now
 from engine.mastery.learner import Learner
 from engine.mastery.walk import Outcome
-from items.bank import Instance
+from items.bank import Content, Instance
 from items.marking.key import CHECK_AGAIN
 from kst.answers import DONT_KNOW, Answer, as_answer
 from kst.errors import KstError, quoted
@@ -67,6 +67,12 @@ class Reply:
     solution: Instance | None = None  # in a walk, once the answer is final
     outcome: Outcome | None = None  # of the walk, if this answer ended it
 
+    @property
+    def feedback(self) -> Content | None:
+        """In a walk, what the question's author says to this known error."""
+        typed = self.question.given
+        return self.solution.feedback(typed) if self.solution and typed else None
+
 
 class Classroom:
     """The students of a log. New assessments use the course as `publish` gave it in `run`."""
@@ -89,6 +95,14 @@ class Classroom:
         if question.seed is None:
             return None
         return self.edition(question.run).instance(question.item, question.seed)
+
+    def hint(self, question: Question) -> Content | None:
+        """The topic's hint, in learning. An assessment has none."""
+        return self.edition(question.run).hint(question.item) if question.walk else None
+
+    def lesson(self, question: Question) -> Content | None:
+        """The topic's lesson, in learning. An assessment has none."""
+        return self.edition(question.run).lesson(question.item) if question.walk else None
 
     def assign(self, student: int, kind: Kind | None) -> None:
         """Have the student begin an assessment at the next visit, or with None no longer."""

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -51,3 +52,8 @@ def open_classroom(
 
 def _is_at_terminal() -> bool:
     return sys.stdin.isatty() and sys.stderr.isatty()
+
+
+def require_server() -> None:
+    if not all(map(find_spec, ("fastapi", "uvicorn", "python_multipart"))):
+        raise click.UsageError("Serving needs an extra: pip install 'kst-engine[serve]'")

@@ -42,6 +42,8 @@ class Sitting:
                 self._show(question)
             if (reply := self._take(question)) is None:
                 return False
+            if feedback := reply.feedback:
+                note(feedback.text)
             if reply.solution:
                 note(f"{_VERDICTS[reply.status]} {reply.solution.explanation.text}")
             if message := reply.message or _OUTCOMES.get(reply.outcome or ""):
@@ -61,9 +63,18 @@ class Sitting:
         for position, choice in enumerate(instance.choices):
             note(f"  ({chr(ord('a') + position)}) {choice.text}")
         note(instance.hint)
+        if words := " or ".join(self._helps(question)):
+            note(f"For help, type {words}.")
+
+    def _helps(self, question: Question) -> dict[str, str]:
+        helps = {"!hint": self._room.hint(question), "!lesson": self._room.lesson(question)}
+        return {word: content.text for word, content in helps.items() if content}
 
     def _take(self, question: Question) -> Reply | None:
         while (typed := _read()) is not None:
+            if shown := self._helps(question).get(typed.casefold()):
+                note(shown)
+                continue
             given: str | Answer = DONT_KNOW if typed.casefold() in _DONT_KNOW else typed
             if question.is_own and given is not DONT_KNOW:
                 if as_number(typed) not in (0, 1):

@@ -13,6 +13,7 @@ from engine.log import access, roster
 from engine.log.questions import Question
 from engine.server import jobs, schemas
 from engine.server.site import MEDIA_TYPES, Here, Id, download
+from items.content import Content
 from kst.tables.writing import TableFormat
 
 DESCRIPTION = (
@@ -43,6 +44,10 @@ router = APIRouter(
 )
 
 
+def _content(content: Content | None) -> dict[str, str] | None:
+    return asdict(content) if content else None
+
+
 def _question(room: Classroom, question: Question | None) -> dict[str, Any] | None:
     if question is None:
         return None
@@ -52,6 +57,8 @@ def _question(room: Classroom, question: Question | None) -> dict[str, Any] | No
         "mode": "learning" if question.walk else "assessment",
         "reached": question.reached,
         "goal": question.goal,
+        "topic_hint": _content(room.hint(question)),
+        "lesson": _content(room.lesson(question)),
     }
     if instance := room.instance(question):
         choices = list(map(asdict, instance.choices))
@@ -103,6 +110,7 @@ async def answer(site: Here, id: Id, body: schemas.NewAnswer) -> Any:
         "message": reply.message or None,
         "answer": solution and asdict(solution.answer),
         "explanation": solution and asdict(solution.explanation),
+        "feedback": _content(reply.feedback),
         "outcome": reply.outcome,
         "next": _question(site.room, reply.next),
     }
@@ -131,7 +139,14 @@ async def get_course(site: Here) -> Any:
     """The items of the course."""
     course = site.room.course
     items = [
-        {"name": item, "area": area, "has_questions": item in course.with_questions}
+        {
+            "name": item,
+            "area": area,
+            "has_questions": item in course.with_questions,
+            "standards": course.standards_of[item],
+            "hint": _content(course.hint(item)),
+            "lesson": _content(course.lesson(item)),
+        }
         for item, area in course.area_of.items()
     ]
     return {"title": course.title, "items": items, "grades": site.room.grades}

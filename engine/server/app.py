@@ -36,7 +36,7 @@ _HEADERS = {
 _STATUS = {NotFoundError: 404, OutOfTurnError: 409, SharedNameError: 409, StorageError: 503}
 
 
-class _WithHeaders:
+class WithHeaders:
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
 
@@ -76,7 +76,7 @@ def create_app(site: Site) -> FastAPI:
         app.include_router(router, include_in_schema=False)
     app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MOST_BYTES)
-    app.add_middleware(_WithHeaders)
+    app.add_middleware(WithHeaders)
     for kind in KstError, HTTPException, RequestValidationError, SignInError:
         app.add_exception_handler(kind, _explain)
     return app

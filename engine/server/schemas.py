@@ -86,10 +86,18 @@ class Problem(BaseModel):
     detail: str = Field(description="The cause, in words.")
 
 
+class Content(BaseModel):
+    html: str = Field(description="Safe HTML, with MathML, SVG and images as data URLs.")
+    text: str
+
+
 class Item(BaseModel):
     name: str
     area: str
     has_questions: bool
+    standards: list[str]
+    hint: Content | None = Field(description="To show in learning only, like the lesson.")
+    lesson: Content | None
 
 
 class Course(BaseModel):
@@ -104,11 +112,6 @@ class Class(BaseModel):
     students: int
 
 
-class Content(BaseModel):
-    html: str = Field(description="Safe HTML, with MathML and SVG.")
-    text: str
-
-
 class Question(BaseModel):
     number: int = Field(description="To be sent back with the answer.")
     item: str
@@ -118,6 +121,8 @@ class Question(BaseModel):
     prompt: Content | None = Field(None, description="Null where you show your own question.")
     choices: list[Content] = []
     hint: str | None = Field(None, description="How to write the answer.")
+    topic_hint: Content | None = Field(None, description="Null in an assessment, like the lesson.")
+    lesson: Content | None = None
 
 
 class Listed(BaseModel):
@@ -149,6 +154,7 @@ class Reply(BaseModel):
     message: str | None
     answer: Content | None = Field(description="In learning, the right answer.")
     explanation: Content | None
+    feedback: Content | None = Field(description="In learning, what to say to a known error.")
     outcome: Outcome | None = Field(description="Set when this answer ends a mastery walk.")
     next: Question | None = Field(description="Null at the end of the assessment or walk.")
 

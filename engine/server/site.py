@@ -29,7 +29,7 @@ EVERYWHERE = "0.0.0.0", "::"
 
 _SCRUB_SECONDS = 1
 
-_TEMPLATES = Environment(
+TEMPLATES = Environment(
     loader=PackageLoader("engine.server"),
     autoescape=True,
     undefined=StrictUndefined,
@@ -37,7 +37,7 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_TEMPLATES.filters["counted"] = counted
+TEMPLATES.filters["counted"] = counted
 
 
 @dataclass
@@ -51,7 +51,7 @@ class Site:
         self._one_at_a_time = CapacityLimiter(1)
 
     def page(self, template: str, status: int = 200, **context: Any) -> Response:
-        text = _TEMPLATES.get_template(template).render(course=self.room.course, **context)
+        text = TEMPLATES.get_template(template).render(course=self.room.course, **context)
         return HTMLResponse(text, status)
 
     def address(self, request: Request) -> str:

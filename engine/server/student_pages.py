@@ -52,6 +52,8 @@ class Desk:
             prompt=instance.prompt,
             choices=instance.choices,
             hint=instance.hint,
+            topic_hint=self.room.hint(question),
+            lesson=self.room.lesson(question),
             typed=typed[:MOST_TYPED] or question.first_try or "",
             longest=MOST_TYPED,
             notice=retype or ("" if question.first_try is None else CHECK_AGAIN.message),

@@ -1,6 +1,5 @@
 import json
 from contextlib import suppress
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
@@ -9,7 +8,7 @@ import click
 
 from engine.cli import options
 from engine.cli.output import note, say
-from engine.cli.publishing import open_classroom, removed_option
+from engine.cli.publishing import open_classroom, removed_option, require_server
 
 if TYPE_CHECKING:
     from engine.mastery.walk import WalkRule
@@ -72,8 +71,7 @@ def command(
     Example:
       kst serve elementary-math --db classroom.db --port 8000
     """
-    if not all(map(find_spec, ("fastapi", "uvicorn", "python_multipart"))):
-        raise click.UsageError("Serving needs an extra: pip install 'kst-engine[serve]'")
+    require_server()
     from engine.log import access
     from engine.log.store import Log
     from engine.server import running
