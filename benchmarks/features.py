@@ -103,7 +103,7 @@ def _jobs(people):
             lambda: kst.fit(_read("test"), _answers(), kind="blim"),
         ),
         "fit": ("fit test.csv pre.csv", lambda: kst.fit(_read("test"), _answers())),
-        "learn": ("learn pre.csv", lambda: kst.learn_structure(_answers())),
+        "learn": ("learn pre.csv", lambda: kst.learn(_answers())),
         "evaluate": (
             "evaluate test.csv pre.csv",
             lambda: engine.evaluate(_answers(), _read("test")),

@@ -1,3 +1,5 @@
+from .analysis.agreement import StructureComparison as StructureComparison
+from .analysis.agreement import compare_structures as compare_structures
 from .analysis.gain.change import mastery_change as mastery_change
 from .analysis.gain.estimators.comparison import EstimatorComparison as EstimatorComparison
 from .analysis.gain.estimators.comparison import compare_estimators as compare_estimators
@@ -22,6 +24,7 @@ from .analysis.validity.results import validity_report as validity_report
 from .analysis.validity.study import analyze as analyze
 from .assessment import DONT_KNOW as DONT_KNOW
 from .assessment import Assessment as Assessment
+from .drawing import Drawing as Drawing
 from .drawing import draw as draw
 from .log.exporting import export_table as export_table
 from .log.importing import import_responses as import_responses

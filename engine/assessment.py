@@ -21,7 +21,7 @@ from kst.compiled import compiled
 from kst.errors import KstError
 from kst.models.model import Model
 from kst.models.outline import Grade
-from kst.models.posterior import Estimate, Posterior
+from kst.models.posterior import BasePosterior, Posterior
 from kst.models.progress import progress_model
 from kst.models.rates import by_item
 from kst.structures.names import name_list
@@ -35,9 +35,9 @@ _ERRORS_BY_ROOT = 1 / 8  # the default `max_errors`, over the cube root of the n
 _PROGRESS_QUESTIONS = 5, 18
 _TIE = 1e-9  # relative; scores this close differ only by rounding
 
-RULES: dict[str, Callable[[Estimate, Ints], Floats]] = {
+RULES: dict[str, Callable[[BasePosterior, Ints], Floats]] = {
     "information": lambda estimate, items: estimate.information(items),
-    "half-split": Estimate.evenness,
+    "half-split": BasePosterior.evenness,
 }
 METHODS = "exact", "published"
 
@@ -191,8 +191,8 @@ class Assessment:
         self.trials: list[Trial] = []
         self.questions = 0
         self.start = None if start is None else _starting_probabilities(model, start)
-        own = model if self.settings.grade is None else model.for_grade(self.settings.grade)
-        self.estimate = _starting_estimate(own, method, self.start)
+        self.model_for_grade = model if grade is None else model.for_grade(grade)
+        self.estimate = _starting_estimate(self.model_for_grade, method, self.start)
         self._asking: int | None = None
         self.is_asking_extra = False
 
@@ -412,13 +412,13 @@ def _starting_probabilities(model: Model, start: Mapping[str, float]) -> Floats:
     return given.round(4)  # as they are logged
 
 
-def _starting_estimate(model: Model, method: str, start: Floats | None) -> Estimate:
+def _starting_estimate(model: Model, method: str, start: Floats | None) -> BasePosterior:
     if method == "published":
         if start is not None:
             raise KstError("The published method has no progress assessments.")
-        from kst.models.published import PartsEstimate  # SciPy is slow to import
+        from kst.models.published import PartsPosterior  # SciPy is slow to import
 
-        return PartsEstimate(model)
+        return PartsPosterior(model, model.parts)
     if start is not None:
         notion_of = model.structure.notion_of
         model = progress_model(model, np.bincount(notion_of, start) / np.bincount(notion_of))

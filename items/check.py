@@ -1,15 +1,16 @@
 """Trying out a course's questions before students meet them."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from items.bank import Bank, Instance
 from items.guessing import Guess, best_guesses
 from items.language.expression import blaming
-from kst.errors import KstError, counted
+from kst.errors import KstError, counted, quoted
 from kst.formats.course import Course
+from kst.results import Grid, Part, Result
 
 SEEDS = 50
 GUESSABLE = 0.1
@@ -29,7 +30,7 @@ class Problem(NamedTuple):
 
 
 @dataclass(frozen=True)
-class CourseCheck:
+class CourseCheck(Result):
     topics: int
     questions: int
     instances: int
@@ -37,6 +38,26 @@ class CourseCheck:
     without_questions: list[str]
     problems: list[Problem]
     guessable: list[Guess]  # the questions where a guess is right 10% of the time, the worst first
+
+    def parts(self) -> Iterator[Part]:
+        facts = {
+            "Questions": self.questions,
+            "Instances tried": self.instances,
+            "Topics without questions": len(self.without_questions),
+            "Questions open to guessing": len(self.guessable),
+            "Problems": len(self.problems),
+        }
+        yield Grid.of_facts(facts, "Question bank")
+        if self.without_questions:
+            yield f"Never asked, for want of questions: {quoted(self.without_questions, 5)}"
+        if rows := [
+            [topic, question, f"{rate:.0%}", "at random" if answer is None else answer]
+            for topic, question, rate, answer in self.guessable
+        ]:
+            title = "Questions open to guessing, which the model allows for"
+            yield Grid(["Topic", "Question", "Right", "By answering"], rows, title)
+        if self.problems:
+            yield Grid(["Topic", "Problem"], self.problems, "Problems")
 
 
 @dataclass(frozen=True)

@@ -66,6 +66,11 @@ class Grid:
 Part = str | Grid
 
 
+def labelled(figures: Mapping[str, Any]) -> dict[str, Any]:
+    """Figures with their JSON keys as headings."""
+    return {key.replace("_", " ").capitalize(): value for key, value in figures.items()}
+
+
 class Result(ABC):
     """What every analysis gives. Its tables are attributes that hold DataFrames.
 

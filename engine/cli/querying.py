@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
@@ -14,6 +14,8 @@ from engine.cli.output import note
 if TYPE_CHECKING:
     from kst.building.data_oracle import DataOracle
     from kst.building.query import QueryResult
+
+_Found = TypeVar("_Found", bound="QueryResult")
 
 _KEYS = "y, n (also if unsure), u to undo, q to stop for now"
 
@@ -40,11 +42,11 @@ class Querying:
 
     def run(
         self,
-        ask: "Callable[..., QueryResult]",
+        ask: Callable[..., _Found],
         data: "DataOracle | None",
         output: Path | None,
         reading: dict[str, Any],
-    ) -> "QueryResult":
+    ) -> _Found:
         """`ask` is `query` or `place_item`, given all that comes before the oracle."""
         from kst.building.query import structure_oracle
         from kst.formats.structure_files import read_structure
@@ -98,15 +100,6 @@ query_options = options.bundled(
         "help": "With data, the fewest people that a yes rests on.",
     },
 )
-
-
-def query_facts(result: "QueryResult") -> dict[str, Any]:
-    return {
-        "questions": result.questions,
-        "questions_by_failed_items": result.asked,
-        "answered_yes": result.yes,
-        "finished": result.finished,
-    }
 
 
 class _Person:

@@ -6,13 +6,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import pairwise
-from pathlib import Path
 
 from engine.drawing.layout import Edge, Layout, layered
-from engine.drawing.scene import LINE_HEIGHT, Box, Line, Point, Scene, Style, as_svg, save_png
+from engine.drawing.scene import LINE_HEIGHT, Box, Line, Point, Scene, Style
 from kst.bits import from_matrix, members, union
-from kst.errors import KstError, TooLargeError
-from kst.files import PathLike, replacing, write_text
+from kst.errors import TooLargeError
 from kst.structures.clauses import components_in_order
 from kst.structures.paths import covers
 from kst.structures.structure import Structure
@@ -38,32 +36,7 @@ _MARGIN = 16
 _LEGEND_HEIGHT = 44
 
 
-def graph_svg(structure: Structure, state: Iterable[str] | None = None) -> str:
-    """The prerequisite graph as an <svg> element, with a student's state and fringes marked."""
-    return as_svg(_graph(structure, state))
-
-
-def hasse_svg(structure: Structure, state: Iterable[str] | None = None) -> str:
-    """The Hasse diagram of up to 500 states as an <svg> element."""
-    return as_svg(_hasse(structure, state))
-
-
-def draw(
-    structure: Structure, path: PathLike, state: Iterable[str] | None = None, *, hasse: bool = False
-) -> None:
-    """Write the prerequisite graph, or the Hasse diagram, to an .svg or a .png file."""
-    suffix = Path(path).suffix.lower()
-    if suffix not in (".svg", ".png"):
-        raise KstError(f"{path}: the name of a picture must end in .svg or .png.")
-    scene = (_hasse if hasse else _graph)(structure, state)
-    if suffix == ".svg":
-        write_text(path, as_svg(scene))
-    else:
-        with replacing(path) as draft:
-            save_png(scene, draft)
-
-
-def _graph(structure: Structure, state: Iterable[str] | None) -> Scene:
+def graph_scene(structure: Structure, state: Iterable[str] | None) -> Scene:
     family, names = structure.family, [" = ".join(notion) for notion in structure.notions]
     styles, legend = [_PLAIN] * len(names), []
     description = f"The prerequisites of {len(structure.items):,} items"
@@ -79,8 +52,10 @@ def _graph(structure: Structure, state: Iterable[str] | None) -> Scene:
     clauses, depths = family.span.clauses, family.span.depths
     arrows = [(p, q) for q, own in enumerate(clauses) for p in members(union(own))]
     # Alternatives may form cycles. For the layout, each edge leads to the later of its ends.
-    turn = {q: (i, depths[q], q) for i, own in enumerate(components_in_order(clauses)) for q in own}
-    edges = [(p, q) if turn[p] < turn[q] else (q, p) for p, q in arrows]
+    order = {
+        q: (i, depths[q], q) for i, own in enumerate(components_in_order(clauses)) for q in own
+    }
+    edges = [(p, q) if order[p] < order[q] else (q, p) for p, q in arrows]
     labels = list(map(_wrapped, names))
     width, heights = max(map(_width, labels)), list(map(_height, labels))
     pitch = width + min(90, 40 + len(edges) / 4)
@@ -110,14 +85,14 @@ def _graph(structure: Structure, state: Iterable[str] | None) -> Scene:
 _cached_layout = lru_cache(maxsize=8)(layered)
 
 
-def _hasse(structure: Structure, state: Iterable[str] | None) -> Scene:
+def hasse_scene(structure: Structure, state: Iterable[str] | None) -> Scene:
     family = structure.family
     try:
         states = from_matrix(family.matrix(MAX_HASSE_STATES))
     except TooLargeError:
         raise TooLargeError(
             f"A Hasse diagram has at most {MAX_HASSE_STATES} states, and this structure has more. "
-            "Draw the prerequisite graph, or a few items with --only."
+            "Draw the prerequisite graph, or a few items with `only=`."
         ) from None
     index = {own: position for position, own in enumerate(states)}
     edges = [(index[own], index[larger]) for own in states for larger in covers(family, own)]

@@ -8,6 +8,7 @@ from itertools import accumulate, pairwise
 from statistics import fmean
 
 import networkx as nx
+from scipy.optimize import isotonic_regression
 
 from kst.errors import TooLargeError
 
@@ -95,19 +96,10 @@ def _place(graph: "nx.DiGraph[int]", layer: dict[int, int], breadths: Sequence[f
 def _spread(
     row: list[_Point], wanted: dict[_Point, float], size: dict[_Point, float]
 ) -> dict[_Point, float]:
-    """The positions nearest to the wanted ones that keep the order and do not overlap.
-
-    This is isotonic regression. SciPy has it, but takes longer to import than a course to draw.
-    """
+    """The positions nearest to the wanted ones that keep the order and do not overlap."""
     offsets = list(accumulate(((size[a] + size[b]) / 2 for a, b in pairwise(row)), initial=0.0))
-    pools: list[tuple[float, int]] = []  # the sum and count of each run
-    for point, offset in zip(row, offsets, strict=False):
-        total, count = wanted[point] - offset, 1
-        while pools and pools[-1][0] * count > total * pools[-1][1]:
-            earlier = pools.pop()
-            total, count = total + earlier[0], count + earlier[1]
-        pools.append((total, count))
-    shifts = [total / count for total, count in pools for _ in range(count)]
+    gaps = [wanted[point] - offset for point, offset in zip(row, offsets, strict=False)]
+    shifts = isotonic_regression(gaps).x.tolist() if len(gaps) > 1 else gaps
     return {p: shift + offset for p, shift, offset in zip(row, shifts, offsets, strict=False)}
 
 

@@ -1,20 +1,14 @@
-"""A picture as boxes and arrows, and its two renderings. Lengths are in pixels."""
+"""A picture as boxes and arrows, and its rendering as SVG. Lengths are in pixels."""
 
 import math
 import re
-import warnings
 from dataclasses import dataclass
 from html import escape
-from pathlib import Path
-
-from kst.errors import warn
 
 FONT_SIZE = 12
 LINE_HEIGHT = 15
 _FONTS = "system-ui, 'Segoe UI', Helvetica, Arial, sans-serif"
 _LINE_COLOUR = "#7b8494"
-_MOST_PIXELS = 40e6
-_LONGEST_SIDE = 30_000
 
 Point = tuple[float, float]
 
@@ -99,53 +93,3 @@ def as_svg(scene: Scene) -> str:
             "</g>",
         ]
     return "\n".join([*parts, "</svg>\n"])
-
-
-def save_png(scene: Scene, path: Path) -> None:
-    """At twice the size for sharpness, or less where the picture is very large."""
-    from matplotlib import patches
-    from matplotlib.collections import PathCollection, PolyCollection
-    from matplotlib.figure import Figure
-    from matplotlib.path import Path as Curve
-
-    area, side = scene.width * scene.height, max(scene.width, scene.height)
-    scale = min(2, math.sqrt(_MOST_PIXELS / area), _LONGEST_SIDE / side)
-    # At 72 units an inch, a point is one of the scene's pixels.
-    figure = Figure(figsize=(scene.width / 72, scene.height / 72), dpi=72 * scale)
-    axes = figure.add_axes((0, 0, 1, 1), xlim=(0, scene.width), ylim=(scene.height, 0))
-    axes.set_axis_off()
-    for is_dashed in (False, True):
-        curves = [
-            Curve(line.curve, [Curve.MOVETO] + [Curve.CURVE4] * (len(line.curve) - 1))
-            for line in scene.lines
-            if line.is_dashed == is_dashed
-        ]
-        axes.add_collection(
-            PathCollection(
-                curves,
-                facecolors="none",
-                edgecolors=_LINE_COLOUR,
-                linestyles="--" if is_dashed else "-",
-            ),
-            autolim=False,
-        )
-    heads = [line.head for line in scene.lines if line.head]
-    axes.add_collection(PolyCollection(heads, facecolors=_LINE_COLOUR), autolim=False)
-    for box in scene.boxes:
-        style = box.style
-        outline = patches.FancyBboxPatch(
-            (box.x, box.y), box.width, box.height, "round,pad=0,rounding_size=6"
-        )
-        outline.set(facecolor=style.fill, edgecolor=style.border, linewidth=style.border_width)
-        axes.add_artist(outline)
-        if FONT_SIZE * scale < 3:
-            continue  # nobody could read it, and the font cannot be made so small
-        for x, y, text in box.texts():
-            axes.text(x, y, text, size=FONT_SIZE - 1, c=style.ink, ha="center", parse_math=False)
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        figure.savefig(path, format="png")
-    if any("missing from" in str(warning.message) for warning in caught):
-        warn("The PNG's font lacks some characters of the names. An SVG file shows them.")
-    if FONT_SIZE * scale < 8:
-        warn("The picture is too large for legible names in a PNG. An SVG file keeps them.")

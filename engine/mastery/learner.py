@@ -135,7 +135,7 @@ class Learner:
     @cached_property
     def _posterior(self) -> Posterior:
         answers = [(t.item, t.answer) for t in self._assessed.trials if not t.extra]
-        return self._assessed.estimate.model.given(answers)
+        return self._assessed.model_for_grade.given(answers)
 
     def _readjust(self) -> None:
         """A failure suggests a missing prerequisite. Drop what has become unlikely."""

@@ -1,12 +1,13 @@
 """Answers to QUERY from response data."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
 from kst.bits import from_matrix
 from kst.checks import whole_number
-from kst.errors import KstError
+from kst.errors import KstError, quoted, warn
 from kst.response_reader.reader import as_responses
 from kst.responses import ResponsesLike
 
@@ -16,12 +17,32 @@ _Z = 3.0  # standard errors; thousands of questions are put to the same data
 
 
 class DataOracle:
-    """Says yes when few of those who failed all of some items solved the one in question.
+    """An oracle for `query`: yes, if few of those who failed all of some items solved another.
 
-    "Few" is a share of at most `threshold`, among at least `min_people`. Each of the failed items
-    must also matter: those who solved it, and failed the others, must do clearly better, by a
-    factor of 2 with one failed item and of 4 with two. Otherwise a hard item would seem to need
-    everything. Only first attempts count.
+    Each of the failed items must also matter: those who solved it, and failed the others, must do
+    clearly better, by a factor of 2 with one failed item and of 4 with two. Otherwise a hard item
+    would seem to need everything.
+
+    Parameters
+    ----------
+    responses : Responses or DataFrame
+        Only first attempts count.
+    threshold : float, default 0.2
+        The largest share that counts as few.
+    min_people : int, default 20
+        The fewest people that a yes rests on.
+
+    Attributes
+    ----------
+    items : list of str
+        The items of the responses, easiest first.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> oracle = DataOracle(pd.DataFrame({"a": [0, 1, 1] * 30, "b": [0, 0, 1] * 30}))
+    >>> oracle(("a",), "b"), oracle(("b",), "a")
+    (True, False)
     """
 
     def __init__(
@@ -38,6 +59,12 @@ class DataOracle:
             people[first.correct[own].astype(int), first.person[own]] = True
             self._wrong[item], self._right[item] = from_matrix(people)
         self.items = sorted(first.items, key=lambda item: -self._share(-1, item)[0])
+
+    def easiest_first(self, items: Sequence[str]) -> list[str]:
+        """Some items in the order in which `query` asks about them. Unanswered ones are last."""
+        if unseen := [item for item in items if item not in self._right]:
+            warn(f"The responses have no answers to {quoted(unseen)}.")
+        return [item for item in self.items if item in items] + unseen
 
     def _share(self, people: int, item: str) -> tuple[float, int]:
         """Of some people, the share that solved an item, and how many answered it."""

@@ -1,7 +1,8 @@
 """Inductive item tree analysis: prerequisites from the counterexamples in response data."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +14,12 @@ from kst.errors import KstError, TooLargeError, quoted, warn
 from kst.fitting.patterns import Patterns
 from kst.response_reader.reader import as_responses
 from kst.responses import ResponsesLike
+from kst.results import Grid, Part, Result, labelled
+from kst.structures.overview import MOST_LINES, Overview, arrows, section
 from kst.structures.structure import Structure
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 VARIANTS = ("minimized", "corrected", "original")
 MAX_ITEMS = 1_000
@@ -22,11 +28,30 @@ Words = NDArray[np.uint64]
 
 
 @dataclass(frozen=True, eq=False)
-class ItemTreeAnalysis:
-    """The nested candidate orders, how well each fits, and the structure of the best one.
+class ItemTreeAnalysis(Result):
+    """The nested candidate orders of `iita`, how well each fits, and the structure of the best.
 
-    `diff` has a value for each candidate, and `selected` is the position of the least.
-    `counterexamples[i, j]` counts the people who failed item i and solved item j.
+    Attributes
+    ----------
+    structure : Structure
+    variant : str
+    selected : int
+        The position of the best candidate, from 0.
+    error_rate : float
+        That of the best candidate.
+    unseen_pairs : int
+        The pairs of items that too few people answered.
+    diff : numpy.ndarray
+        By candidate, the mean squared gap between observed and expected counterexamples.
+    counterexamples : numpy.ndarray
+        Entry [i, j] counts the people who failed item i and solved item j.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> answers = pd.DataFrame({"a": [0, 1, 1, 1], "b": [0, 0, 0, 1]})
+    >>> iita(answers).candidates["implications"].tolist()
+    [1, 2]
     """
 
     structure: Structure
@@ -39,15 +64,37 @@ class ItemTreeAnalysis:
     _first_candidate: Ints = field(repr=False)
 
     def candidate(self, position: int) -> list[tuple[str, str]]:
-        """A candidate's (prerequisite, item) pairs, the transitive ones included."""
+        """One of the candidate orders.
+
+        Parameters
+        ----------
+        position : int
+            From 0, the candidate that allows the fewest counterexamples.
+
+        Returns
+        -------
+        list of (prerequisite, item)
+            The pairs that others imply are included.
+        """
         whole_number(position, "A candidate's position", most=len(self.diff) - 1)
         return _named_pairs(self.structure.items, self._first_candidate <= position)
 
     @property
     def implications(self) -> list[tuple[str, str]]:
+        """The best candidate's (prerequisite, item) pairs."""
         return self.candidate(self.selected)
 
-    def summary(self) -> dict[str, Any]:
+    @property
+    def candidates(self) -> "pd.DataFrame":
+        """By candidate: its number of `implications`, and its `diff`."""
+        import pandas as pd
+
+        first, count = self._first_candidate, len(self.diff)
+        sizes = np.bincount(first[first < count], minlength=count).cumsum()
+        table = pd.DataFrame({"implications": sizes, "diff": self.diff})
+        return table.rename_axis("candidate")
+
+    def _figures(self) -> dict[str, Any]:
         return {
             "variant": self.variant,
             "candidates": len(self.diff),
@@ -58,21 +105,43 @@ class ItemTreeAnalysis:
             "unseen_pairs": self.unseen_pairs,
         }
 
+    def to_dict(self) -> dict[str, Any]:
+        relation = list(map(list, self.implications))
+        return Overview.of(self.structure).to_dict() | self._figures() | {"relation": relation}
+
+    def parts(self) -> Iterator[Part]:
+        yield Grid.of_facts(Overview.of(self.structure).facts() | labelled(self._figures()))
+        yield from section("Prerequisite -> item", arrows(self.implications), MOST_LINES)
+
 
 def iita(
     responses: ResponsesLike, variant: str = "minimized", *, min_together: int = 20
 ) -> ItemTreeAnalysis:
     """The quasi-order whose expected counterexamples come closest to the observed ones.
 
-    The variants are Schrepp's "original" one, and the "corrected" and "minimized" corrected ones
-    of Sargin and Ünlü (2009). With missing answers, each pair of items is judged on the people
-    who answered both. A pair that fewer than `min_together` answered is never proposed, though
-    it may follow from others.
+    Parameters
+    ----------
+    responses : Responses or DataFrame
+        With missing answers, each pair of items is judged on the people who answered both.
+    variant : "minimized", "corrected" or "original"
+    min_together : int, default 20
+        A pair that fewer people answered is never proposed, though it may follow from others.
 
+    Returns
+    -------
+    ItemTreeAnalysis
+
+    Examples
+    --------
     >>> import pandas as pd
     >>> answers = pd.DataFrame({"add": [0, 1, 1, 1], "multiply": [0, 0, 0, 1]})
     >>> iita(answers).implications
     [('add', 'multiply')]
+
+    References
+    ----------
+    Schrepp's inductive item tree analysis is the "original" variant. The "corrected" and the
+    "minimized" corrected ones are those of Sargin and Ünlü (2009).
     """
     if variant not in VARIANTS:
         raise KstError(f"The variant is one of {quoted(VARIANTS)}, not {variant!r}.")
@@ -81,8 +150,7 @@ def iita(
     items = responses.items
     if len(items) > MAX_ITEMS:
         raise TooLargeError(
-            f"IITA takes up to {MAX_ITEMS:,} items, not {len(items):,}. "
-            "Learn the structure by the default method instead."
+            f"IITA takes up to {MAX_ITEMS:,} items, not {len(items):,}. `kst learn` takes more."
         )
     patterns = Patterns.of(responses, items)
     pairs = patterns.pairs
@@ -106,6 +174,7 @@ def iita(
     if unseen:
         warn(f"Too few people answered both items to judge {unseen:,} pair(s) of items.")
     structure = Structure.from_prerequisites(_named_pairs(items, first <= best), items)
+    structure = structure.project(items)  # without the pairs that others imply
     return ItemTreeAnalysis(
         structure, variant, best, float(error_rates[best]), unseen, diff, pairs.only_second, first
     )

@@ -10,7 +10,7 @@ from kst.bits import Bools
 from kst.building.evidence import PairEvidence
 from kst.errors import KstError, KstWarning
 from kst.models.thinning import tractable
-from kst.structures.structure import Structure
+from kst.structures.structure import Structure, needs_and_routes
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -18,11 +18,11 @@ if TYPE_CHECKING:
 Edge = tuple[int, int]  # the positions of a prerequisite and of the item that needs it
 
 _MOST_PREREQUISITES = 3
-_AMONG_KIN = 1.75  # items with a common prerequisite go together anyway, and need a stronger link
+_AMONG_SIBLINGS = 1.75  # items with a common prerequisite go together anyway, so they need more
 _PAIRS_BY_CHANCE = 2000  # with more pairs to pick from, the bar rises
 
 
-class Level(NamedTuple):
+class EvidenceLevel(NamedTuple):
     """How much evidence a change takes."""
 
     name: str
@@ -49,10 +49,10 @@ class Graph:
         position = structure.domain.positions
         edges, alternatives = set(), []
         for item, own in structure.prerequisites(as_declared=True).items():
-            clauses = [{position[name] for name in clause} for clause in own] or [set()]
-            common = set.intersection(*clauses)
-            edges |= {(needed, position[item]) for needed in common}
-            alternatives.append(tuple(tuple(sorted(clause - common)) for clause in clauses))
+            needs, routes = needs_and_routes(own)
+            edges |= {(position[needed], position[item]) for needed in needs}
+            ordered = [sorted(position[name] for name in route) for route in routes or [[]]]
+            alternatives.append(tuple(map(tuple, ordered)))
         return cls(structure.items, frozenset(edges), tuple(alternatives))
 
     def emptied(self) -> Self:
@@ -89,9 +89,11 @@ class Graph:
         return tractable(family) is family
 
 
-def propose(given: Graph, plain: PairEvidence, evidence: PairEvidence, level: Level) -> Graph:
-    """Drop the edges that `plain` speaks against, and add the best that `evidence` speaks for."""
-    kept = frozenset(edge for edge in given.edges if plain.gain[edge] >= level.drop_below)
+def propose(
+    given: Graph, unlinked: PairEvidence, evidence: PairEvidence, level: EvidenceLevel
+) -> Graph:
+    """Drop edges by the evidence from a model with no edges, `unlinked`, and add by `evidence`."""
+    kept = frozenset(edge for edge in given.edges if unlinked.gain[edge] >= level.drop_below)
     added = _additions(replace(given, edges=kept), evidence, level)
     while True:
         graph = replace(given, edges=kept | frozenset(added))
@@ -100,7 +102,7 @@ def propose(given: Graph, plain: PairEvidence, evidence: PairEvidence, level: Le
         added = added[: len(added) * 3 // 4]
 
 
-def _additions(graph: Graph, evidence: PairEvidence, level: Level) -> list[Edge]:
+def _additions(graph: Graph, evidence: PairEvidence, level: EvidenceLevel) -> list[Edge]:
     """Strongest first, leaving out those that close a cycle or that others imply."""
     z = evidence.strength / evidence.error
     surplus = max(np.count_nonzero(evidence.students) / 2 / _PAIRS_BY_CHANCE, 1)
@@ -118,8 +120,8 @@ def _additions(graph: Graph, evidence: PairEvidence, level: Level) -> list[Edge]
     for a, b in pairs.tolist():
         if reaches[a, b] or reaches[b, a]:
             continue
-        are_kin = (reaches[:, a] & reaches[:, b]).any()
-        if are_kin and evidence.strength[a, b] < _AMONG_KIN * level.least_strength:
+        are_siblings = (reaches[:, a] & reaches[:, b]).any()
+        if are_siblings and evidence.strength[a, b] < _AMONG_SIBLINGS * level.least_strength:
             continue
         if np.count_nonzero(direct[:, b] & ~reaches[:, a]) < _MOST_PREREQUISITES:
             direct[np.ix_(reaches[:, a], reaches[b])] = False
@@ -134,7 +136,7 @@ def _link(reaches: Bools, a: int, b: int) -> None:
 
 
 def changes_table(
-    before: Graph, after: Graph, plain: PairEvidence, evidence: PairEvidence
+    before: Graph, after: Graph, unlinked: PairEvidence, evidence: PairEvidence
 ) -> "pd.DataFrame":
     """See `proposed_edges`."""
     import pandas as pd
@@ -152,7 +154,7 @@ def changes_table(
             source.gain[edge],
         )
         for change, edges, source, sign in (
-            ("drop", before.edges - after.edges, plain, 1),
+            ("drop", before.edges - after.edges, unlinked, 1),
             ("add", after.edges - before.edges, evidence, -1),
         )
         for edge in sorted(edges, key=lambda edge: (sign * source.gain[edge], edge))

@@ -1,17 +1,24 @@
 """QUERY: a learning space from answers to "does whoever fails all of these fail that one?"."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from kst.bits import mask_of, members, transpose
+from kst.building.data_oracle import DataOracle
 from kst.building.entailment import Entailment
 from kst.checks import whole_number
 from kst.errors import KstError, TooLargeError, quoted, warn
+from kst.results import Grid, Part, Result
 from kst.structures.clauses import Clauses, conjunction
 from kst.structures.names import Domain
+from kst.structures.overview import Overview, braced, section
 from kst.structures.structure import Structure
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 MAX_FAILED = 2
 MAX_CANDIDATES = 100_000_000
@@ -27,17 +34,100 @@ class Reply(NamedTuple):
 
 
 @dataclass(frozen=True)
-class QueryResult:
-    """`asked[k]` counts the questions about k failed items, and `yes` those answered yes."""
+class QueryResult(Result):
+    """The learning space that QUERY found, and the answers that it rests on.
+
+    Attributes
+    ----------
+    structure : Structure
+    replies : list of Reply
+        Each has `failed`, `item` and `yes`. Given as `earlier`, they let `query` go on.
+    finished : bool
+        False if the oracle stopped before the last question.
+
+    Examples
+    --------
+    >>> query(["a", "b"], lambda failed, item: item == "b").table.values.tolist()
+    [[('a',), 'b', True]]
+    """
 
     structure: Structure
-    asked: dict[int, int]
-    yes: int
+    replies: list[Reply] = field(repr=False)
     finished: bool
 
     @property
     def questions(self) -> int:
-        return sum(self.asked.values())
+        """How many questions were answered."""
+        return len(self.replies)
+
+    @property
+    def asked(self) -> dict[int, int]:
+        """The number of questions, by how many failed items they name."""
+        return dict(Counter(len(reply.failed) for reply in self.replies))
+
+    @property
+    def yes(self) -> int:
+        """How many questions were answered yes."""
+        return sum(reply.yes for reply in self.replies)
+
+    @property
+    def table(self) -> "pd.DataFrame":
+        """`replies`, a row each."""
+        import pandas as pd
+
+        return pd.DataFrame(self.replies, columns=list(Reply._fields))
+
+    def to_dict(self) -> dict[str, Any]:
+        return Overview.of(self.structure).to_dict() | {
+            "questions": self.questions,
+            "questions_by_failed_items": {str(size): count for size, count in self.asked.items()},
+            "answered_yes": self.yes,
+            "finished": self.finished,
+        }
+
+    def parts(self) -> Iterator[Part]:
+        facts = {"Questions": self.questions, "Answered yes": self.yes, "Finished": self.finished}
+        yield Grid.of_facts(Overview.of(self.structure).facts() | facts)
+
+
+@dataclass(frozen=True)
+class Placement(QueryResult):
+    """The result of `place_item`: a `QueryResult` that also says where the item was and is.
+
+    Attributes
+    ----------
+    item : str
+    before : Structure
+
+    Examples
+    --------
+    >>> chain = Structure.from_prerequisites([("a", "b")])
+    >>> place_item(chain, "b", lambda failed, item: False).to_dict()["before"]
+    {'needs': [['a']], 'needed_by': []}
+    """
+
+    item: str
+    before: Structure
+
+    def _places(self) -> dict[str, dict[str, Any]]:
+        places = {}
+        for when, structure in (("before", self.before), ("after", self.structure)):
+            needs = structure.prerequisites()
+            users = [q for q, own in needs.items() if any(self.item in clause for clause in own)]
+            if self.item in needs:
+                places[when] = {"needs": needs[self.item], "needed_by": users}
+        return places
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"item": self.item, "before": None} | self._places() | super().to_dict()
+
+    def parts(self) -> Iterator[Part]:
+        lines = (
+            f"{when}: needs {' or '.join(map(braced, place['needs']))}; "
+            f"is needed by {braced(place['needed_by'])}"
+            for when, place in self._places().items()
+        )
+        yield from section(f"{self.item!r} placed by {self.questions:,} questions", lines)
 
 
 def query(
@@ -49,18 +139,42 @@ def query(
     """The largest learning space that agrees with an oracle's answers.
 
     Nothing is asked that the earlier answers settle, so no answers can contradict each other, and
-    the result is a learning space wherever the oracle stops. With `max_failed` None, a truthful
-    oracle's own learning space is found exactly. Easy items first make for fewer questions.
-    `earlier` has the answers of a sitting that was stopped.
+    the result is a learning space wherever the oracle stops.
 
+    Parameters
+    ----------
+    items : collection of str
+        Easy items first make for fewer questions.
+    oracle : callable
+        `oracle(failed, item)` says whether whoever has mastered none of the tuple `failed` has
+        surely not mastered `item` either. It returns None to stop. See also `DataOracle`.
+    max_failed : int or None, default 2
+        The most failed items in a question. With None, a truthful oracle's learning space is
+        found exactly.
+    earlier : iterable of Reply
+        The `replies` of a run that was stopped.
+
+    Returns
+    -------
+    QueryResult
+
+    Examples
+    --------
     >>> result = query(["add", "multiply"], lambda failed, item: item == "multiply")
     >>> result.structure.surmise_relation(), result.questions
     ([('add', 'multiply')], 1)
+
+    References
+    ----------
+    Falmagne and Doignon, *Learning Spaces* (2011), chapters 15 and 16. Yoshikawa, Hirai and
+    Makino, arXiv 1508.05465.
     """
-    domain = Domain(items)
-    return _Interview(domain, Entailment([[0]] * len(domain.items)), oracle).run(
+    items = Domain(items).items
+    domain = Domain(oracle.easiest_first(items) if isinstance(oracle, DataOracle) else items)
+    found = _Interview(domain, Entailment([[0]] * len(items)), oracle).run(
         None, max_failed, earlier
     )
+    return replace(found, structure=found.structure.project(items))
 
 
 def place_item(
@@ -69,15 +183,34 @@ def place_item(
     oracle: Oracle,
     max_failed: int | None = MAX_FAILED,
     earlier: Iterable[Reply] = (),
-) -> QueryResult:
+) -> Placement:
     """Take an item out of a learning space, or take a new one, and place it by QUERY.
 
     Only questions that involve it are asked. The projection on the other items stays as it is.
+
+    Parameters
+    ----------
+    structure : Structure
+    item : str
+    oracle, max_failed, earlier
+        As for `query`.
+
+    Returns
+    -------
+    Placement
+
+    Examples
+    --------
+    >>> chain = Structure.from_prerequisites([("a", "b")])
+    >>> place_item(chain, "c", lambda failed, item: item == "c").structure.prerequisites()["c"]
+    [['b']]
     """
     domain = Domain(list(dict.fromkeys([*structure.items, item])))
     others = [other for other in domain.items if other != item]
+    if isinstance(oracle, DataOracle) and item not in oracle.items:
+        raise KstError(f"The responses have no answers to {item!r}.")
     if not others:
-        return query([item], oracle, max_failed, earlier)
+        return Placement(Structure.from_prerequisites([], [item]), [], True, item, structure)
     rest = structure.project(others)
     if not rest.is_learning_space:
         raise KstError("The other items must form a learning space. Repair the structure first.")
@@ -85,7 +218,8 @@ def place_item(
     known = Entailment([list(map(domain.mask, needs.get(q, [[]]))) for q in domain.items])
     for state in map(domain.mask, rest.base()):
         known.add_no(list(members(domain.mask(others) ^ state)), list(members(state)))
-    return _Interview(domain, known, oracle).run(domain.position(item), max_failed, earlier)
+    found = _Interview(domain, known, oracle).run(domain.position(item), max_failed, earlier)
+    return Placement(found.structure, found.replies, found.finished, item, structure)
 
 
 def structure_oracle(structure: Structure) -> Oracle:
@@ -108,8 +242,7 @@ class _Interview:
     def __init__(self, domain: Domain, known: Entailment, oracle: Oracle) -> None:
         self._domain, self._known, self._oracle = domain, known, oracle
         self._everything = range(known.size)
-        self._asked: dict[int, int] = {}
-        self._yes = 0
+        self._replies: list[Reply] = []
 
     def run(self, new: int | None, max_failed: int | None, earlier: Iterable[Reply]) -> QueryResult:
         """Ask about all items or, if only one is new, about that one."""
@@ -120,7 +253,7 @@ class _Interview:
             if math.comb(size - 1, count) * (size if new is None else count + 1) > MAX_CANDIDATES:
                 raise TooLargeError(
                     f"{size:,} items have more than {MAX_CANDIDATES:,} questions about {count} "
-                    f"failed items, which is the limit. Set --max-failed to {count - 1}."
+                    f"failed items, which is the limit. Give `max_failed={count - 1}`."
                 )
         for reply in earlier:
             self._recall(*reply)
@@ -134,7 +267,7 @@ class _Interview:
         except _Stopped:
             finished = False
         structure = self._structure([*stages, self._known.requirements()])
-        return QueryResult(structure, self._asked, self._yes, finished)
+        return QueryResult(structure, self._replies, finished)
 
     def _structure(self, stages: list[list[Clauses]]) -> Structure:
         """That of the last stage, one for each number of failed items, that is not too tangled."""
@@ -175,9 +308,10 @@ class _Interview:
             )
 
     def _record(self, failed: Sequence[int], item: int, answer: bool) -> None:
-        self._asked[len(failed)] = self._asked.get(len(failed), 0) + 1
+        names = self._domain.items
+        asked = tuple(names[q] for q in sorted(failed))
+        self._replies.append(Reply(asked, names[item], bool(answer)))
         if answer:
-            self._yes += 1
             self._known.add_yes(failed, item)
         else:
             self._known.add_no(failed, [item])
@@ -208,16 +342,16 @@ class _Interview:
             start = [] if new is None or new == item else [new]
             if not below[item] & mask_of(start):
                 pool = [q for q in easy_first if not below[item] >> q & 1 and q not in start]
-                for failed in self._unrefuted(start, pool, count, item):
+                for failed in self._open_sets(start, pool, count, item):
                     self._settle(failed, item)
 
-    def _unrefuted(
+    def _open_sets(
         self, chosen: list[int], pool: list[int], count: int, item: int
     ) -> Iterator[list[int]]:
         """The ways to fill a set up to `count` from a pool, but for those known to get a no."""
         if len(chosen) < count - 1:
             for index, q in enumerate(pool):
-                yield from self._unrefuted([*chosen, q], pool[index + 1 :], count, item)
+                yield from self._open_sets([*chosen, q], pool[index + 1 :], count, item)
             return
         common = -1
         refuting = self._known.refuting(item)

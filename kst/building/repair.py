@@ -1,34 +1,108 @@
 """Making a learning space of a structure, with an account of what changed."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
 from kst.bits import from_matrix
 from kst.building.completion import completed
-from kst.errors import KstError, TooLargeError
-from kst.structures.diagnosis import redundancies
+from kst.building.query import Placement
+from kst.errors import TooLargeError
+from kst.plain import plain
+from kst.results import Grid, Part, Result
+from kst.structures.diagnosis import alternative_lines, redundancies
 from kst.structures.listing import Listing
 from kst.structures.names import name_list
-from kst.structures.structure import State, Structure
+from kst.structures.overview import MOST_LINES, Overview, arrows, braced, section
+from kst.structures.structure import State, Structure, require_structure
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 MAX_LISTED_STATES = 10_000
 
 
 @dataclass
-class Repair:
-    """The repaired structure, and the changes in the order in which they were made.
+class Repair(Result):
+    """A repaired structure, and the changes in the order in which they were made.
 
-    Each group of `merged` goes by its first item. `added_states` are those that closing added,
-    or None if there are more than 10,000. `added_base_sets` are those that completing added.
+    Attributes
+    ----------
+    structure, before : Structure
+    removed : list of str
+    merged : list of tuple of str
+        The groups of equivalent items. Each goes by its first item.
+    added_states : list of frozenset or None
+        Those that closing added, or None if there are more than 10,000.
+    added_base_sets : list of frozenset
+        Those that completing added.
+    dropped_edges, dropped_alternatives : list
+        The redundant prerequisites, as in `Diagnosis`.
+    placed : Placement or None
+        Set by `kst repair` when it then places an item anew.
+
+    Examples
+    --------
+    >>> repair(Structure.from_base([["a", "b"]])).changes.values.tolist()
+    [['Equivalent items merged', "{'a', 'b'} -> 'a'"]]
     """
 
     structure: Structure
+    before: Structure
     removed: list[str] = field(default_factory=list)
     merged: list[tuple[str, ...]] = field(default_factory=list)
     added_states: list[State] | None = field(default_factory=list)
     added_base_sets: list[State] = field(default_factory=list)
     dropped_edges: list[tuple[str, str]] = field(default_factory=list)
     dropped_alternatives: list[tuple[str, State]] = field(default_factory=list)
+    placed: Placement | None = None
+
+    def _described(self) -> dict[str, list[str]]:
+        def sets(states: list[State]) -> list[str]:
+            return [braced(self.before.in_order(state)) for state in states]
+
+        added = self.added_states
+        return {
+            "Items removed": list(map(repr, self.removed)),
+            "Equivalent items merged": [f"{braced(own)} -> {own[0]!r}" for own in self.merged],
+            "States added by closing": ["too many to list"] if added is None else sets(added),
+            "Base sets added by completing": sets(self.added_base_sets),
+            "Redundant edges dropped": arrows(self.dropped_edges),
+            "Redundant alternatives dropped": alternative_lines(self.dropped_alternatives),
+        }
+
+    @property
+    def changes(self) -> "pd.DataFrame":
+        """A row for each change: its `step`, and in words `what` it concerned."""
+        import pandas as pd
+
+        rows = [(step, line) for step, lines in self._described().items() for line in lines]
+        return pd.DataFrame(rows, columns=["step", "what"])
+
+    def to_dict(self) -> dict[str, Any]:
+        added, in_order = self.added_states, self.before.in_order
+        changes = {
+            "before": Overview.of(self.before),
+            "removed": self.removed,
+            "merged": self.merged,
+            "added_states": None if added is None else list(map(in_order, added)),
+            "added_base_sets": list(map(in_order, self.added_base_sets)),
+            "dropped_edges": self.dropped_edges,
+            "dropped_alternatives": self.dropped_alternatives,
+            **({"placed": self.placed} if self.placed else {}),
+        }
+        return Overview.of(self.structure).to_dict() | dict(plain(changes))
+
+    def parts(self) -> Iterator[Part]:
+        before, after = Overview.of(self.before).facts(), Overview.of(self.structure).facts()
+        yield Grid(["", *before], [["Before", *before.values()], ["After", *after.values()]])
+        described = self._described()
+        for title, lines in described.items():
+            yield from section(title, lines, MOST_LINES)
+        if self.placed:
+            yield from self.placed.parts()
+        elif not any(described.values()):
+            yield "Nothing had to change."
 
 
 def repair(
@@ -42,16 +116,38 @@ def repair(
 ) -> Repair:
     """Remove items, merge equivalent ones, close under union and complete to a learning space.
 
-    Every state stays one. Completing implies closing and, without merging, sets equivalent items
-    in some order. `prune` drops redundant prerequisites, as any other change does too.
+    No state is lost, and any change drops the redundant prerequisites.
 
+    Parameters
+    ----------
+    structure : Structure
+    remove : collection of str
+        Items to take out. What needed them now needs their prerequisites.
+    merge : bool, default True
+        Keep the first of each group of equivalent items.
+    close : bool, default True
+        Add every union of states, the empty state and the full one.
+    complete : bool, default True
+        Close, and add just enough states for a learning space. Unmerged items get some order.
+    prune : bool, default False
+        Drop redundant prerequisites even if nothing else changes.
+
+    Returns
+    -------
+    Repair
+
+    Examples
+    --------
     >>> result = repair(Structure.from_states([[], ["a"], ["b"], ["a", "b", "c"]]))
     >>> result.structure.is_learning_space, [sorted(state) for state in result.added_states]
     (True, [['a', 'b']])
+
+    References
+    ----------
+    Eppstein, Falmagne and Uzun (2009), for the completion.
     """
-    if not isinstance(structure, Structure):
-        raise KstError(f"Expected a Structure, not a {type(structure).__name__}.")
-    result = Repair(structure, removed=list(dict.fromkeys(name_list(remove))))
+    require_structure(structure)
+    result = Repair(structure, structure, removed=list(dict.fromkeys(name_list(remove))))
     if result.removed:
         result.structure = _without(structure, result.removed)
     if merge and (groups := result.structure.equivalent_items):

@@ -1,7 +1,8 @@
 """How closely answers agree with a structure, without a model and without listing states."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,11 +13,17 @@ from kst.errors import TooLargeError, warn
 from kst.fitting.pattern_passes import distances
 from kst.fitting.patterns import PairCounts, Patterns
 from kst.responses import ResponsesLike
+from kst.results import Grid, Part, Result
 from kst.statistics import ratio, wilson
-from kst.structures.structure import Structure
+from kst.structures.structure import Structure, require_structure
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 EXACT_ITEMS = 20
 _RANDOM_PATTERNS = 20_000
+_DISTANCES_SHOWN = 11
+_SUSPECTS_SHOWN = 10
 
 
 @dataclass(frozen=True)
@@ -38,14 +45,29 @@ class Suspect:
 
 
 @dataclass(frozen=True)
-class Agreement:
-    """The classical indices. They are NaN where they are undefined.
+class Agreement(Result):
+    """The classical indices of `agreement`. They are NaN where they are undefined.
 
-    `distances[d]` people would have to change d answers to agree with a state, and `di` is the
-    mean. `da` is `di` over the same mean for random answers to the same items, which is sampled
-    unless `da_is_exact`. Over all pairs of an item and a prerequisite, `concordant` people solved
-    only the prerequisite and `discordant` only the item; `vc` is the latter's share of all.
-    `is_adaptive` says that the answers decided which items a person got, which biases them all.
+    Attributes
+    ----------
+    students, answers : int
+    is_adaptive : bool
+        Whether the answers decided which items a person got, which biases every index.
+    distances : list of int
+        `distances[d]` people would have to change d answers to agree with a state.
+    di : float
+        The mean distance.
+    da : float
+        `di` over that of random answers to the same items, which is sampled unless `da_is_exact`.
+    concordant, discordant : int
+        Over all pairs of an item and a prerequisite, the people who solved only the prerequisite,
+        and those who solved only the item.
+    gamma : float
+        The difference of those two over their sum.
+    vc : float
+        `discordant` over the number of such pairs that were answered.
+    suspects : list of Suspect
+        The direct prerequisites that have counterexamples, the most contradicted first.
     """
 
     students: int
@@ -61,16 +83,73 @@ class Agreement:
     vc: float
     suspects: list[Suspect]
 
+    @property
+    def suspect_table(self) -> "pd.DataFrame":
+        """`suspects`, a row each."""
+        import pandas as pd
+
+        return pd.DataFrame(self.suspects, columns=[own.name for own in fields(Suspect)])
+
+    def parts(self, most_suspects: int = _SUSPECTS_SHOWN) -> Iterator[Part]:
+        sampled = "" if self.da_is_exact else ", sampled"
+        facts = {
+            "Students": self.students,
+            "Answers": self.answers,
+            "DI (mean distance to a state)": self.di,
+            f"DA (DI over that of random answers{sampled})": self.da,
+            "Gamma (1 is perfect)": self.gamma,
+            "VC (share of violated prerequisites)": self.vc,
+        }
+        yield Grid.of_facts(facts, "Agreement with the responses")
+        if self.is_adaptive:
+            yield "The items answered depend on the answers: compare these on the same data only."
+        counts = [(str(distance), people) for distance, people in enumerate(self.distances)]
+        if tail := sum(self.distances[_DISTANCES_SHOWN:]):
+            counts[_DISTANCES_SHOWN:] = [("more", tail)]
+        if shares := [(*row, row[1] / self.students) for row in counts]:
+            yield Grid(["Distance", "Students", "Share"], shares, "Distance to the nearest state")
+        if rows := [
+            (s.item, _either(s.needs), s.students, s.counterexamples, s.share, s.at_least)
+            for s in self.suspects[:most_suspects]
+        ]:
+            header = ["Item", "Prerequisite", "Answered", "Counterexamples", "Share", "At least"]
+            yield Grid(header, rows, "Prerequisites that the data contradict most")
+            yield "Slips and guesses alone give a share near their rates, usually below 0.25."
+
+
+def _either(alternatives: list[list[str]], most: int = 3) -> str:
+    text = " or ".join(" + ".join(names) for names in alternatives[:most])
+    return text + (f" or {len(alternatives) - most} more" if len(alternatives) > most else "")
+
 
 def agreement(structure: Structure, responses: ResponsesLike, seed: int = 0) -> Agreement:
-    """Judge a structure by first answers. Missing ones count neither for it nor against it.
+    """How closely first answers agree with a structure, without a model or a list of states.
 
+    Parameters
+    ----------
+    structure : Structure
+    responses : Responses or DataFrame
+        Missing answers count neither for the structure nor against it.
+    seed : int, default 0
+        For the random answers behind DA, where not all patterns can be listed.
+
+    Returns
+    -------
+    Agreement
+
+    Examples
+    --------
     >>> import pandas as pd
     >>> answers = pd.DataFrame({"a": [0, 1, 1, 0], "b": [0, 0, 1, 1]})
     >>> result = agreement(Structure.from_prerequisites([("a", "b")]), answers)
     >>> result.distances, result.di, result.vc
     ([3, 1], 0.25, 0.25)
+
+    References
+    ----------
+    The indices are those of `kmvalidate` in the R package kstMatrix and `kvalidate` in kst.
     """
+    require_structure(structure)
     return pattern_agreement(structure, Patterns.of(responses, structure.items), seed)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from kst.bits import Floats, Ints
 from kst.checks import whole_number
 from kst.errors import KstError
 from kst.fitting.expectation import Counts, Expectation, Tables
-from kst.fitting.shrinkage import Estimates
+from kst.fitting.shrinkage import ShrunkValues
 from kst.fitting.traits import TraitModel
 from kst.inference.lanes import WIDTH
 from kst.models.model import Model
@@ -21,7 +21,11 @@ from kst.models.rates import CARELESS, GUESS, ByItem
 from kst.models.school import school_prior
 from kst.response_reader.reader import as_responses
 from kst.responses import Responses, ResponsesLike
+from kst.results import Grid, Part, Result, labelled
 from kst.structures.structure import Structure
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _STARTS = 4
 _MOST_CLASSES = 256
@@ -39,8 +43,26 @@ _LEAST_SCHOOL_SHARE = 0.1
 
 
 @dataclass(frozen=True)
-class ClassFit:
-    """A fitted class model, and how the fit went. `iterations` is that of the longest start."""
+class ClassFit(Result):
+    """A fitted class model: the result of `kst.fit` with the default kind.
+
+    Attributes
+    ----------
+    model : Model
+    log_likelihood : float
+        At the posterior mean. It is no maximum, and so no basis for AIC or a ratio test.
+    iterations : int
+        Those of the longest start.
+    converged : bool
+    students, answers : int
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> answers = pd.DataFrame({"a": [0, 1, 1, 1], "b": [0, 0, 1, 1]})
+    >>> list(fit_classes(Structure.from_prerequisites([("a", "b")]), answers, starts=1).rates)
+    ['careless', 'guess', 'mastered']
+    """
 
     model: Model
     log_likelihood: float
@@ -49,8 +71,19 @@ class ClassFit:
     students: int
     answers: int
 
-    def summary(self) -> dict[str, Any]:
-        """The main figures, as plain data."""
+    @property
+    def rates(self) -> "pd.DataFrame":
+        """By item: `careless`, `guess` and the share who have `mastered` it, over all classes."""
+        import pandas as pd
+
+        model = self.model
+        columns = {"careless": model.careless, "guess": model.guess, "mastered": model.posterior()}
+        return pd.DataFrame(columns).rename_axis("item")
+
+    def parts(self) -> list[Part]:
+        return [Grid.of_facts(labelled(self.to_dict()))]
+
+    def to_dict(self) -> dict[str, Any]:
         return {
             "kind": "classes",
             "students": self.students,
@@ -70,7 +103,7 @@ class _Run(NamedTuple):
     g: Floats  # these three are [class, notion or item]
     careless: Floats
     guess: Floats
-    admitting: float
+    dont_know_factor: float  # on the share of failures that are "I don't know", given mastery
     iterations: int
     converged: bool
 
@@ -124,13 +157,13 @@ def fit_classes(
     has_dont_know = bool((answers.answer == UNKNOWN).any())
     form = TraitModel(centre, classes, traits, has_dont_know)
     runs = [_run(form, expectation, students, sizes, rng, max_iterations) for rng in rngs]
-    weights, g, slips, guesses, admitting, iterations, converged = zip(*runs, strict=True)
+    weights, g, slips, guesses, factors, iterations, converged = zip(*runs, strict=True)
     model = Model(
         structure,
         np.vstack(slips),
         np.vstack(guesses),
         prior=ClassPrior(np.concatenate(weights) / starts, np.vstack(g)),
-        dont_know=1 / np.mean(admitting) if has_dont_know else centre.rates.dont_know,
+        dont_know=1 / np.mean(factors) if has_dont_know else centre.rates.dont_know,
         fitted=True,
         tree=centre.family,
         **centre.outline.to_dict(),
@@ -163,7 +196,7 @@ def _run(
     max_iterations: int,
 ) -> _Run:
     """Stepwise EM: an exact E-step on a batch of students, then one step toward its M-step."""
-    estimates = Estimates(form.blocks(), rng)
+    values = ShrunkValues(form.blocks(), rng)
     # The same students make up each round, so that rounds can be compared, until there are so many
     # that a fresh sample does as well.
     batches = min(-(-len(students) // _BATCH), _LONGEST_ROUND)
@@ -174,26 +207,26 @@ def _run(
         steps = [batch for order in orders for batch in np.array_split(order, batches)]
         total, answers = 0.0, 0
         for batch in steps[: max_iterations - iterations]:
-            point = form.at(estimates.draw())
+            point = form.at(values.draw())
             counts = expectation.counts(point.tables, students[batch])
             gradient = form.gradient(point, counts)
-            estimates.climb(gradient, len(students) / len(batch), _PACE / 2**halvings)
+            values.climb(gradient, len(students) / len(batch), _PACE / 2**halvings)
             total += counts.log_likelihoods.sum()
             answers += sizes[batch].sum()
             iterations += 1
-        bound = total / answers - estimates.divergence() / sizes.sum()
+        bound = total / answers - values.divergence() / sizes.sum()
         halvings += bool(bound < best + _PROGRESS)
         best = max(best, bound)
 
     # The mean of each probability is less sure of itself than the probability at the mean.
-    points = [form.at(estimates.draw()) for _ in range(_DRAWS)]
+    points = [form.at(values.draw()) for _ in range(_DRAWS)]
     tables = [point.tables for point in points]
     return _Run(
         np.mean([own.weights for own in tables], axis=0),
         np.mean([own.g for own in tables], axis=0).T,
         1 - np.mean([own.mastered[RIGHT] for own in tables], axis=0).T,
         np.mean([own.missing[RIGHT] for own in tables], axis=0).T,
-        float(np.mean([point.admitting[1] for point in points])),
+        float(np.mean([point.dont_know_shares[1] for point in points])),
         iterations,
         halvings == _HALVINGS,
     )

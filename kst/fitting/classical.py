@@ -51,13 +51,13 @@ def fit_classical(
         tolerance,
         whole_number(max_iterations, "The number of iterations", least=1),
     )
-    estimate = procedure.run(patterns, np.random.default_rng(whole_number(seed, "The seed")))
-    if impossible := int(patterns.counts[estimate.logs < LOG_IMPOSSIBLE].sum()):
+    solution = procedure.run(patterns, np.random.default_rng(whole_number(seed, "The seed")))
+    if impossible := int(patterns.counts[solution.log_probabilities < LOG_IMPOSSIBLE].sum()):
         raise KstError(
             f"With these rates fixed at 0, no state explains the answers of {impossible:,} "
             "of the people. Fix them at a small number instead, or leave them free."
         )
-    fit = ClassicalFit(estimate)
+    fit = ClassicalFit(solution)
     if unanswered := list(compress(structure.items, ~patterns.answered)):
         warn(f"Nobody answered {quoted(unanswered)}, so their rates are not estimated.")
     for note in fit.notes:

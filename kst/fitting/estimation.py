@@ -31,7 +31,7 @@ class Procedure:
     tolerance: float
     max_iterations: int
 
-    def run(self, patterns: Patterns, rng: np.random.Generator) -> "Estimate":
+    def run(self, patterns: Patterns, rng: np.random.Generator) -> "Solution":
         estimator = Estimator(self.parameters, patterns, self.method)
         maxima = [
             maximise(estimator, self.parameters.start(source), self.tolerance, self.max_iterations)
@@ -41,18 +41,18 @@ class Procedure:
         # Of starts that tie, the first is kept: on a ridge, the others only wander along it.
         tied = [maximum for maximum in maxima if maximum.objective >= top - _SAME_HEIGHT]
         best = max(tied, key=lambda maximum: maximum.converged)
-        return Estimate(self, patterns, best, len(tied), estimator.log_probabilities(best.at))
+        return Solution(self, patterns, best, len(tied), estimator.log_probabilities(best.at))
 
 
 @dataclass(frozen=True, eq=False)
-class Estimate:
-    """`agreeing` is the number of starts that reached the maximum, and `logs` is by pattern."""
+class Solution:
+    """Where a procedure ended on some patterns of answers."""
 
     procedure: Procedure
     patterns: Patterns
     maximum: Maximum
-    agreeing: int
-    logs: Floats
+    starts_at_maximum: int
+    log_probabilities: Floats  # by pattern
 
     @property
     def parameters(self) -> Parameters:

@@ -8,7 +8,7 @@ from kst.fitting.classical import fit_classical
 from kst.fitting.classical_fit import ClassicalFit
 from kst.fitting.patterns import Patterns
 from kst.responses import ResponsesLike
-from kst.structures.structure import Structure
+from kst.structures.structure import Structure, require_structure
 
 if TYPE_CHECKING:
     from kst.fitting.classes import ClassFit
@@ -31,27 +31,54 @@ def fit(
 def fit(
     structure: Structure, responses: ResponsesLike, kind: str = "classes", **options: Any
 ) -> "ClassFit | ClassicalFit":
-    """Fit a model to people's answers. Every fit has `model`, `log_likelihood` and `summary()`.
+    """Fit a model to people's answers. Every fit has `model`, `log_likelihood` and `rates`.
 
-    "classes" is the kind to assess with, at any size; see `fit_classes` for its options.
-    "blim" is the basic local independence model, and "slm" the simple learning model
-    (Falmagne and Doignon 2011, chapter 11). Their options are:
+    Parameters
+    ----------
+    structure : Structure
+    responses : Responses or DataFrame
+        Answers may be missing.
+    kind : "classes", "blim" or "slm"
+        "classes" is the kind to assess with, at any size. "blim" is the basic local independence
+        model, and "slm" the simple learning model.
+    seed : int, default 0
+    careless, guess : float or mapping by item, optional
+        For "classes", the rates to shrink toward. For the others, rates to hold fixed.
+    max_iterations : int, optional
+    classes, starts, traits : int, optional
+        For "classes": the latent classes of each start, the starts that are averaged, and the
+        ways in which classes can differ, of which the first is ability.
+    grades, areas : mapping, optional
+        For "classes": as for `Model`, which keeps them.
+    method : "ML", "MD" or "MDML"
+        Maximum likelihood, minimum discrepancy, or both. This and the rest are for "blim"
+        and "slm".
+    equal_careless, equal_guess : bool or groups of items
+        True for one rate in all, or the groups that share one.
+    restarts : int, default 0
+        Further runs from random starts. The best is kept.
+    tolerance : float, default 1e-7
+        Stop when an EM step moves no parameter this much.
 
-    - `method`: "ML", "MD" or "MDML".
-    - `careless`, `guess`: rates to hold fixed, as one number or a mapping by item.
-    - `equal_careless`, `equal_guess`: True for one rate in all, or groups of items that share one.
-    - `restarts`: further runs from random starts, drawn with `seed`. The best is kept.
-    - `tolerance`, `max_iterations`: stop when an EM step moves no parameter by the tolerance.
+    Returns
+    -------
+    ClassFit or ClassicalFit
 
+    Examples
+    --------
     >>> import pandas as pd
     >>> answers = pd.DataFrame({"a": [0, 1, 1, 1], "b": [0, 0, 1, 1]})
     >>> structure = Structure.from_prerequisites([("a", "b")])
     >>> result = fit(structure, answers, "slm", careless=0, guess=0)
     >>> round(result.g["a"], 3), round(result.g["b"], 3)
     (0.75, 0.667)
+
+    References
+    ----------
+    Falmagne and Doignon, *Learning Spaces* (2011), chapter 11, for the BLIM and the SLM. Heller and
+    Wickelmaier (2013), for the methods.
     """
-    if not isinstance(structure, Structure):
-        raise KstError(f"A fit needs a Structure first, not a {type(structure).__name__}.")
+    require_structure(structure)
     if kind not in KINDS:
         raise KstError(f"The kind is one of {quoted(KINDS)}, not {kind!r}.")
     if kind == "classes":

@@ -198,4 +198,6 @@ def _listed(structure: Structure) -> Structure:
         )
     if isinstance(structure.family, Listing):
         return structure
-    return Structure.from_masks(structure.domain, from_matrix(structure.state_matrix()), False)
+    listed = Structure.from_masks(structure.domain, from_matrix(structure.state_matrix()), False)
+    listed.skill_map = structure.skill_map
+    return listed

@@ -7,7 +7,7 @@ import numpy as np
 
 from kst.bits import Bools, Floats
 from kst.errors import TooLargeError
-from kst.fitting.estimation import Estimate, Estimator
+from kst.fitting.estimation import Estimator, Solution
 from kst.fitting.parameters import Parameters
 from kst.fitting.pattern_passes import posterior_leaves
 from kst.inference.belief import Belief
@@ -86,15 +86,15 @@ def _telling_states(parameters: Parameters, rng: np.random.Generator) -> Bools:
     return np.concatenate([structure.state_matrix(), chosen]) if parameters.is_blim else chosen
 
 
-def standard_errors(estimate: Estimate) -> Floats:
+def standard_errors(solution: Solution) -> Floats:
     """From the observed information of an ML estimate, with the parameters at a bound held there.
 
     NaN for those, and for the parameters in whose direction the likelihood is flat.
     """
-    parameters, at = estimate.parameters, estimate.maximum.at
-    inside = np.flatnonzero(~estimate.at_bound)
+    parameters, at = solution.parameters, solution.maximum.at
+    inside = np.flatnonzero(~solution.at_bound)
     _check_size(len(inside), "Standard errors")
-    estimator, slope = Estimator(parameters, estimate.patterns), at * (1 - at)
+    estimator, slope = Estimator(parameters, solution.patterns), at * (1 - at)
 
     def gradient(position: int, nudge: float) -> Floats:
         moved = at.copy()

@@ -28,7 +28,7 @@ class Block:
     scatter: float = 0.0  # of the starting values, where equal ones would stay equal
 
 
-class Estimates:
+class ShrunkValues:
     """A normal distribution for each parameter, in units of its group's width."""
 
     def __init__(self, blocks: Mapping[str, Block], rng: np.random.Generator) -> None:
@@ -85,6 +85,6 @@ class Estimates:
         self._all += pace * self._velocity / (np.sqrt(self._power) + 1e-8)
 
     def divergence(self) -> float:
-        """From the prior: what the evidence bound charges for the estimates."""
+        """From the prior: what the evidence bound charges for the values."""
         each = (self._mean**2 + np.exp(2 * self._log_spread) - 1) / 2 - self._log_spread
         return float(each.sum() + self._stretch @ self._stretch / 2)

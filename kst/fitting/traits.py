@@ -45,7 +45,7 @@ class Point:
     loadings: Values  # [notion or item, trait], for g and each rate
     chances: Values  # [notion or item, class]: g, and each rate as a share of its bound
     # The share of failures that are "I don't know" without mastery, and the factor on it with.
-    admitting: Floats
+    dont_know_shares: Floats
 
 
 class TraitModel:
@@ -59,7 +59,7 @@ class TraitModel:
         depth = (ease - ease.mean()) / (ease.std() + 0.1)
         self._features = np.column_stack([np.ones(len(ease)), depth])
         self._inheritance = _inheritance(centre.structure.family)
-        self._bequests = self._inheritance.T.tocsr()
+        self._inheritance_transposed = self._inheritance.T.tocsr()
 
         guess, careless = (
             np.array([*rates.values()])[:, None] * (1 - 2 * _LEAST_RATE) + _LEAST_RATE
@@ -68,7 +68,7 @@ class TraitModel:
         pivot = (guess + 1 - careless) / 2
         self._stated = {"guess": guess, "careless": careless}
         self._bounds = {"guess": pivot, "careless": 1 - pivot}
-        self._admitting = np.array([0, logit(min(1 / centre.rates.dont_know.mean(), 0.99))])
+        self._dont_know_logits = np.array([0, logit(min(1 / centre.rates.dont_know.mean(), 0.99))])
         centres = {rate: logit(self._stated[rate] / self._bounds[rate]) for rate in _RATES}
         centres["g"] = np.column_stack([ease, np.full(len(ease), slope)])
         self._centres = {
@@ -90,7 +90,7 @@ class TraitModel:
             "g": Block(notions, widths(1.5, 0.3, 0.5)),
             "inherited g": Block(notions, widths(1.0, 0.3, 0.3)),
             "shared g": Block(2, widths(2.0, 1.0, 0.3), doubt=0.5),
-            "admitting": Block(1, [2.0, 1.0], doubt=0),
+            "dont know": Block(1, [2.0, 1.0], doubt=0),
         }
         for rate in _RATES:
             blocks[rate] = Block(items, widths(0.5, 0.15, 0.1))
@@ -108,23 +108,26 @@ class TraitModel:
 
         guess, careless = (self._bounds[rate] * chances[rate] for rate in _RATES)
         mastered, missing = [careless, 1 - careless], [1 - guess, guess]
-        admitting = _sigmoid(self._admitting + values["admitting"][0])
+        dont_know_shares = _sigmoid(self._dont_know_logits + values["dont know"][0])
         if self._has_dont_know:
-            for answers, share in (missing, admitting[0]), (mastered, admitting.prod()):
+            for answers, share in (
+                (missing, dont_know_shares[0]),
+                (mastered, dont_know_shares.prod()),
+            ):
                 answers.append(answers[WRONG] * share)
                 answers[WRONG] = answers[WRONG] * (1 - share)
         weights = np.exp(values["weights"][:, 0])
         tables = Tables(weights / weights.sum(), chances["g"], *map(np.array, (mastered, missing)))
-        return Point(tables, traits, loadings, chances, admitting)
+        return Point(tables, traits, loadings, chances, dont_know_shares)
 
     def gradient(self, point: Point, counts: Counts) -> Values:
         """Of the log-likelihood, which by Fisher's identity follows from the expected counts."""
-        held, lacking = counts.mastered.sum(axis=0), counts.missing.sum(axis=0)
-        imagined = _ANCHOR * (held + lacking)
+        with_mastery, without_mastery = counts.mastered.sum(axis=0), counts.missing.sum(axis=0)
+        imagined = _ANCHOR * (with_mastery + without_mastery)
         on_logits = {"g": counts.surplus[0] - counts.surplus.sum(axis=0) * point.tables.g}
         for rate, errors, chances in (
-            ("guess", counts.missing[RIGHT], lacking),
-            ("careless", held - counts.mastered[RIGHT], held),
+            ("guess", counts.missing[RIGHT], without_mastery),
+            ("careless", with_mastery - counts.mastered[RIGHT], with_mastery),
         ):
             now = self._bounds[rate] * point.chances[rate]
             excess = errors + imagined * self._stated[rate] - (chances + imagined) * now
@@ -136,24 +139,26 @@ class TraitModel:
         return gradient | {
             **{f"shared {rate}": gradient[rate].sum(axis=0) for rate in _RATES},
             "shared g": self._features.T @ gradient["g"],
-            "inherited g": self._bequests @ gradient["g"],
+            "inherited g": self._inheritance_transposed @ gradient["g"],
             "ability": on_traits[:, 1],
             "traits": on_traits[:, 2:] * _TRAIT_EVIDENCE,
             "weights": students - students.sum() * point.tables.weights,
-            "admitting": self._on_admitting(point.admitting, counts),
+            "dont know": self._dont_know_gradient(point.dont_know_shares, counts),
         }
 
-    def _on_admitting(self, admitting: Floats, counts: Counts) -> Floats:
+    def _dont_know_gradient(self, dont_know_shares: Floats, counts: Counts) -> Floats:
         if not self._has_dont_know:
             return np.zeros(2)
-        held, lacking = (
+        with_mastery, without_mastery = (
             answers[UNKNOWN].sum() - answers[WRONG].sum() * share / (1 - share)
             for answers, share in [
-                (counts.mastered, admitting.prod()),
-                (counts.missing, admitting[0]),
+                (counts.mastered, dont_know_shares.prod()),
+                (counts.missing, dont_know_shares[0]),
             ]
         )
-        pull: Floats = np.array([held + lacking, held]) * (1 - admitting)
+        pull: Floats = np.array([with_mastery + without_mastery, with_mastery]) * (
+            1 - dont_know_shares
+        )
         return pull
 
 

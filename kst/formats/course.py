@@ -13,7 +13,7 @@ from kst.errors import KstError, TooLargeError, quoted, suggestion, warn
 from kst.files import PathLike, clean, naming, read_text, write_text
 from kst.formats.images import add_images, is_data_url
 from kst.structures.names import Domain
-from kst.structures.structure import Structure
+from kst.structures.structure import Structure, needs_and_routes
 
 if TYPE_CHECKING:
     from kst.models.model import Model
@@ -153,7 +153,24 @@ class Course:
 
 
 def read_course(path: PathLike) -> Course:
-    """Read a course file."""
+    """Read a course file: topics with their prerequisites, rates and questions, in TOML.
+
+    Parameters
+    ----------
+    path : str or path
+
+    Returns
+    -------
+    Course
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> with TemporaryDirectory() as folder:
+    ...     _ = (path := Path(folder, "sums.toml")).write_text('[[topic]]\\nname = "add"')
+    ...     read_course(path).structure.items
+    ('add',)
+    """
     with naming(path):
         text = re.sub(r"\r\n?", "\n", read_text(path))
         if _DEEP_KEY.search(text):  # the parser's time and memory grow with its square
@@ -177,9 +194,7 @@ def write_course(course: Course, path: PathLike) -> None:
     needs = structure.prerequisites(as_declared=True) if structure.has_prerequisites else {}
     parts = [tomli_w.dumps(data), "" if needs else _sets_text(structure)]
     for item in structure.items:
-        clauses = needs.get(item, [[]])
-        always = [p for p in clauses[0] if all(p in clause for clause in clauses)]
-        routes = [[p for p in clause if p not in always] for clause in clauses if len(clauses) > 1]
+        always, routes = needs_and_routes(needs.get(item, []))
         topic = {"name": item, **course.about(item), **course.rates(item)}
         topic |= {key: own for key, own in (("needs", always), ("needs_one_of", routes)) if own}
         parts.append("\n" + tomli_w.dumps({"topic": topic}).replace("[topic]", "[[topic]]", 1))

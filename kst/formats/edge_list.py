@@ -13,7 +13,7 @@ from kst.formats.edge_columns import ALTERNATIVE, EdgeOptions, pair_columns, say
 from kst.formats.edge_labels import prerequisite_rows
 from kst.formats.prerequisite_cells import Alternatives, CellReader, all_of
 from kst.spelling import note_near_twins
-from kst.structures.structure import Structure
+from kst.structures.structure import Structure, needs_and_routes
 from kst.tables.table import MISSING, Table, as_number, keyword
 from kst.tables.writing import write_table
 
@@ -134,9 +134,9 @@ def _rows(structure: Structure) -> Iterator[tuple[str | None, str, int | None]]:
     bringing_up = defaultdict(list)
     needs = require_prerequisites(structure, "A list")
     for item, clauses in needs.items():
-        always = [p for p in clauses[0] if all(p in clause for clause in clauses)]
+        always, routes = needs_and_routes(clauses)
         pairs: list[tuple[str, int | None]] = [(p, None) for p in always]
-        pairs += [(p, n) for n, own in enumerate(clauses, 1) for p in own if p not in always]
+        pairs += [(p, n) for n, own in enumerate(routes, 1) for p in own]
         for needed, label in pairs:
             later = max(needed, item, key=structure.domain.position)
             bringing_up[later].append((needed, item, label))

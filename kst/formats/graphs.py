@@ -30,7 +30,23 @@ _DAMAGE = ValueError, LookupError, TypeError, AttributeError, RecursionError
 
 
 def to_networkx(structure: Structure) -> "nx.DiGraph[str]":
-    """An edge that only some alternatives have lists their numbers: `alternatives="1 3"`."""
+    """A structure's prerequisites as a graph, with edges from prerequisite to item.
+
+    Parameters
+    ----------
+    structure : Structure
+        One that prerequisites can express, as they can any learning space.
+
+    Returns
+    -------
+    networkx.DiGraph
+        An edge that only some alternatives have lists their numbers: `alternatives="1 3"`.
+
+    Examples
+    --------
+    >>> list(to_networkx(Structure.from_prerequisites([("a", "b")])).edges)
+    [('a', 'b')]
+    """
     graph: nx.DiGraph[str] = nx.DiGraph()
     graph.add_nodes_from(structure.items)
     for item, clauses in require_prerequisites(structure, "A graph").items():
@@ -42,7 +58,22 @@ def to_networkx(structure: Structure) -> "nx.DiGraph[str]":
 
 
 def from_networkx(graph: "nx.DiGraph[Any]") -> Structure:
-    """The inverse of `to_networkx`. Nodes that are not strings go by their `str`."""
+    """The inverse of `to_networkx`.
+
+    Parameters
+    ----------
+    graph : networkx.DiGraph
+        Nodes that are not strings go by their `str`.
+
+    Returns
+    -------
+    Structure
+
+    Examples
+    --------
+    >>> from_networkx(nx.DiGraph([(1, 2)])).surmise_relation()
+    [('1', '2')]
+    """
     names = {node: str(node) for node in graph}
     return Structure.from_clauses(_clauses(graph, names))
 

@@ -21,7 +21,25 @@ FORMAT = 1
 
 
 def write_model(model: "Model", path: PathLike, course: Course | None = None) -> None:
-    """Save a model exactly. With `course`, its id, title, questions and former names go along."""
+    """Save a model exactly, as JSON.
+
+    Parameters
+    ----------
+    model : Model
+    path : str or path
+    course : Course, optional
+        Its id, title, questions and former names are saved too.
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> import kst
+    >>> chain = kst.Structure.from_prerequisites([("a", "b")])
+    >>> with TemporaryDirectory() as folder:
+    ...     write_model(kst.Model(chain, guess=0.25), path := Path(folder, "model.json"))
+    ...     read_model(path).structure == chain
+    True
+    """
     data: dict[str, Any] = {"kind": KIND, "format": FORMAT}
     if course:
         topics = {q: about for q in model.structure.items if (about := course.about(q))}
@@ -33,7 +51,26 @@ def write_model(model: "Model", path: PathLike, course: Course | None = None) ->
 
 
 def read_model(path: PathLike) -> "Model":
-    """Read a model that `write_model` or `kst fit` saved."""
+    """Read a model that `write_model` or `kst fit` saved.
+
+    Parameters
+    ----------
+    path : str or path
+
+    Returns
+    -------
+    Model
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> import kst
+    >>> chain = kst.Structure.from_prerequisites([("a", "b")])
+    >>> with TemporaryDirectory() as folder:
+    ...     write_model(kst.Model(chain, 0.1, prior="uniform"), path := Path(folder, "model.json"))
+    ...     read_model(path).careless
+    {'a': 0.1, 'b': 0.1}
+    """
     return read_model_as_course(path).model()
 
 

@@ -187,7 +187,7 @@ def to_cells(structure: Structure, kind: Kind) -> Cells:
     if any(len(own) != 1 for own in space.clauses):
         raise KstError(
             "A relation cannot hold alternative prerequisites or an item that is in no state. "
-            "Write a base instead; `kst validate --show relation` prints the surmise relation."
+            "Write a base instead."
         )
     return _by_item(structure, transpose(space.necessary, space.size))[structure.notion_of]
 
@@ -207,7 +207,7 @@ def _as_space(structure: Structure, holder: str) -> ClauseFamily:
     if not structure.family.is_span:
         raise KstError(
             f"{holder} stands for all unions of its sets, the empty one too, and would add states "
-            "to this list. Write the states, or close it first with `kst repair --close`."
+            "to this list. Write the states, or close it first with `kst repair`."
         )
     return structure.family.span
 

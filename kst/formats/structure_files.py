@@ -144,11 +144,32 @@ def _from_digits(digits: kstio.Digits, kind: Kind | None, stem: str) -> Structur
 def write_structure(
     source: Structure | Course, path: PathLike, format: Format | None = None
 ) -> Format:
-    """Write a file that reads back as the same structure, and return the format used.
+    """Write a file that reads back as the same structure.
 
-    The suffix decides the type of file. Where that leaves a choice, `format` makes it, or else a
-    word in the file's name; otherwise a list of states stays one, and anything else becomes edges
-    or a base. States are never added or dropped. A warning names whatever else is lost.
+    States are never added or dropped. A warning names whatever else is lost.
+
+    Parameters
+    ----------
+    source : Structure or Course
+    path : str or path
+        Its suffix decides the type of file.
+    format : "edges", "states", "base", "relation" or "surmise-function", optional
+        What a table holds. By default a word in the file's name decides. Failing that, a list of
+        states stays one, and anything else becomes edges or a base.
+
+    Returns
+    -------
+    str
+        The format used.
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> import kst
+    >>> chain = kst.Structure.from_prerequisites([("a", "b")])
+    >>> with TemporaryDirectory() as folder:
+    ...     write_structure(chain, Path(folder, "course.csv"))
+    'edges'
     """
     if not isinstance(source, Structure | Course):
         raise KstError(f"Expected a Structure or a Course, not a {type(source).__name__}.")

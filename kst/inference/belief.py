@@ -97,10 +97,14 @@ class Belief:
 
     def log_probability(self, leaves: list[int]) -> float:
         """The log of the probability of the state whose term has these leaves."""
+        return float(np.logaddexp.reduce(self.log_probability_by_class(leaves)))
+
+    def log_probability_by_class(self, leaves: list[int]) -> Floats:
+        """The same for the state together with each class."""
         value = self._value[:, leaves]
         logs = (np.log(value[:, :, 0]) + value[:, :, 1] * np.log(2)).sum(axis=1).ravel()
-        joint = logs[: len(self._log_weights)] + self._log_weights
-        return float(np.logaddexp.reduce(joint)) - self.log_total()
+        joint: Floats = logs[: len(self._log_weights)] + self._log_weights - self.log_total()
+        return joint
 
     def probabilities(self) -> Floats:
         """Each notion's probability of being mastered."""

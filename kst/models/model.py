@@ -34,22 +34,40 @@ FORMAT = 1
 class Model:
     """A prior over the states, and answers that are independent given the state and the class.
 
-    `careless` is P(wrong | mastered) and `guess` is P(right | not mastered). `dont_know` says how
-    many times stronger than a wrong answer "I don't know" counts against mastery. Each is one
-    number, a mapping by item (other items keep the default), or an array by class and item.
-    `prior` is "school", "depth", "uniform" or, on a list of states, a mapping from state to
-    probability.
+    A rate is one number, a mapping by item (other items keep the default), or an array by latent
+    class and item. `kst.fit` makes a model from responses.
 
-    `grades` maps items to their grades, and `areas` maps each area to its items. The "school"
-    prior uses both, and an assessment checks each area that it credits. Where the prior is one of
-    the three names and no areas are given, the graph's branches stand in for them.
+    Parameters
+    ----------
+    structure : Structure
+    careless : rate, default 0.15
+        P(wrong | mastered).
+    guess : rate, default 0.02
+        P(right | not mastered).
+    prior : "school", "depth", "uniform" or mapping
+        A mapping from state to probability needs a structure that is a list of states.
+    grades : mapping, optional
+        From items to their grades, for the "school" prior.
+    areas : mapping, optional
+        From each area to its items. The "school" prior uses them, and an assessment checks each
+        area that it credits. Under a prior given by name, the default is the graph's branches.
+    dont_know : rate, default 10
+        How many times stronger than a wrong answer "I don't know" counts against mastery.
+    fitted : bool, default False
+        Whether the prior and the rates come from data.
+    tree : "auto" or "exact"
+        With "auto", where the prerequisites are too dense for a quick exact tree, the least
+        informative ones are left out of it, with a warning, and `is_exact` is False.
 
-    Where the prerequisites are too dense for a quick exact tree, the least informative ones are
-    left out of it, with a warning, and `is_exact` is False. `tree="exact"` forbids that.
-
+    Examples
+    --------
     >>> model = Model(Structure.from_prerequisites([("a", "b")]), 0.1, 0.1, prior="uniform")
     >>> round(model.posterior([("b", True)])["a"], 3)
     0.909
+
+    References
+    ----------
+    Falmagne and Doignon, *Learning Spaces* (2011), chapters 11 and 13.
     """
 
     def __init__(
@@ -95,9 +113,23 @@ class Model:
     ) -> Self:
         """The classical multiplicative rule, which is Bayes' rule under the rates that it implies.
 
-        An answer multiplies the states that agree with it by its factor. The factor for
-        "I don't know" is ten times that for a wrong answer unless it is given.
+        An answer multiplies the states that agree with it by its factor.
 
+        Parameters
+        ----------
+        structure : Structure
+        right, wrong : float or mapping by item, default 35 and 5
+        dont_know : float or mapping by item, optional
+            By default, ten times `wrong`.
+        prior
+            As for `Model`.
+
+        Returns
+        -------
+        Model
+
+        Examples
+        --------
         >>> model = Model.from_factors(Structure.from_prerequisites([("a", "b")]), 35, 5, 50)
         >>> round(model.careless["a"], 3), round(model.guess["a"], 3)
         (0.195, 0.023)
@@ -117,7 +149,23 @@ class Model:
         return cls(structure, careless, guess, prior=prior, dont_know=strength)
 
     def with_rates(self, careless: ByItem | None = None, guess: ByItem | None = None) -> Self:
-        """The same model with other rates."""
+        """The same model with other rates.
+
+        Parameters
+        ----------
+        careless, guess : rate, optional
+            As for `Model`. One that is not given stays as it is.
+
+        Returns
+        -------
+        Model
+
+        Examples
+        --------
+        >>> model = Model(Structure.from_prerequisites([("a", "b")]), 0.1, 0.1, prior="uniform")
+        >>> model.with_rates(guess=0.25).guess
+        {'a': 0.25, 'b': 0.25}
+        """
         rates = {"careless": careless, "guess": guess}
         return self.changed(**{name: own for name, own in rates.items() if own is not None})
 
@@ -170,6 +218,22 @@ class Model:
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
+        """The inverse of `to_dict`.
+
+        Parameters
+        ----------
+        data : mapping
+
+        Returns
+        -------
+        Model
+
+        Examples
+        --------
+        >>> model = Model(Structure.from_prerequisites([("a", "b")]), 0.1, 0.1, prior="uniform")
+        >>> Model.from_dict(model.to_dict()).careless
+        {'a': 0.1, 'b': 0.1}
+        """
         if data["format"] != FORMAT:
             raise KstError(f"The model has format {data['format']}. Upgrade kst-engine to read it.")
         structure, prior = Structure.from_dict(data["structure"]), prior_from_dict(data["prior"])
@@ -195,6 +259,7 @@ class Model:
         return self.by_name(self.rates.mean_guess)
 
     def by_name(self, values: Floats) -> dict[str, float]:
+        """An array in the order of the items, as a dict by item."""
         return dict(zip(self.structure.items, values.tolist(), strict=True))
 
     @cached_property
@@ -227,7 +292,26 @@ class Model:
     @overload
     def posterior(self, answers: Answers = ()) -> dict[str, float]: ...
     def posterior(self, answers: Any = ()) -> Any:
-        """P(mastered) by item, given (item, answer) pairs or, person by person, responses."""
+        """Each item's probability of being mastered, by Bayes' rule.
+
+        The items above one half need not form a state. `best_state` gives one.
+
+        Parameters
+        ----------
+        answers : pairs, mapping, Responses or DataFrame
+            One person's (item, answer) pairs or mapping, or many people's responses.
+
+        Returns
+        -------
+        dict or DataFrame
+            By item, or by person and item.
+
+        Examples
+        --------
+        >>> model = Model(Structure.from_prerequisites([("a", "b")]), 0.1, 0.1, prior="uniform")
+        >>> round(model.posterior({"a": False})["b"], 3)
+        0.091
+        """
         return self._for_each_person(answers, Posterior.mastery)
 
     @overload
@@ -235,19 +319,62 @@ class Model:
     @overload
     def predict(self, answers: Answers = ()) -> dict[str, float]: ...
     def predict(self, answers: Any = ()) -> Any:
-        """P(a right answer) by item, given answers as for `posterior`."""
+        """Each item's probability of a right answer.
+
+        Parameters
+        ----------
+        answers : pairs, mapping, Responses or DataFrame
+            One person's (item, answer) pairs or mapping, or many people's responses.
+
+        Returns
+        -------
+        dict or DataFrame
+            By item, or by person and item.
+
+        Examples
+        --------
+        >>> model = Model(Structure.from_prerequisites([("a", "b")]), 0.1, 0.1, prior="uniform")
+        >>> round(model.predict({"a": False})["b"], 3)
+        0.173
+        """
         items = np.arange(len(self.structure.items))
         return self._for_each_person(answers, lambda posterior: posterior.success(items))
 
-    def _for_each_person(self, answers: Any, result: Callable[[Posterior], Floats]) -> Any:
+    @overload
+    def best_state(self, answers: ResponsesLike) -> "pd.DataFrame": ...
+    @overload
+    def best_state(self, answers: Answers = ()) -> State: ...
+    def best_state(self, answers: Any = ()) -> Any:
+        """The state that is expected to misclassify the fewest items. It is always a real state.
+
+        Parameters
+        ----------
+        answers : pairs, mapping, Responses or DataFrame
+            One person's (item, answer) pairs or mapping, or many people's responses.
+
+        Returns
+        -------
+        frozenset or DataFrame
+            The mastered items, or True and False by person and item.
+
+        Examples
+        --------
+        >>> model = Model(Structure.from_prerequisites([("a", "b")]), 0.1, 0.1, prior="uniform")
+        >>> sorted(model.best_state({"b": True}))
+        ['a', 'b']
+        """
+        notion_of = self.structure.notion_of
+        found = self._for_each_person(answers, lambda own: own.best_notions()[notion_of])
+        return found.astype(bool) if _is_many(answers) else State(q for q in found if found[q])
+
+    def _for_each_person(self, answers: Any, result: Callable[[Posterior], Any]) -> Any:
         if not _is_many(answers):
             return self.by_name(result(self.given(answers)))
         import pandas as pd
 
         responses = as_responses(answers)
         rows = [result(posterior) for posterior in self._given_each(responses)]
-        is_indexed = responses is not answers and responses.reading is None  # a plain wide frame
-        index = answers.index if is_indexed else list(responses.people)
+        index = index_of_people(answers, responses)
         return pd.DataFrame(rows, index, list(self.structure.items), dtype=float)
 
     def _given_each(self, many: ResponsesLike) -> Iterable[Posterior]:
@@ -255,21 +382,76 @@ class Model:
         return (self.given(responses.pairs(person)) for person in range(len(responses)))
 
     def log_likelihood(self, answers: "Answers | ResponsesLike") -> float:
-        """The log of the probability of one person's answers, or of many people's."""
+        """The log of the probability of some answers.
+
+        Parameters
+        ----------
+        answers : pairs, mapping, Responses or DataFrame
+            One person's (item, answer) pairs or mapping, or many people's responses.
+
+        Returns
+        -------
+        float
+
+        Examples
+        --------
+        >>> model = Model(Structure.from_prerequisites([("a", "b")]), 0.1, 0.1, prior="uniform")
+        >>> round(model.log_likelihood({"b": True}), 3)
+        -1.003
+        """
         given: Any = answers
         people = self._given_each(given) if _is_many(given) else [self.given(given)]
         return sum(posterior.belief.log_total() for posterior in people)
 
     def state_probability(self, state: Iterable[str], answers: Answers = ()) -> float:
-        """The probability of exactly this state: its prior, or its posterior after some answers."""
+        """The probability of exactly one state: its prior, or its posterior after some answers.
+
+        Parameters
+        ----------
+        state : collection of str
+        answers : pairs or mapping, optional
+            Those of one person.
+
+        Returns
+        -------
+        float
+
+        Examples
+        --------
+        >>> model = Model(Structure.from_prerequisites([("a", "b")]), 0.1, 0.1, prior="uniform")
+        >>> round(model.state_probability({"a"}), 3)
+        0.333
+        """
         family, notions = self.family, self.structure.state_mask(state)
         belief = self.given(answers).belief
         return float(np.exp(belief.log_probability(self.prior.leaves(family, notions))))
 
     def sample(self, count: int, seed: int | None = None) -> list[State]:
-        """States drawn from the prior."""
+        """States drawn from the prior.
+
+        Parameters
+        ----------
+        count : int
+        seed : int, optional
+
+        Returns
+        -------
+        list of frozenset
+
+        Examples
+        --------
+        >>> model = Model(Structure.from_prerequisites([("a", "b")]), 0.1, 0.1, prior="uniform")
+        >>> all(state in model.structure for state in model.sample(5, seed=0))
+        True
+        """
         rng = np.random.default_rng(None if seed is None else whole_number(seed, "The seed"))
         return self.structure.named_rows(self.draw(whole_number(count, "The count"), rng))
+
+
+def index_of_people(given: Any, responses: Responses) -> Any:
+    """For a table by person: the index of a plain wide frame, or else the people's ids."""
+    is_indexed = responses is not given and responses.reading is None
+    return given.index if is_indexed else list(responses.people)
 
 
 def _is_many(answers: object) -> bool:

@@ -2,27 +2,41 @@
 
 import copy
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING, Self
+from typing import Protocol, Self
 
 import numpy as np
 
 from kst.answers import Answer, answer_code
 from kst.bits import Bools, Floats, Ints
 from kst.compiled import compiled
+from kst.inference.belief import Belief
 from kst.inference.lanes import load, spread, total
+from kst.models.priors import Prior
+from kst.models.rates import Rates
 from kst.models.thinning import into_state
-
-if TYPE_CHECKING:
-    from kst.models.model import Model
+from kst.structures.structure import Structure
 
 _HALF = 0.5 + 1e-12  # an item at one half is not mastered, whichever way it was rounded
 _LOOK_AHEAD_WORK = 4_000_000  # a millisecond or two
 
 
-class Estimate(ABC):
+class Assumptions(Protocol):
+    """What a posterior takes from a `Model`."""
+
+    structure: Structure
+    prior: Prior
+    rates: Rates
+    is_exact: bool
+    fitted: bool
+
+    @property
+    def prior_belief(self) -> Belief: ...
+
+
+class BasePosterior(ABC):
     """Items go by their position here, and results are arrays in the order of the items."""
 
-    def __init__(self, model: "Model") -> None:
+    def __init__(self, model: Assumptions) -> None:
         self.model = model
         self._rates = model.rates
         self._notion_of = model.structure.notion_of
@@ -77,10 +91,10 @@ class Estimate(ABC):
         return self.best_notions(np.where(notions, -2.0 * len(self._notion_of), 0))
 
 
-class Posterior(Estimate):
+class Posterior(BasePosterior):
     """The posterior on the tree of projections."""
 
-    def __init__(self, model: "Model") -> None:
+    def __init__(self, model: Assumptions) -> None:
         super().__init__(model)
         self.belief = model.prior_belief.copy()
         self._answering = self._notion_of, model.rates.floor, model.rates.slope

@@ -4,18 +4,13 @@ See Cosyn, Doble, Falmagne, Lenoble, Thiéry and Uzun, "Assessing Mathematical K
 Learning Space" (2013). How an answer reaches the other parts is our reading of it.
 """
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from scipy.sparse import csr_array
 
 from kst.answers import Answer, answer_code
 from kst.bits import Bools, Floats, Ints
 from kst.compiled import compiled
-from kst.models.posterior import Estimate
-
-if TYPE_CHECKING:
-    from kst.models.model import Model
+from kst.models.posterior import Assumptions, BasePosterior
 
 PART_SIZE = 20
 COUNTED_STATES = 100_000
@@ -59,10 +54,10 @@ def _listable_parts(states: Bools) -> tuple[list[Ints], list[Ints]]:
     return members, traces
 
 
-class PartsEstimate(Estimate):
-    def __init__(self, model: "Model") -> None:
+class PartsPosterior(BasePosterior):
+    def __init__(self, model: Assumptions, parts: Parts) -> None:
         super().__init__(model)
-        self._parts = parts = model.parts
+        self._parts = parts
         self._weights = parts.prior.copy()
         self._probabilities = self._reweighed(0, 1.0)
 

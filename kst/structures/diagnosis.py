@@ -1,20 +1,38 @@
 """What a structure is and what it lacks, with a witness in item names for every failure."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
 from kst.bits import from_matrix, mask_of, members, union
-from kst.errors import KstError, TooLargeError, quoted
+from kst.errors import TooLargeError, quoted
+from kst.results import Grid, Part, Result
 from kst.structures import axioms
 from kst.structures.clause_family import ClauseFamily
 from kst.structures.clauses import closure
 from kst.structures.family import Family
 from kst.structures.listing import Listing
-from kst.structures.structure import State, Structure
+from kst.structures.overview import MOST_LINES, arrows, braced, count_for_json, count_text, section
+from kst.structures.structure import State, Structure, require_structure
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_AXIOMS = {
+    "empty_state": "Has the empty state",
+    "full_state": "Has the full state",
+    "union_closed": "Closed under union",
+    "well_graded": "Well-graded",
+    "well_graded_on_notions": "Well-graded with equivalent items merged",
+    "learning_smoothness": "Learning smoothness (L1)",
+    "learning_consistency": "Learning consistency (L2)",
+    "downgradable": "Downgradable",
+    "intersection_closed": "Closed under intersection (optional)",
+}
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Check:
     """Whether a property holds. If not, `reason` says why, and `witness` has the sets it names."""
 
     holds: bool = True
@@ -26,11 +44,32 @@ class Verdict:
 
 
 @dataclass(frozen=True)
-class Diagnosis:
-    """The result of `diagnose`.
+class Diagnosis(Result):
+    """What a structure is and what it lacks: the result of `diagnose`.
 
-    `states` is None where counting is out of reach. `base_size` is None for a list that is no
-    space, and where alternatives multiply into a very large base.
+    Attributes
+    ----------
+    items, notions : int
+        A notion is a group of items that are in the same states.
+    states : int or None
+        None where counting them is out of reach.
+    knowledge_space, learning_space, learning_space_of_notions : bool
+        The last one counts equivalent items as one.
+    checks : dict of Check
+        By axiom: whether it `holds`, and otherwise a `reason` and the sets that are its `witness`.
+    equivalent_items, unreachable_items : list
+        The notions of several items, and the items in no state.
+    redundant_edges, redundant_alternatives : list
+        The declared (prerequisite, item) pairs and (item, alternative) pairs that others imply.
+    forward_graded, backward_graded : list of str
+        The items that can be added to, or taken from, every state.
+    base_size : int or None
+        None for a list that is no space, and where alternatives multiply into a very large base.
+
+    Examples
+    --------
+    >>> diagnose(Structure.from_base([["a", "b"]])).axioms.loc["well_graded", "reason"]
+    "No step leads from {} toward {'a', 'b'}, which differs in 'a', 'b'."
     """
 
     items: int
@@ -39,7 +78,7 @@ class Diagnosis:
     knowledge_space: bool
     learning_space: bool
     learning_space_of_notions: bool
-    checks: dict[str, Verdict]
+    checks: dict[str, Check]
     equivalent_items: list[tuple[str, ...]]
     unreachable_items: list[str]
     redundant_edges: list[tuple[str, str]]
@@ -49,18 +88,85 @@ class Diagnosis:
     base_size: int | None
     notes: list[str] = field(default_factory=list)
 
+    @property
+    def axioms(self) -> "pd.DataFrame":
+        """`checks` as a table, with the columns `holds`, `reason` and `witness`."""
+        import pandas as pd
+
+        index = pd.Index(list(self.checks), name="axiom")
+        return pd.DataFrame(list(self.checks.values()), index)
+
+    def to_dict(self) -> dict[str, Any]:
+        holds = {name: check.holds for name, check in self.checks.items()}
+        return super().to_dict() | {"states": count_for_json(self.states)} | holds
+
+    def parts(self) -> Iterator[Part]:
+        facts = {
+            "Items": self.items,
+            "Notions": self.notions if self.notions != self.items else None,
+            "States": count_text(self.states),
+            "Base sets": self.base_size,
+            "Knowledge space": self.knowledge_space,
+            "Learning space": self.learning_space,
+        }
+        checks = {text: self.checks[name] for name, text in _AXIOMS.items()}
+        if self.equivalent_items:
+            facts["With equivalent items merged"] = self.learning_space_of_notions
+        else:
+            del checks[_AXIOMS["well_graded_on_notions"]]
+        yield Grid.of_facts({name: value for name, value in facts.items() if value is not None})
+        yield Grid.of_facts({text: check.holds for text, check in checks.items()})
+        failed = (f"{text}: {check.reason}" for text, check in checks.items() if not check)
+        yield from section("Why not", failed)
+        findings: dict[str, Iterable[str]] = {
+            "Equivalent items, which are in the same states": map(braced, self.equivalent_items),
+            "Items in no state": map(repr, self.unreachable_items),
+            "Redundant edges, which other prerequisites imply": arrows(self.redundant_edges),
+            "Redundant alternatives, which imply another one": alternative_lines(
+                self.redundant_alternatives
+            ),
+        }
+        for title, lines in findings.items():
+            yield from section(title, lines, MOST_LINES)
+        graded = {
+            "Forward-graded (can be added to any state)": self.forward_graded,
+            "Backward-graded (can be taken from any state)": self.backward_graded,
+        }
+        yield Grid.of_facts({text: quoted(items, 5) or "none" for text, items in graded.items()})
+        if self.states is None:
+            yield self.notes[-1]  # the others were warnings when the structure was made
+        if not self.learning_space:
+            yield "`kst repair` makes a learning space of it."
+
+
+def alternative_lines(alternatives: list[tuple[str, State]]) -> list[str]:
+    return [f"{braced(sorted(clause))} -> {item!r}" for item, clause in alternatives]
+
 
 def diagnose(structure: Structure) -> Diagnosis:
-    """Test the axioms of Falmagne and Doignon, *Learning Spaces* (2011), chapters 2 and 3.
+    """Test the axioms of knowledge spaces and learning spaces, with a witness for each failure.
 
-    A structure made from prerequisites or a base is judged without listing its states.
+    A structure made from prerequisites or a base is checked without listing its states.
 
+    Parameters
+    ----------
+    structure : Structure
+
+    Returns
+    -------
+    Diagnosis
+
+    Examples
+    --------
     >>> result = diagnose(Structure.from_states([[], ["a"], ["b"], ["a", "b", "c"]]))
     >>> result.learning_space, result.checks["union_closed"].reason
     (False, "{'a'} and {'b'} are states, but their union is not.")
+
+    References
+    ----------
+    Falmagne and Doignon, *Learning Spaces* (2011), chapters 2 and 3.
     """
-    if not isinstance(structure, Structure):
-        raise KstError(f"Expected a Structure, not a {type(structure).__name__}.")
+    require_structure(structure)
     notes = list(structure.notes)
     states = base_size = None
     try:
@@ -69,7 +175,7 @@ def diagnose(structure: Structure) -> Diagnosis:
         notes.append(f"The number of states is out of reach. {error}")
     if structure.family.is_span and structure.family.span.has_small_base():
         base_size = len(structure.family.span.base)
-    judge = _Judge(structure)
+    checker = _Checker(structure)
     return Diagnosis(
         len(structure.items),
         len(structure.notions),
@@ -77,18 +183,18 @@ def diagnose(structure: Structure) -> Diagnosis:
         structure.is_knowledge_space,
         structure.is_learning_space,
         structure.is_learning_space_of_notions,
-        judge.checks(),
+        checker.checks(),
         structure.equivalent_items,
         [item for item in structure.items if item in structure.unreachable_items],
         *redundancies(structure),
-        *judge.graded(),
+        *checker.graded(),
         base_size,
         notes,
     )
 
 
-class _Judge:
-    """A space is judged by its rules, on notions. Any other list is judged item by item."""
+class _Checker:
+    """A space is checked by its clauses, on notions. Any other list is checked item by item."""
 
     def __init__(self, structure: Structure) -> None:
         self._structure = structure
@@ -109,17 +215,17 @@ class _Judge:
         structure = self._structure
         return [structure.domain.mask(structure.named(s)) for s in states] if states else None
 
-    def _unless(self, found: Iterable[int] | None, reason: str) -> Verdict:
+    def _unless(self, found: Iterable[int] | None, reason: str) -> Check:
         """`reason` has a {} for each set, and may name `gap`: where the first two differ."""
         if found is None:
-            return Verdict()
+            return Check()
         first, *rest = sets = list(found)
         gap = quoted(self._items(first ^ rest[0])) if rest else ""
         named = [self._items(own) for own in sets]
         text = reason.format(*(f"{{{quoted(own, 6)}}}" for own in named), gap=gap)
-        return Verdict(False, text, tuple(map(frozenset, named)))
+        return Check(False, text, tuple(map(frozenset, named)))
 
-    def checks(self) -> dict[str, Verdict]:
+    def checks(self) -> dict[str, Check]:
         family, unless = self._family, self._unless
         merged: Iterable[int] | None
         if isinstance(family, ClauseFamily):

@@ -15,6 +15,7 @@ from kst.structures.clauses import Clauses, merge_equivalent, reachable_only
 from kst.structures.family import Family
 from kst.structures.listing import Listing, merge_columns
 from kst.structures.names import Domain, name_list
+from kst.structures.skill_map import SkillMap
 from kst.structures.unions import most_listed
 
 State = frozenset[str]
@@ -23,12 +24,27 @@ State = frozenset[str]
 class Structure:
     """A set of items and the family of its subsets that are possible knowledge states.
 
-    Items that are in exactly the same states form a *notion* and always move together.
-    See Falmagne and Doignon, *Learning Spaces* (2011), for the terms used here.
+    Make one with a `from_` method, `kst.read_structure` or `kst.from_skills`. `state in structure`
+    tests a set of items, and two structures are equal if they have the same items and states.
+    States come out as frozensets.
 
+    Attributes
+    ----------
+    items : tuple of str
+    notions : tuple of tuple of str
+        The groups of items that are in exactly the same states, and so always move together.
+    notes : tuple of str
+        What was dropped or reinterpreted when it was made.
+
+    Examples
+    --------
     >>> s = Structure.from_prerequisites([("add", "multiply")], items=["add", "multiply", "shapes"])
     >>> s.count_states(), {"multiply"} in s, sorted(s.outer_fringe({"add"}))
     (6, False, ['multiply', 'shapes'])
+
+    References
+    ----------
+    Falmagne and Doignon, *Learning Spaces* (2011), whose terms are used here.
     """
 
     def __init__(self, domain: Domain, groups: Sequence[Sequence[int]], family: Family) -> None:
@@ -42,14 +58,31 @@ class Structure:
             self.notion_of[list(group)] = notion
         self.notes: tuple[str, ...] = ()
         self.declared: Clauses = []  # by item, where it was made from prerequisites
+        self.skill_map: SkillMap | None = None
 
     @classmethod
     def from_prerequisites(
         cls, pairs: Iterable[Sequence[str]], items: Iterable[str] | None = None
     ) -> Self:
-        """The sets that hold all prerequisites of their items, from (prerequisite, item) pairs.
+        """The structure whose states are the sets that hold all prerequisites of their items.
 
-        `items` is the whole domain; without it, that is the items in the pairs.
+        Items on a cycle become equivalent, with a warning.
+
+        Parameters
+        ----------
+        pairs : iterable of (prerequisite, item)
+        items : collection of str, optional
+            The whole domain, in order. By default, the items in the pairs.
+
+        Returns
+        -------
+        Structure
+
+        Examples
+        --------
+        >>> chain = Structure.from_prerequisites([("a", "b")])
+        >>> [sorted(state) for state in chain.states()]
+        [[], ['a'], ['a', 'b']]
         """
         edges = [name_list(pair) for pair in (sorted(pairs) if isinstance(pairs, Set) else pairs)]
         if odd := [edge for edge in edges if len(edge) != 2]:
@@ -66,6 +99,17 @@ class Structure:
     def from_clauses(cls, clauses: Mapping[str, Iterable[Iterable[str]]]) -> Self:
         """The sets that can be learned a notion at a time, given each item's alternatives.
 
+        Parameters
+        ----------
+        clauses : mapping
+            From each item to its alternative sets of prerequisites. One whole set is enough.
+
+        Returns
+        -------
+        Structure
+
+        Examples
+        --------
         >>> s = Structure.from_clauses({"a": [[]], "b": [[]], "c": [["a"], ["b"]]})
         >>> {"b", "c"} in s, {"c"} in s
         (True, False)
@@ -98,14 +142,46 @@ class Structure:
 
     @classmethod
     def from_base(cls, base: Iterable[Iterable[str]], items: Iterable[str] | None = None) -> Self:
-        """All unions of the given sets, the empty set included."""
+        """The structure of all unions of some sets, the empty set included.
+
+        Parameters
+        ----------
+        base : iterable of collections of str
+        items : collection of str, optional
+            The whole domain, in order. By default, the items in the sets, sorted.
+
+        Returns
+        -------
+        Structure
+
+        Examples
+        --------
+        >>> Structure.from_base([["a"], ["b"], ["a", "c"]]).count_states()
+        6
+        """
         return cls.from_masks(*_as_masks(base, items), as_base=True)
 
     @classmethod
     def from_states(
         cls, states: Iterable[Iterable[str]], items: Iterable[str] | None = None
     ) -> Self:
-        """Exactly the given states: nothing is added, not even the empty one."""
+        """Exactly the given states: nothing is added, not even the empty one.
+
+        Parameters
+        ----------
+        states : iterable of collections of str
+        items : collection of str, optional
+            The whole domain, in order. By default, the items in the sets, sorted.
+
+        Returns
+        -------
+        Structure
+
+        Examples
+        --------
+        >>> Structure.from_states([[], ["a"], ["b"]]).is_knowledge_space
+        False
+        """
         return cls.from_masks(*_as_masks(states, items), as_base=False)
 
     @classmethod
@@ -117,7 +193,18 @@ class Structure:
         return cls(domain, groups, (span_of if as_base else Listing)(merged, len(groups)))
 
     def to_dict(self) -> dict[str, Any]:
-        """Plain data for JSON, which `from_dict` reads back."""
+        """Plain data for JSON, which `from_dict` reads back.
+
+        Returns
+        -------
+        dict
+            `items`, and either `needs` or, for a list of states, `states` as rows of 0 and 1.
+
+        Examples
+        --------
+        >>> Structure.from_states([[], ["a"], ["a", "b"]]).to_dict()
+        {'items': ['a', 'b'], 'states': ['00', '10', '11']}
+        """
         if isinstance(self.family, Listing):
             rows = to_matrix(self.family.states, self.family.size)[:, self.notion_of]
             digits = rows.astype(np.uint8, order="C") + np.uint8(ord("0"))
@@ -127,7 +214,22 @@ class Structure:
     def prerequisites(self, as_declared: bool = False) -> dict[str, list[list[str]]]:
         """Each item's alternative sets of direct prerequisites, in the closure under union.
 
-        Equivalent items need each other. `as_declared` keeps the redundant ones that were given.
+        Equivalent items need each other.
+
+        Parameters
+        ----------
+        as_declared : bool, default False
+            Keep the redundant prerequisites that the structure was made from.
+
+        Returns
+        -------
+        dict
+            As `from_clauses` takes it.
+
+        Examples
+        --------
+        >>> Structure.from_base([["a"], ["a", "b"]]).prerequisites()
+        {'a': [[]], 'b': [['a']]}
         """
         if as_declared and self.declared:
             return {
@@ -143,6 +245,21 @@ class Structure:
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
+        """The inverse of `to_dict`.
+
+        Parameters
+        ----------
+        data : mapping
+
+        Returns
+        -------
+        Structure
+
+        Examples
+        --------
+        >>> Structure.from_dict({"items": ["a", "b"], "states": ["00", "11"]}).notions
+        (('a', 'b'),)
+        """
         domain = Domain(data["items"])
         if "states" in data:
             if any(len(row) != len(domain.items) or row.strip("01") for row in data["states"]):
@@ -193,12 +310,57 @@ class Structure:
             raise KstError(f"{{{quoted(names)}}} is not a state of this structure.")
         return notions
 
+    def state_with(self, items: Iterable[str]) -> State:
+        """The state made of some items and all that they need.
+
+        Parameters
+        ----------
+        items : collection of str
+
+        Returns
+        -------
+        frozenset
+
+        Raises
+        ------
+        KstError
+            If an item has alternative prerequisites, and none of them is among the items.
+
+        Examples
+        --------
+        >>> chain = Structure.from_prerequisites([("a", "b")])
+        >>> sorted(chain.state_with(["b"]))
+        ['a', 'b']
+        """
+        notions = members(self._notions_of(name_list(items)))
+        state = self.named(union(self.family.necessary[q] for q in notions))
+        if state not in self:
+            raise KstError(
+                f"{{{quoted(self.in_order(state))}}} is not a state of this structure. Where an "
+                "item has alternative prerequisites, name those of one alternative too."
+            )
+        return state
+
     def named(self, notions: int) -> State:
         """The items of some notions."""
         return frozenset(item for notion in members(notions) for item in self.notions[notion])
 
     def in_order(self, items: Iterable[str]) -> list[str]:
-        """Some items, in the order of `self.items`."""
+        """Some items, in the order of `self.items`.
+
+        Parameters
+        ----------
+        items : iterable of str
+
+        Returns
+        -------
+        list of str
+
+        Examples
+        --------
+        >>> Structure.from_prerequisites([("z", "a")]).in_order({"a", "z"})
+        ['z', 'a']
+        """
         return sorted(items, key=self.domain.position)
 
     def named_rows(self, rows: Bools) -> list[State]:
@@ -206,11 +368,42 @@ class Structure:
         return [frozenset(compress(self.items, row.tolist())) for row in rows[:, self.notion_of]]
 
     def count_states(self) -> int:
-        """The exact number of states, found without listing them."""
+        """The exact number of states, found without listing them.
+
+        Returns
+        -------
+        int
+
+        Raises
+        ------
+        TooLargeError
+            If the prerequisites are too dense to count.
+
+        Examples
+        --------
+        >>> Structure.from_prerequisites([], map(str, range(70))).count_states() == 2**70
+        True
+        """
         return self.family.count()
 
     def state_matrix(self) -> Bools:
-        """[state, item], the smallest states first. Past 5,000,000 states it is refused."""
+        """Every state as a row of booleans, the smallest first. Past 5,000,000 it is refused.
+
+        Returns
+        -------
+        numpy.ndarray
+            Its columns are in the order of `items`.
+
+        Examples
+        --------
+        >>> chain = Structure.from_prerequisites([("a", "b")])
+        >>> chain.state_matrix().astype(int).tolist()
+        [[0, 0], [1, 0], [1, 1]]
+
+        References
+        ----------
+        Dowling (1993), for making each union of a base exactly once.
+        """
         rows = self.family.matrix(most_listed(len(self.items)))
         if len(self.notions) == len(self.items):
             return rows
@@ -218,24 +411,82 @@ class Structure:
         return rows[np.argsort(rows.sum(axis=1), kind="stable")]
 
     def states(self) -> Iterator[State]:
-        """Every state, in the order and within the limit of `state_matrix`."""
+        """Every state, in the order and within the limit of `state_matrix`.
+
+        Returns
+        -------
+        iterator of frozenset
+
+        Examples
+        --------
+        >>> list(Structure.from_base([["a"]]).states())
+        [frozenset(), frozenset({'a'})]
+        """
         return (frozenset(compress(self.items, row.tolist())) for row in self.state_matrix())
 
     def base(self) -> list[State]:
-        """The states that are no union of others. Their unions are the closure under union."""
+        """The states that are no union of others. Their unions are the closure under union.
+
+        Returns
+        -------
+        list of frozenset
+
+        Examples
+        --------
+        >>> either = Structure.from_clauses({"a": [], "b": [], "c": [["a"], ["b"]]})
+        >>> [sorted(state) for state in either.base()]
+        [['a'], ['b'], ['a', 'c'], ['b', 'c']]
+        """
         return [self.named(state) for state in self.family.span.base]
 
     def atoms(self, item: str) -> list[State]:
-        """The minimal states that hold an item."""
+        """The minimal states that hold an item.
+
+        Parameters
+        ----------
+        item : str
+
+        Returns
+        -------
+        list of frozenset
+
+        Examples
+        --------
+        >>> either = Structure.from_clauses({"a": [], "b": [], "c": [["a"], ["b"]]})
+        >>> [sorted(atom) for atom in either.atoms("c")]
+        [['a', 'c'], ['b', 'c']]
+        """
         notion = int(self.notion_of[self.domain.position(item)])
         return [self.named(atom) for atom in self.family.span.atoms(notion)]
 
     def surmise_function(self) -> dict[str, list[State]]:
-        """Each item's atoms: the alternative backgrounds from which it can be mastered."""
+        """Each item's atoms: the alternative backgrounds from which it can be mastered.
+
+        Returns
+        -------
+        dict
+            From each item to a list of frozensets.
+
+        Examples
+        --------
+        >>> chain = Structure.from_prerequisites([("a", "b")])
+        >>> chain.surmise_function()["b"] == [{"a", "b"}]
+        True
+        """
         return {item: self.atoms(item) for item in self.items}
 
     def surmise_relation(self) -> list[tuple[str, str]]:
-        """The pairs (p, q) of different items such that every state with q holds p."""
+        """The pairs (p, q) of different items such that every state with q holds p.
+
+        Returns
+        -------
+        list of (str, str)
+
+        Examples
+        --------
+        >>> Structure.from_prerequisites([("a", "b"), ("b", "c")]).surmise_relation()
+        [('a', 'b'), ('a', 'c'), ('b', 'c')]
+        """
         family = self.family
         needs = [
             self.named(necessary if family.covered >> q & 1 else family.everything)
@@ -248,33 +499,139 @@ class Structure:
         ]
 
     def neighbourhood(self, state: Iterable[str], distance: int = 1) -> list[State]:
-        """The other states that differ from this one in at most `distance` items."""
+        """The other states that differ from one in at most `distance` items.
+
+        Parameters
+        ----------
+        state : collection of str
+            A state. Any other set is refused.
+        distance : int, default 1
+
+        Returns
+        -------
+        list of frozenset
+
+        Examples
+        --------
+        >>> chain = Structure.from_prerequisites([("a", "b")])
+        >>> [sorted(near) for near in chain.neighbourhood({"a"})]
+        [[], ['a', 'b']]
+        """
         sizes, mask = [len(notion) for notion in self.notions], self.state_mask(state)
         near = paths.neighbourhood(self.family, sizes, mask, whole_number(distance, "distance"))
         return [self.named(other) for other in near]
 
     def learning_paths(self) -> Iterator[list[State]]:
-        """The maximal chains of states, made one at a time: a course has far too many to list."""
+        """The maximal chains of states, made one at a time: a course has far too many to list.
+
+        Returns
+        -------
+        iterator of list of frozenset
+
+        Examples
+        --------
+        >>> chain = Structure.from_prerequisites([("a", "b")])
+        >>> [sorted(state) for state in next(chain.learning_paths())]
+        [[], ['a'], ['a', 'b']]
+        """
         return ([self.named(state) for state in path] for path in paths.learning_paths(self.family))
 
     def count_learning_paths(self) -> int:
-        """The number of maximal chains, for a structure of up to 20,000 states."""
+        """The number of maximal chains of states, for a structure of up to 20,000 states.
+
+        Returns
+        -------
+        int
+
+        Examples
+        --------
+        >>> Structure.from_prerequisites([], ["a", "b", "c"]).count_learning_paths()
+        6
+        """
         return paths.count_learning_paths(self.family)
 
     def outer_fringe(self, state: Iterable[str]) -> State:
-        """What a student in this state is ready to learn: the notions that extend it to a state."""
+        """What a student in a state is ready to learn: the notions that extend it to a state.
+
+        Parameters
+        ----------
+        state : collection of str
+            A state. Any other set is refused.
+
+        Returns
+        -------
+        frozenset
+
+        Examples
+        --------
+        >>> chain = Structure.from_prerequisites([("a", "b")])
+        >>> chain.outer_fringe(set())
+        frozenset({'a'})
+        """
         return self.named(self.family.outer_fringe(self.state_mask(state)))
 
     def inner_fringe(self, state: Iterable[str]) -> State:
-        """The high points of a state: the notions whose removal leaves a state."""
+        """The high points of a state: the notions whose removal leaves a state.
+
+        Parameters
+        ----------
+        state : collection of str
+            A state. Any other set is refused.
+
+        Returns
+        -------
+        frozenset
+
+        Examples
+        --------
+        >>> chain = Structure.from_prerequisites([("a", "b")])
+        >>> chain.inner_fringe({"a", "b"})
+        frozenset({'b'})
+        """
         return self.named(self.family.inner_fringe(self.state_mask(state)))
 
     def next_steps(self, state: Iterable[str]) -> list[State]:
-        """The outer fringe's notions or, if it is empty, the smallest sets that lead to a state."""
+        """The outer fringe's notions or, if it is empty, the smallest sets that lead to a state.
+
+        Parameters
+        ----------
+        state : collection of str
+            A state. Any other set is refused.
+
+        Returns
+        -------
+        list of frozenset
+
+        Examples
+        --------
+        >>> gapped = Structure.from_states([[], ["a", "b"], ["a", "c"]])
+        >>> [sorted(step) for step in gapped.next_steps(set())]
+        [['a', 'b'], ['a', 'c']]
+        """
         return [self.named(step) for step in self.family.next_steps(self.state_mask(state))]
 
     def project(self, items: Iterable[str]) -> Self:
-        """The structure on some of the items whose states are the traces of this one's."""
+        """The structure on some of the items whose states are this one's, cut down to them.
+
+        Parameters
+        ----------
+        items : collection of str
+            In the order that the result is to have.
+
+        Returns
+        -------
+        Structure
+
+        Examples
+        --------
+        >>> chain = Structure.from_prerequisites([("a", "b"), ("b", "c")])
+        >>> chain.project(["a", "c"]).surmise_relation()
+        [('a', 'c')]
+
+        References
+        ----------
+        Falmagne and Doignon, *Learning Spaces* (2011), chapter 2.
+        """
         domain = Domain(items)
         chosen: dict[int, list[int]] = {}
         for position, item in enumerate(domain.items):
@@ -283,12 +640,33 @@ class Structure:
         return type(self)(domain, _compose(groups, list(chosen.values())), family)
 
     def sample(self, count: int, seed: int | None = None) -> list[State]:
-        """States drawn uniformly, with replacement."""
+        """States drawn uniformly, with replacement.
+
+        Parameters
+        ----------
+        count : int
+        seed : int, optional
+
+        Returns
+        -------
+        list of frozenset
+
+        Examples
+        --------
+        >>> chain = Structure.from_prerequisites([("a", "b")])
+        >>> all(state in chain for state in chain.sample(10, seed=0))
+        True
+        """
         from kst.inference.belief import Belief  # Numba is slow to import
 
         rng = np.random.default_rng(None if seed is None else whole_number(seed, "The seed"))
         belief = Belief.uniform(self.family.circuit)
         return self.named_rows(belief.sample(whole_number(count, "The number of states"), rng))
+
+    @property
+    def skills(self) -> tuple[str, ...]:
+        """The skills' names if it was made by `from_skills`, and otherwise none."""
+        return self.skill_map.skills if self.skill_map else ()
 
     @property
     def equivalent_items(self) -> list[tuple[str, ...]]:
@@ -329,6 +707,18 @@ class Structure:
     def is_learning_space_of_notions(self) -> bool:
         """Whether it is a learning space once equivalent items count as one."""
         return self.is_knowledge_space and not self.family.missing_path
+
+
+def require_structure(value: object) -> None:
+    if not isinstance(value, Structure):
+        raise KstError(f"Expected a Structure, not a {type(value).__name__}.")
+
+
+def needs_and_routes(clauses: list[list[str]]) -> tuple[list[str], list[list[str]]]:
+    """What all of an item's alternatives hold, and what else each one does if there are several."""
+    needs = [p for p in clauses[0] if all(p in clause for clause in clauses)] if clauses else []
+    routes = [[p for p in clause if p not in needs] for clause in clauses]
+    return needs, routes if len(routes) > 1 else []
 
 
 def _compose(outer: list[list[int]], inner: list[list[int]]) -> list[list[int]]:

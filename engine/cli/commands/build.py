@@ -6,9 +6,8 @@ import click
 
 from engine.cli import options, structures
 from engine.cli.inputs import load_responses
-from engine.cli.output import note
-from engine.cli.querying import Querying, query_facts, query_options
-from kst.errors import KstError, quoted
+from engine.cli.output import print_result
+from engine.cli.querying import Querying, query_options
 
 if TYPE_CHECKING:
     from kst.formats.structure_files import Format
@@ -30,7 +29,7 @@ def command() -> None:
 @click.argument("skill_map", type=options.INPUT)
 @structures.output_option
 @structures.format_option
-@click.option("--any", "is_any", is_flag=True, help="Any one of an item's skills is enough.")
+@click.option("--any", "any_skill", is_flag=True, help="Any one of an item's skills is enough.")
 @click.option("--competence", type=options.STRUCTURE, help="A structure on the skills.")
 @options.structure_options
 @options.json_option
@@ -38,7 +37,7 @@ def skills(
     skill_map: Path,
     output: Path | None,
     format: "Format | None",
-    is_any: bool,
+    any_skill: bool,
     competence: Path | None,
     reading: dict[str, Any],
     as_json: bool,
@@ -52,17 +51,14 @@ def skills(
     Example:
       kst build skills skills.csv -o states.csv
     """
-    from kst.building.skills import from_skills
-    from kst.formats.skill_map import read_skill_map
+    from kst.formats.skill_map import from_skills
     from kst.formats.structure_files import read_structure
+    from kst.structures.overview import Overview
 
     structures.check_structure_output(output, format)
-    ways = read_skill_map(skill_map)
-    if is_any:
-        ways = {item: [[s] for way in own for s in way] or [[]] for item, own in ways.items()}
-    built = from_skills(ways, read_structure(competence, **reading) if competence else None)
-    result = structures.summary(built) | structures.save(built, output, format)
-    structures.print_summary(result, as_json)
+    allowed = read_structure(competence, **reading) if competence else None
+    built = from_skills(skill_map, allowed, any_skill=any_skill)
+    print_result(structures.saved(Overview.of(built), built, output, format), as_json)
 
 
 @command.command()
@@ -97,9 +93,7 @@ def iita(
 
     structures.check_structure_output(output, format)
     analysis = analyze(load_responses(responses, columns, chosen), variant)
-    built = analysis.structure.project(analysis.structure.items)  # without transitive pairs
-    result = structures.summary(built) | analysis.summary() | structures.save(built, output, format)
-    structures.print_summary(result | {"relation": analysis.implications}, as_json)
+    print_result(structures.saved(analysis, analysis.structure, output, format), as_json)
 
 
 @command.command()
@@ -136,14 +130,8 @@ def query(
     data = querying.data_oracle(columns)
     source = items or querying.truth
     course = read_items(source, **reading) if source else None
-    names = list(course.structure.items) if course else []
-    if data:
-        if unseen := [name for name in names if name not in data.items]:
-            note(f"Note: The responses have no answers to {quoted(unseen)}.")
-        names = [name for name in data.items if name in names or not course] + unseen
-    if not names:
-        raise KstError("Give a file of ITEMS, or --responses.")
+    if not (names := course.structure.items if course else data and data.items):
+        raise click.UsageError("Give a file of ITEMS, or --responses.")
     found = querying.run(partial(ask, names), data, output, reading)
-    built = found.structure.project(course.structure.items) if course else found.structure
-    saved = structures.save(course.with_structure(built) if course else built, output, format)
-    structures.print_summary(structures.summary(built) | query_facts(found) | saved, as_json)
+    made = course.with_structure(found.structure) if course else found.structure
+    print_result(structures.saved(found, made, output, format), as_json)

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from engine.cli import options, structures
-from engine.cli.output import print_json, say
+from engine.cli.output import print_result
 
 if TYPE_CHECKING:
     from kst.formats.structure_files import Format
@@ -42,22 +42,6 @@ def command(
       kst convert space.srbt table.csv --format base
       kst convert answers.csv answers.srbt --kind responses
     """
-    from kst.formats.response_output import holds_responses, write_responses
-    from kst.formats.structure_files import read_as_course
-    from kst.response_reader.reader import read_responses
+    from kst.formats.conversion import convert
 
-    if kind == "responses" or (not kind and not format and holds_responses(source)):
-        if format:
-            raise click.UsageError("--format is for structures, not for responses.")
-        responses = read_responses(source, **columns)
-        write_responses(responses, output)
-        result = {"output": output, "format": "responses", "items": len(responses.items)}
-        result["people"] = len(responses)
-    else:
-        structures.check_structure_output(output, format)
-        course = read_as_course(source, **reading)
-        result = structures.save(course, output, format) | {"items": len(course.structure.items)}
-    if as_json:
-        print_json(result)
-    else:
-        say(f"Wrote {output}: {result['format']}, {result['items']:,} items.")
+    print_result(convert(source, output, format, reading | {"kind": kind}, columns), as_json)

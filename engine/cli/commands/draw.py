@@ -1,14 +1,10 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from engine.cli import options, structures
-from engine.cli.output import note, print_json, say
-from kst.errors import KstError, quoted
-
-if TYPE_CHECKING:
-    from kst.formats.course import Course
+from engine.cli.output import print_result
 
 
 @click.command()
@@ -46,27 +42,7 @@ def command(
     from kst.formats.structure_files import read_as_course
 
     course = read_as_course(structure, **reading)
-    drawn = course.structure.project(_chosen(course, only)) if only else course.structure
-    state = None
-    if known is not None:
-        state = structures.state_of(course.structure, known) & set(drawn.items)
-        if only:
-            note("Note: The fringes are those within the items drawn.")
-    if not hasse and not drawn.family.is_span:
-        note("Note: This is no space, so the graph shows its closure. --hasse shows the states.")
-    draw(drawn, output, state, hasse=hasse)
-    if as_json:
-        diagram = "hasse" if hasse else "graph"
-        print_json({"output": output, "diagram": diagram, "items": len(drawn.items)})
-    else:
-        say(f"Wrote {output}.")
-
-
-def _chosen(course: "Course", only: tuple[str, ...]) -> list[str]:
-    tags = {
-        item: {item} | {str(course.about(item).get(key, item)) for key in ("area", "grade")}
-        for item in course.structure.items
-    }
-    if unknown := [name for name in only if not any(name in own for own in tags.values())]:
-        raise KstError(f"No item, area or grade is called {quoted(unknown)}.")
-    return [item for item, own in tags.items() if own & set(only)]
+    state = None if known is None else structures.state_of(course.structure, known)
+    drawing = draw(course, output, state, hasse=hasse, only=only)
+    written = structures.Written(output, output.suffix[1:].lower())
+    print_result(structures.Together([drawing, written]), as_json)

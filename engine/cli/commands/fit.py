@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from engine.cli import options
-from engine.cli.agreement import BOOTSTRAP
-from engine.cli.fits import print_classes, print_classical, write_residuals
-from engine.cli.output import note, print_json
+from engine.cli.output import note, print_result
+from engine.cli.structures import bootstrap_option
 
 if TYPE_CHECKING:
     from engine.workers import Workers
@@ -57,7 +56,7 @@ def _given(**values: Any) -> dict[str, Any]:
     restarts={"type": int, "help": "Further runs from random starts.  [default: 0]"},
     tolerance={"type": float, "help": "Stop when no parameter moves this much.  [default: 1e-7]"},
 )
-@click.option("--bootstrap", **BOOTSTRAP)
+@bootstrap_option
 @click.option(
     "--standard-errors/--no-standard-errors", default=None, help="[default: if they are quick]"
 )
@@ -121,16 +120,11 @@ def command(
         note(f"Saved the model to {output}.")
     if isinstance(result, ClassicalFit):
         if residuals:
-            write_residuals(result, residuals)
-        summary = result.summary(seed=seed, map=partial(spread, workers=workers), **testing)
+            result.write_residuals(residuals)
+        in_parallel = partial(spread, workers=workers)
+        print_result(result.summarize(seed=seed, map=in_parallel, **testing), as_json)
     else:
-        summary = result.summary()
-    if as_json:
-        print_json(summary)
-    elif kind == "classes":
-        print_classes(summary)
-    else:
-        print_classical(summary)
+        print_result(result, as_json)
 
 
 def _one_of(kinds: tuple[str, ...], choices: tuple[str, ...]) -> Any:

@@ -4,11 +4,7 @@ from typing import Any
 import click
 
 from engine.cli import options, structures
-from engine.cli.output import note, print_json, print_table, say
-
-_CANDIDATES = ["Candidate", "Edges", "Held-out log-likelihood a student", "Chosen"]
-_CHANGES = ["Prerequisite", "Item", "Students", "Right without it", "By ability alone"]
-_CHANGES += ["Strength", "SE", "Log Bayes factor"]
+from engine.cli.output import note, print_result
 
 
 @click.command()
@@ -54,32 +50,14 @@ def command(
     from engine.cli.inputs import load_responses
     from kst.building.learning import learn
     from kst.formats.structure_files import read_as_course
-    from kst.plain import plain
-    from kst.tables.writing import write_table
 
     structures.check_structure_output(output, format)
     course = read_as_course(start, **reading) if start else None
     answers = load_responses(responses, columns, chosen, course)
     learned = learn(answers, course.structure if course else None, seed)
-
-    structure, table = learned.structure, learned.changes
-    saved = structures.save(
-        course.with_structure(structure) if course else structure, output, format
-    )
+    made = course.with_structure(learned.structure) if course else learned.structure
+    result = structures.saved(learned, made, output, format)
     if changes:
-        write_table(changes, list(table.columns), (row.values() for row in plain(table)))
+        learned.write_changes(changes)
         note(f"Saved the changes to {changes}.")
-    of_kind = {change: table[table["change"] == change] for change in ("drop", "add")}
-    result = structures.summary(structure) | saved
-    result |= {"added": len(of_kind["add"]), "dropped": len(of_kind["drop"])}
-    if as_json:
-        print_json(result | {"candidates": learned.candidates, "changes": table})
-        return
-    structures.print_summary(result, as_json)
-    print_table(_CANDIDATES, learned.candidates.itertuples(index=False), "Candidates")
-    for change, rows in of_kind.items():
-        if len(rows):
-            first = rows.iloc[: structures.MOST_LINES, 1:].itertuples(index=False)
-            print_table(_CHANGES, first, f"Edges to {change}")
-        if len(rows) > structures.MOST_LINES:
-            say(f"and {len(rows) - structures.MOST_LINES:,} more, which --changes FILE saves")
+    print_result(result, as_json)

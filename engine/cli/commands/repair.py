@@ -5,9 +5,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from engine.cli import options, structures
-from engine.cli.output import print_json
-from engine.cli.querying import Querying, query_facts, query_options
-from kst.errors import KstError
+from engine.cli.output import print_result
+from engine.cli.querying import Querying, query_options
 
 if TYPE_CHECKING:
     from kst.formats.structure_files import Format
@@ -47,7 +46,6 @@ def command(
       kst repair basis.csv -o repaired.csv
       kst repair course.toml --place "Long division" -o new.toml
     """
-    from engine.cli.changes import changes_as_dict, placement_as_dict, print_changes
     from kst.building.query import place_item
     from kst.building.repair import repair
     from kst.formats.structure_files import read_as_course
@@ -58,19 +56,11 @@ def command(
     if not place and not any(steps.values()):
         steps |= dict.fromkeys(["merge", "close", "complete"], True)
     course = read_as_course(structure, **reading)
-    repaired = repair(course.structure, **steps)
-    result, new = changes_as_dict(course.structure, repaired), repaired.structure
+    result = repair(course.structure, **steps)
     if place:
-        new.domain.position(place)  # refuses a mistyped name
-        data = querying.data_oracle(columns)
-        if data and place not in data.items:
-            raise KstError(f"The responses have no answers to {place!r}.")
-        found = querying.run(partial(place_item, new, place), data, output, reading)
-        result["placed"] = placement_as_dict(place, new, found.structure) | query_facts(found)
-        new = found.structure
-    result |= structures.summary(new)
-    result |= structures.save(course.with_structure(new, repaired.merged), output, format)
-    if as_json:
-        print_json(result)
-    else:
-        print_changes(result)
+        result.structure.domain.position(place)  # refuses a mistyped name
+        ask = partial(place_item, result.structure, place)
+        result.placed = querying.run(ask, querying.data_oracle(columns), output, reading)
+        result.structure = result.placed.structure
+    made = course.with_structure(result.structure, result.merged)
+    print_result(structures.saved(result, made, output, format), as_json)

@@ -5,11 +5,9 @@ from typing import Any
 import click
 
 from engine.cli import options
-from engine.cli.agreement import agreement_options, print_agreement
 from engine.cli.inputs import load_responses
-from engine.cli.output import print_json
-from engine.cli.structures import state_of, state_options
-from kst.plain import plain
+from engine.cli.output import print_result
+from engine.cli.structures import Together, bootstrap_option, state_of, state_options
 
 
 @click.command()
@@ -49,7 +47,22 @@ from kst.plain import plain
     multiple=True,
     help="Another structure to compare on the responses; repeatable.",
 )
-@agreement_options
+@click.option(
+    "--suspects",
+    type=click.IntRange(0),
+    metavar="N",
+    default=10,
+    show_default=True,
+    help="How many of the most contradicted prerequisites to show.",
+)
+@click.option(
+    "--fit",
+    type=click.Choice(["auto", "always", "never"]),
+    default="auto",
+    show_default=True,
+    help="Whether to fit and test a BLIM; auto does if that is quick.",
+)
+@bootstrap_option
 @options.response_options
 @options.selection_options
 @options.seed_option
@@ -66,12 +79,10 @@ def command(
     strict: bool,
     questions: bool,
     rival: tuple[Path, ...],
-    agreement: dict[str, Any],
     columns: dict[str, Any],
     chosen: dict[str, Any],
-    seed: int,
-    workers: int | str | None,
     as_json: bool,
+    **comparing: Any,
 ) -> None:
     """Judge a structure by the axioms, with a witness for each failure.
 
@@ -84,36 +95,30 @@ def command(
       kst validate states.csv --show base --state add
       kst validate states.csv answers.csv --rival other.csv
     """
-    from engine.cli import diagnosis
     from kst.formats.structure_files import read_as_course
+    from kst.structures.details import Listings, Surroundings
+    from kst.structures.diagnosis import diagnose
 
     if rival and not responses:
         raise click.UsageError("Rivals are compared on data. Give RESPONSES too.")
     course = read_as_course(structure, **reading)
-    result = diagnosis.diagnosis_as_dict(course.structure)
-    for part in show:
-        result |= diagnosis.part_as_dict(course.structure, part, paths)
+    diagnosis, has_problems = diagnose(course.structure), False
+    result = Together([diagnosis, Listings(course.structure, show, paths)])
     if known is not None:
         state = state_of(course.structure, known)
-        result |= diagnosis.state_as_dict(course.structure, state, distance)
-    if responses:
-        from engine.judging import judge
-
-        rivals = {str(path): read_as_course(path, **reading).structure for path in rival}
-        data = load_responses(responses, columns, chosen, course)
-        structures = {str(structure): course.structure} | rivals
-        result["agreement"] = judge(structures, data, seed, workers, **agreement)
+        result.results.append(Surroundings(course.structure, state, distance))
     if questions and any(topic.get("question") for topic in course.topics.values()):
         from items.check import check_course
 
-        result["questions"] = plain(check_course(course))
-    if as_json:
-        print_json(result)
-    else:
-        diagnosis.print_diagnosis(result)
-        if "questions" in result:
-            diagnosis.print_question_check(result["questions"])
-        if responses:
-            print_agreement(result["agreement"])
-    if strict and (not result["learning_space"] or result.get("questions", {}).get("problems")):
+        result.named["questions"] = check = check_course(course)
+        has_problems = bool(check.problems)
+    if responses:
+        from engine.analysis.agreement import compare_structures
+
+        rivals = {str(path): read_as_course(path, **reading).structure for path in rival}
+        answers = load_responses(responses, columns, chosen, course)
+        structures = {str(structure): course.structure} | rivals
+        result.named["agreement"] = compare_structures(structures, answers, **comparing)
+    print_result(result, as_json)
+    if strict and (has_problems or not diagnosis.learning_space):
         sys.exit(1)

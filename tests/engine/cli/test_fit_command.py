@@ -6,8 +6,6 @@ import pandas as pd
 import pytest
 
 import kst
-from engine.cli.agreement import print_agreement
-from engine.judging import judge
 from kst.fitting.fit import fit
 from kst.formats.model_file import read_model
 
@@ -77,23 +75,3 @@ def test_mistakes(cli, table, options, message):
     before = Path("answers.csv").read_text()
     assert message in cli.error(*FIT, *options)
     assert Path("answers.csv").read_text() == before
-
-
-def test_rivals_stand_in_one_table(table, capsys):
-    backwards = kst.Structure.from_prerequisites(list(zip(NAMES[1:], NAMES, strict=False)))
-    result = judge({"chain": CHAIN, "backwards": backwards}, table, suspects=2, bootstrap=0)
-    first, second = result["rivals"]
-    assert result["di"] == first["di"] < second["di"]
-    assert first["gamma"] == -second["gamma"] > 0.5
-    assert result["fit"]["aic"] == fit(CHAIN, table, "blim").aic
-    assert len(result["suspects"]) == 2
-    print_agreement(result)
-    assert f"{second['di']:.3f}" in capsys.readouterr().out.splitlines()[-1]
-
-
-def test_a_large_structure_gets_its_indices_and_a_reason_for_no_fit(table, capsys):
-    large = kst.Structure.from_prerequisites([NAMES[:2]], NAMES + list(map(str, range(60))))
-    result = judge({"large": large}, table)
-    assert result["di"] == pytest.approx((table[NAMES[1]] > table[NAMES[0]]).mean())
-    print_agreement(result)
-    assert "at most 200,000 states" in capsys.readouterr().out

@@ -4,23 +4,17 @@ import json
 import random
 import subprocess
 import sys
-from itertools import combinations, pairwise
 from pathlib import Path
-from xml.etree import ElementTree
 
 import pytest
-from small_structures import random_structure
 
 import kst
-from engine.drawing import graph_svg, hasse_svg
-from items import BUNDLED_COURSE
 from kst import Structure
 
 pytestmark = pytest.mark.filterwarnings("ignore::kst.errors.KstWarning")
 
 STATES = "a,b,c\n0,0,0\n1,0,0\n0,1,0\n1,1,1\n"
 EDGES = "prerequisite,item\na,b\nb,c\na,c\n,d\n"
-SVG = "{http://www.w3.org/2000/svg}"
 
 
 @pytest.fixture(autouse=True)
@@ -166,61 +160,3 @@ def test_convert_responses_to_and_from_kstio(cli, shared):
     assert "missing" in cli.error("convert", "r.csv", "r.srbt", "--kind", "responses")
     cli("convert", "r.csv", "out.csv", "--kind", "responses")
     assert kst.read_responses("out.csv").pairs(0) == [("b", True), ("b", kst.DONT_KNOW)]
-
-
-def boxes(svg):
-    """Each titled box's title, corners and texts."""
-    found = {}
-    for group in ElementTree.fromstring(svg).iter(SVG + "g"):
-        if title := group.findtext(SVG + "title"):
-            x, y, w, h = (int(group[1].get(key)) for key in ("x", "y", "width", "height"))
-            found[title.split("\n")[0]] = x, y, x + w, y + h, [text.text for text in group[2:]]
-    return found
-
-
-def overlap(found):
-    return any(
-        a[0] < b[2] and b[0] < a[2] and a[1] < b[3] and b[1] < a[3]
-        for a, b in combinations(found.values(), 2)
-    )
-
-
-def test_the_course_map_has_whole_names_in_order_and_no_overlap():
-    structure = kst.read_structure(BUNDLED_COURSE)
-    found = boxes(graph_svg(structure))
-    assert {name: "".join(box[4]).replace(" ", "") for name, box in found.items()} == {
-        q: q.replace(" ", "") for q in structure.items
-    }
-    assert not overlap(found)
-    assert all(found[p][2] < found[q][0] for p, q in structure.surmise_relation())
-
-
-def test_a_state_is_marked_by_signs_and_names_stay_text():
-    names = ["<script>", "a&b\x01", '"c"', "d"]
-    structure = Structure.from_prerequisites(pairwise(names))
-    found = boxes(graph_svg(structure, names[:2]))
-    assert [box[4] for box in found.values()] == [
-        ["✓", "<script>"],
-        ["★", "a&b\ufffd"],
-        ["►", '"c"'],
-        ["d"],
-    ]
-
-
-def test_any_small_structure_can_be_drawn():
-    for seed in range(60):
-        structure = random_structure(seed)
-        state = next(structure.states())
-        graph, hasse = boxes(graph_svg(structure, state)), boxes(hasse_svg(structure, state))
-        assert len(graph) == len(structure.notions) and len(hasse) == structure.count_states()
-        assert not overlap(graph) and not overlap(hasse)
-
-
-def test_draw_writes_svg_and_png(cli):
-    Path("odd.csv").write_text("prerequisite,item\n$x^$,b\n")
-    cli("draw", "odd.csv", "-o", "g.png", "--state", "")
-    assert Path("g.png").read_bytes().startswith(b"\x89PNG")
-    cli("draw", "elementary-math", "-o", "g.svg", "--only", "Place value")
-    assert 5 < len(boxes(Path("g.svg").read_text())) < 30
-    assert "500 states" in cli.error("draw", "elementary-math", "-o", "g.svg", "--hasse")
-    assert ".svg or .png" in cli.error("draw", "course.csv", "-o", "g.pdf")

@@ -20,9 +20,8 @@ from kst import KstError, Structure
 from kst.building.data_oracle import DataOracle
 from kst.building.query import Reply, place_item, query, structure_oracle
 from kst.building.repair import repair
-from kst.building.skills import from_skills
 from kst.errors import TooLargeError
-from kst.formats.skill_map import read_skill_map
+from kst.formats.skill_map import from_skills
 
 pytestmark = pytest.mark.filterwarnings("ignore::kst.errors.KstWarning")
 
@@ -52,7 +51,7 @@ def test_skill_maps_by_brute_force():
 )
 def test_published_skill_maps_give_their_states(shared, name):
     folder = shared / "data/structures"
-    built = from_skills(read_skill_map(folder / name.format("skillmap")))
+    built = from_skills(folder / name.format("skillmap"))
     assert built == kst.read_structure(folder / name.format("states"))
 
 
@@ -122,7 +121,7 @@ def test_query_goes_on_from_earlier_answers_in_any_order_of_items():
 
 
 def test_query_refuses_too_many_questions_before_asking():
-    with pytest.raises(TooLargeError, match="--max-failed to 1"):
+    with pytest.raises(TooLargeError, match="`max_failed=1`"):
         query([f"q{i}" for i in range(900)], lambda *_: pytest.fail("asked"))
 
 

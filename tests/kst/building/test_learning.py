@@ -4,10 +4,11 @@ import pytest
 from scipy.special import expit
 
 import kst
+from kst.building import learning
 from kst.building.evidence import PairEvidence, pair_evidence
 from kst.building.learning import learn
 from kst.building.polishing import polish
-from kst.building.proposals import Graph, Level, propose
+from kst.building.proposals import EvidenceLevel, Graph, propose
 from kst.fitting.classes import fit_classes
 
 NAMES = ["007", "x^2 (a+b)", "a,b", "=1+1", "NA", "é", "g", "h", "i", "j"]
@@ -29,8 +30,11 @@ def edges_of(structure):
     return {(p, q) for q, own in structure.prerequisites().items() for p in own[0]}
 
 
-def test_ability_alone_makes_no_prerequisites():
-    assert edges_of(kst.learn_structure(simulate([]))) == set()
+def test_ability_alone_makes_no_prerequisites_and_the_result_says_what_to_do(cli):
+    simulate([]).to_csv("answers.csv", index=False)
+    shown = cli("learn", "answers.csv", "-o", "learned.csv").stdout
+    assert edges_of(kst.read_structure("learned.csv")) == set()
+    assert "No prerequisite was found, on 1,500 students" in shown and "as --from" in shown
 
 
 def test_planted_edges_are_found():
@@ -80,7 +84,7 @@ def test_proposals_stay_acyclic_and_exact_however_much_is_linked():
     strength = np.where(rng.random((size, size)) < 0.1, 1 + rng.random((size, size)), 0)
     evidence = PairEvidence(ones, np.triu(ones), strength, ones / 100, ones, ones)
     empty = Graph.of(kst.Structure.from_prerequisites([], list(map(str, range(size)))))
-    graph = propose(empty, evidence, evidence, Level("any", 2, 0.1, 0))
+    graph = propose(empty, evidence, evidence, EvidenceLevel("any", 2, 0.1, 0))
     assert len(graph.edges) > size / 2
     assert graph.structure().is_learning_space and kst.Model(graph.structure()).is_exact
 
@@ -115,3 +119,16 @@ def test_polishing_tells_a_common_prerequisite_from_a_chain():
     evidence = pair_evidence(model, answers)
     graph = polish(Graph.of(chain), frozenset(), model, answers, evidence)
     assert edges_of(graph.structure()) == star
+
+
+def test_the_structure_and_its_changes_take_one_run(monkeypatch):
+    runs, table = [], simulate([], 10)
+    monkeypatch.setattr(learning, "learn", lambda *given: runs.append(given) or learn(*given))
+    start = kst.Structure.from_prerequisites([("g", "h")], NAMES)
+    with pytest.warns(kst.KstWarning):
+        assert kst.learn_structure(table, start) == start
+        assert kst.proposed_edges(table.copy(), start).empty and len(runs) == 1
+        table.iloc[0, 0] ^= 1
+        kst.learn_structure(table, start)
+        kst.learn_structure(table, start, seed=1)
+        assert kst.learn_structure(table, seed=1) != start and len(runs) == 4

@@ -41,7 +41,7 @@ def test_a_fit_recovers_true_states_and_rates(population):
     often = states.mean(axis=0) > 0.3
     errors = np.array([*fit.model.careless.values()]) - population.careless[0]
     assert abs(errors[often]).mean() < 0.035
-    assert fit.summary()["median_guess"] == pytest.approx(0.02, abs=0.015)
+    assert fit.to_dict()["median_guess"] == pytest.approx(0.02, abs=0.015)
 
 
 def test_fifty_students_are_better_than_none(population):
@@ -107,7 +107,7 @@ def test_stated_rates_stay_where_the_data_are_silent():
 def test_any_number_of_classes_can_be_had(population, classes):
     answers = students(population, 40, 6)[1]
     fit = fit_classes(LADDERS, answers, classes=classes, max_iterations=60)
-    assert fit.summary()["classes"] == classes
+    assert fit.to_dict()["classes"] == classes
     assert fit.log_likelihood == pytest.approx(fit.model.log_likelihood(answers))
 
 

@@ -7,7 +7,7 @@ import pytest
 
 import kst
 from kst.fitting.expectation import Expectation, Tables
-from kst.fitting.shrinkage import Estimates
+from kst.fitting.shrinkage import ShrunkValues
 from kst.fitting.traits import TraitModel
 
 STRUCTURES = {
@@ -109,7 +109,7 @@ def test_the_gradient_is_that_of_the_likelihood(name, monkeypatch):
     answers = random_answers(structure, rng)
     expectation = Expectation(structure.family.circuit, structure.notion_of, answers)
     form = TraitModel(kst.Model(structure), classes=8, traits=3, has_dont_know=True)
-    values = Estimates(form.blocks(), rng).draw()
+    values = ShrunkValues(form.blocks(), rng).draw()
 
     def counts(at):
         return expectation.counts(form.at(at).tables, np.arange(len(answers)))

@@ -15,7 +15,7 @@ from items import BUNDLED_COURSE
 from kst import KstError, KstWarning, Structure
 from kst.formats.graphs import from_networkx, to_networkx
 from kst.formats.model_file import read_model, write_model
-from kst.formats.skill_map import read_skill_map
+from kst.formats.skill_map import from_skills
 from kst.formats.structure_files import read_as_course, write_structure
 from kst.tables.kstio import parse_digits
 
@@ -220,12 +220,11 @@ def test_wide_and_long_skill_maps_agree(tmp_path):
     (tmp_path / "wide.csv").write_text("s;Item;t;u\n1;007;;0\n1;q;1;0\nyes;q;0;1\n")
     (tmp_path / "long.csv").write_text("item,skill,alternative\n007,s,\nq,s,\nq,t,1\nq,u,2\n")
     expected = {"007": [["s"]], "q": [["s", "t"], ["s", "u"]]}
-    assert (
-        read_skill_map(tmp_path / "wide.csv") == read_skill_map(tmp_path / "long.csv") == expected
-    )
+    for name in ("wide.csv", "long.csv"):
+        assert vars(from_skills(tmp_path / name).skill_map) == vars(from_skills(expected).skill_map)
     (tmp_path / "long.csv").write_text('item,skills\nq,"s, t"\n')
     with pytest.raises(KstError, match="several skills"):
-        read_skill_map(tmp_path / "long.csv")
+        from_skills(tmp_path / "long.csv")
 
 
 @pytest.mark.parametrize(
