@@ -14,7 +14,7 @@ import engine
 import kst
 from benchmarks.common import SHARED, print_rows
 from engine.simulation.population import Population
-from engine.simulation.student import Student
+from engine.simulation.student import SimulatedStudent
 from kst.models.published import COUNTED_STATES, Parts
 from tests.random_graphs import random_graph
 
@@ -37,7 +37,10 @@ def true_states(population, count, purpose):
 def assess(model, population, count, purpose, **settings):
     for number, state in enumerate(true_states(population, count, purpose)):
         assessment = engine.Assessment(model, number, **settings)
-        yield assessment, Student(population, 0, state, 3 * number + purpose).take(assessment)
+        yield (
+            assessment,
+            SimulatedStudent(population, 0, state, 3 * number + purpose).take(assessment),
+        )
 
 
 def errors(model, population, count, **settings):
@@ -66,7 +69,7 @@ def fitted(model, population, students=5_000, refit_after=None):
         if number == refit_after:
             model = _fit(model.structure, trials)
         assessment = engine.Assessment(model, number)
-        Student(population, 0, state, 3 * number + TRAINING).take(assessment)
+        SimulatedStudent(population, 0, state, 3 * number + TRAINING).take(assessment)
         trials.append(assessment.trials)
     return _fit(model.structure, trials)
 

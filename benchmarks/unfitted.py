@@ -22,7 +22,7 @@ from engine.classroom.room import Classroom
 from engine.log import roster
 from engine.simulation.habits import Habits
 from engine.simulation.population import Population
-from engine.simulation.student import Student
+from engine.simulation.student import SimulatedStudent
 from items.bank import Bank
 from kst.answers import answer_code
 from kst.bits import to_matrix
@@ -41,7 +41,7 @@ def depth_model(course):
 
 def students_of(population, count, seed=SEED):
     _, states = population.draw([np.random.default_rng([seed, n]) for n in range(count)])
-    return [Student(population, 0, state, seed + n) for n, state in enumerate(states)]
+    return [SimulatedStudent(population, 0, state, seed + n) for n, state in enumerate(states)]
 
 
 def in_python(model, **settings):
@@ -205,7 +205,7 @@ def graphs(count=500):
     missing = np.random.default_rng(SEED).choice(branches, count)
     population = Population(model, SEED, "gaps")
     states = largest_states(family.span, ~missing)
-    students = [Student(population, 0, state, n) for n, state in enumerate(states)]
+    students = [SimulatedStudent(population, 0, state, n) for n, state in enumerate(states)]
     rows += compare("khan_2012, all but a branch", course, model, students, missing[:, None])
     show(f"Other graphs, {count} simulated students each", rows)
 

@@ -4,12 +4,12 @@ import copy
 import math
 import random
 import secrets
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
 from numbers import Real
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -24,10 +24,14 @@ from kst.models.outline import Grade
 from kst.models.posterior import BasePosterior, Posterior
 from kst.models.progress import progress_model
 from kst.models.rates import by_item
+from kst.results import Grid, Part, Result
 from kst.structures.names import name_list
 from kst.structures.structure import State
 
-__all__ = ["DONT_KNOW", "Assessment", "Result", "Settings", "Trial"]
+if TYPE_CHECKING:
+    import pandas as pd
+
+__all__ = ["DONT_KNOW", "Assessment", "AssessmentResult", "Settings", "Trial"]
 
 MAX_QUESTIONS = 100_000
 _SURE = 0.8
@@ -113,8 +117,22 @@ class Trial(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Result:
-    """`shown` and `presumed` divide the state: the student answered the first rightly."""
+class AssessmentResult(Result):
+    """What an assessment says of a student, from `Assessment.result`.
+
+    Attributes
+    ----------
+    state, inner_fringe, outer_fringe : frozenset
+        The items mastered, the high points among them, and the items that are ready to learn.
+    shown, presumed : frozenset
+        They divide the state: the student answered the first rightly.
+    uncertain : frozenset
+        The items whose probability is not near 0 or 1.
+    probabilities : dict
+        Of mastery, by item.
+    expected_errors : float
+        How many items the state is expected to have on the wrong side.
+    """
 
     state: State
     inner_fringe: State
@@ -123,27 +141,69 @@ class Result:
     probabilities: dict[str, float]
     questions: int  # without the extra problem
     stopped: Stop | None  # None while the assessment goes on
-    expected_errors: float  # how many items the state is expected to have on the wrong side
+    expected_errors: float
     shown: State
     presumed: State
 
+    @property
+    def items(self) -> "pd.DataFrame":
+        """By item: its probability, and whether it is mastered, shown, ready and uncertain."""
+        import pandas as pd
+
+        sets = {"mastered": self.state, "shown": self.shown, "ready": self.outer_fringe}
+        table = pd.Series(self.probabilities).rename_axis("item").to_frame("probability")
+        sets["uncertain"] = self.uncertain
+        return table.assign(**{name: table.index.isin(own) for name, own in sets.items()})
+
+    def parts(self) -> Iterator[Part]:
+        yield Grid.of_facts(
+            {
+                "Mastered": f"{len(self.state):,} of {len(self.probabilities):,} items",
+                "Errors expected": self.expected_errors,
+                "Questions": self.questions,
+                "Stopped": self.stopped,
+                "Ready to learn": self.outer_fringe,
+            }
+        )
+
 
 class Assessment:
-    """One student's assessment. The model, settings, seed and answers determine all of it.
+    """One student's adaptive assessment. The model, settings, seed and answers determine all of it.
 
     It stops when at most `max_errors` items are expected to be misclassified and the answers bear
-    out every area that is credited, or after `max_questions`. A number for `settled` replaces that
-    rule: it stops when every item's probability is above `settled` or below 1 - `settled`. With
-    `settled=None` it never stops early.
+    out every area that is credited, or after `max_questions`.
 
-    The extra problem is drawn from the askable `items`, asked at a random point, and neither
-    counted nor used: it is there to check the result against. With `count_extra`, a `Learner` then
-    takes its answer in. `select` is "information" or "half-split". Without `repeats`, no item is
-    shown twice. `grade` is that of the student's class, and moves the prior.
+    Parameters
+    ----------
+    model : kst.Model
+    seed : int, optional
+        By default a random one, which is then in `seed`.
+    min_questions, max_questions : int, default 0 and 29
+        Neither counts the extra problem.
+    max_errors : float, optional
+        By default an eighth of the cube root of the number of items.
+    settled : float or None, optional
+        A number replaces that rule: stop when every item's probability is above it or below 1 minus
+        it. None never stops early.
+    extra_problem : bool, default True
+        Ask one random item at a random point, and do not use it: it checks the result.
+    count_extra : bool, default True
+        Whether a `Learner` then takes that answer in.
+    select : {"information", "half-split"}
+        Ask what says most about the whole state, or the item nearest one half.
+    items : iterable of str, optional
+        Ask only these.
+    repeats : bool, default True
+        Whether an item may be asked twice.
+    grade : int or str, optional
+        That of the student's class. It moves the prior.
+    method : {"exact", "published"}
+        The tree of projections, or the approximation by disjoint parts of [1].
+    start : mapping, optional
+        An earlier result's `probabilities`, which make this a progress assessment.
 
-    `method="published"` swaps the tree for the paper's approximation by disjoint parts.
-    `start` makes it a progress assessment: it holds an earlier result's `probabilities`.
-
+    Examples
+    --------
     >>> import kst
     >>> model = kst.Model(kst.Structure.from_prerequisites([("add", "multiply")]))
     >>> assessment = Assessment(model, seed=1)
@@ -151,6 +211,11 @@ class Assessment:
     ...     assessment.answer(item == "add")
     >>> assessment.result().outer_fringe
     frozenset({'multiply'})
+
+    References
+    ----------
+    .. [1] Cosyn, Doble, Falmagne, Lenoble, Thiéry and Uzun, "Assessing Mathematical Knowledge in
+       a Learning Space".
     """
 
     def __init__(
@@ -268,7 +333,12 @@ class Assessment:
         return int(self._askable[_best(scores, self._tie_break)])
 
     def answer(self, answer: Answer) -> None:
-        """Answer the item that `next_item` gave: True, False or DONT_KNOW."""
+        """Answer the item that `next_item` gave.
+
+        Parameters
+        ----------
+        answer : True, False or DONT_KNOW
+        """
         answer = as_answer(answer)
         if self._asking is None:
             raise KstError("No question is waiting for an answer. Call next_item() first.")
@@ -371,13 +441,13 @@ class Assessment:
         sure = settled if isinstance(settled, float) and settled < 1 else _SURE
         return abs(self.estimate.mastery() - 0.5) <= sure - 0.5
 
-    def result(self) -> Result:
+    def result(self) -> AssessmentResult:
         """The state with the fewest misclassified items to be expected, as things stand."""
         structure, credited = self.model.structure, self.credited()
         (state,) = from_matrix(credited[None])
         items = structure.named(state)
         shown = items & {t.item for t in self.trials if t.answer is True and not t.extra}
-        return Result(
+        return AssessmentResult(
             items,
             structure.named(structure.family.inner_fringe(state)),
             structure.named(structure.family.outer_fringe(state)),

@@ -33,8 +33,11 @@ from .formats.structure_files import write_structure as write_structure
 from .models.model import Model as Model
 from .models.skills import SkillMastery as SkillMastery
 from .models.skills import skill_mastery as skill_mastery
+from .reading import Reading as Reading
 from .response_reader.reader import read_responses as read_responses
 from .responses import Responses as Responses
+from .responses import Student as Student
+from .results import Result as Result
 from .structures.diagnosis import Diagnosis as Diagnosis
 from .structures.diagnosis import diagnose as diagnose
 from .structures.structure import Structure as Structure

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from html import escape
 from itertools import compress
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias
 
@@ -104,8 +105,14 @@ class Responses:
     def __repr__(self) -> str:
         return f"<{len(self.answer):,} answers of {len(self):,} people to {len(self.items)} items>"
 
+    def _repr_html_(self) -> str:
+        """For a notebook: the size, and the first answers."""
+        first = self.where(slice(10)).to_frame().dropna(axis=1, how="all")
+        return f"<p>{escape(repr(self)[1:-1])}</p>{first.to_html(index=False)}"
+
     @property
     def correct(self) -> Bools:
+        """By answer: whether it is right."""
         right: Bools = self.answer == RIGHT
         return right
 
@@ -151,7 +158,21 @@ class Responses:
             yield own, replace(some, people=people, students=students, person=some.person - first)
 
     def first_attempts(self) -> Self:
-        """Each person's first answer to each item."""
+        """Each person's first answer to each item.
+
+        Returns
+        -------
+        Responses
+
+        Examples
+        --------
+        >>> import pandas as pd
+        >>> import kst
+        >>> table = {"student": ["x", "x", "x"], "item": ["a", "a", "b"], "correct": [0, 1, 1]}
+        >>> responses = kst.read_responses(pd.DataFrame(table))
+        >>> responses.first_attempts().pairs(0)
+        [('a', False), ('b', True)]
+        """
         _, first = np.unique(self.person * len(self.items) + self.item, return_index=True)
         return self.where(np.sort(first))
 
@@ -203,7 +224,22 @@ class Responses:
         return cells
 
     def wide(self) -> "pd.DataFrame":
-        """`matrix` with the people's and the items' names."""
+        """A row for each person and a column for each item.
+
+        Returns
+        -------
+        DataFrame
+            The first answer as 1 or 0, and NaN where there is none.
+
+        Examples
+        --------
+        >>> import pandas as pd
+        >>> import kst
+        >>> table = {"student": ["x", "x", "x"], "item": ["a", "a", "b"], "correct": [0, 1, 1]}
+        >>> responses = kst.read_responses(pd.DataFrame(table))
+        >>> responses.wide().to_dict("index")
+        {'x': {'a': 0.0, 'b': 1.0}}
+        """
         import pandas as pd
 
         return pd.DataFrame(self.matrix(), list(self.people), list(self.items))
@@ -211,8 +247,20 @@ class Responses:
     def to_frame(self) -> "pd.DataFrame":
         """A long table with a row for each answer, which is taken wherever responses are.
 
-        It always has `student`, `item`, `question`, `occasion`, `time`, `score` and `correct`, and
-        further columns where there is something to put in them.
+        Returns
+        -------
+        DataFrame
+            It always has `student`, `item`, `question`, `occasion`, `time`, `score` and `correct`,
+            and further columns where there is something to put in them.
+
+        Examples
+        --------
+        >>> import pandas as pd
+        >>> import kst
+        >>> table = {"student": ["x", "x", "x"], "item": ["a", "a", "b"], "correct": [0, 1, 1]}
+        >>> responses = kst.read_responses(pd.DataFrame(table))
+        >>> responses.to_frame().score.tolist()
+        [0.0, 1.0, 1.0]
         """
         import pandas as pd
 

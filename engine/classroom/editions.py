@@ -9,7 +9,7 @@ from engine.assessment import Settings
 from engine.classroom.revisions import revision_of
 from engine.log import courses
 from engine.log.store import Log, Run
-from engine.mastery.walk import WalkRule
+from engine.practice.walk import WalkRule
 from items import course_model
 from items.bank import Bank, Content, Instance
 from kst.errors import quoted, warn

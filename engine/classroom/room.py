@@ -14,14 +14,14 @@ from engine.classroom.editions import Edition
 from engine.classroom.instances import with_instance
 from engine.log import history, questions, roster, standings
 from engine.log.errors import NotFoundError, OutOfTurnError
-from engine.log.questions import Question, Verdict
+from engine.log.questions import Disposition, Question
 from engine.log.records import Particulars, log_answer, log_start, log_step, log_walk
 from engine.log.replay import replay, replay_learning, run_of
 from engine.log.roster import Kind, Student
 from engine.log.standings import Standing
 from engine.log.store import Log, now
-from engine.mastery.learner import Learner
-from engine.mastery.walk import Outcome
+from engine.practice.learner import Learner
+from engine.practice.walk import Outcome
 from items.bank import Content, Instance
 from items.marking.key import CHECK_AGAIN
 from kst.answers import DONT_KNOW, Answer, as_answer
@@ -31,7 +31,7 @@ from kst.models.outline import Grade
 Stage = Literal["waiting", "assessment", "choosing", "learning"]
 Status = Literal["recorded", "right", "wrong", "dont-know", "check-again", "retype"]
 
-_ANSWERS: dict[Verdict, Answer] = {"right": True, "wrong": False, "dont-know": DONT_KNOW}
+_ANSWERS: dict[Disposition, Answer] = {"right": True, "wrong": False, "dont-know": DONT_KNOW}
 _VERDICTS = {answer: verdict for verdict, answer in _ANSWERS.items()}
 
 
@@ -283,7 +283,7 @@ class Classroom:
 
     def _judge(
         self, question: Question, given: str | Answer
-    ) -> tuple[Verdict | Literal["retype"], str]:
+    ) -> tuple[Disposition | Literal["retype"], str]:
         if not isinstance(given, str):
             return _VERDICTS[as_answer(given)], ""
         if (instance := self.instance(question)) is None:
@@ -293,7 +293,7 @@ class Classroom:
         return "wrong" if was_checked else found.kind, found.message
 
     def _advance(
-        self, question: Question, verdict: Verdict, text: str | None
+        self, question: Question, verdict: Disposition, text: str | None
     ) -> tuple[Question | None, Callable[[], None]]:
         """The next question, and a function that logs this one's answer."""
         if verdict == "check-again":

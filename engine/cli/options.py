@@ -204,7 +204,7 @@ selection_options = bundled(
 
 
 def _walk_rule(walk_rule: str, barriers: tuple[int, int]) -> Any:
-    from engine.mastery.walk import WalkRule
+    from engine.practice.walk import WalkRule
 
     return WalkRule(walk_rule, *barriers)
 

@@ -12,7 +12,7 @@ from engine.cli.output import note
 if TYPE_CHECKING:
     from engine.classroom.room import Classroom
     from engine.log.store import Log
-    from engine.mastery.walk import WalkRule
+    from engine.practice.walk import WalkRule
     from kst.formats.course import Course
 
 removed_option = click.option(

@@ -10,7 +10,7 @@ from engine.log.store import Log
 def erase(log: Log, students: Iterable[int]) -> bool:
     """Delete students, and rewrite the file without them.
 
-    Every table that refers to a student cascades. False if `scrub` has to be called again later.
+    Every table that refers to a student cascades. False if old pages are still to be wiped.
     """
     with log.writing():
         log.db.execute("PRAGMA secure_delete = ON")
@@ -25,10 +25,10 @@ def erase(log: Log, students: Iterable[int]) -> bool:
         )
     with explaining(log.path):
         log.db.vacuum()  # rows that once moved between pages may have left copies behind
-    return scrub(log)
+    return wipe_old_pages(log)
 
 
-def scrub(log: Log) -> bool:
+def wipe_old_pages(log: Log) -> bool:
     """Empty the write-ahead file, which holds old pages, without waiting for anyone.
 
     False if another program is reading the log just now: then call it again later.

@@ -5,7 +5,7 @@ from typing import Any
 
 from engine.log.states import decode_states
 from engine.log.store import Log, Run
-from engine.mastery.walk import Outcome
+from engine.practice.walk import Outcome
 
 _ANSWER = (
     "correct, dont_know, given, answered, score, "

@@ -4,7 +4,7 @@ from typing import Any, Literal, NamedTuple
 
 from engine.log.store import Log
 
-Verdict = Literal["right", "wrong", "dont-know", "check-again", "left"]
+Disposition = Literal["right", "wrong", "dont-know", "check-again", "left"]
 
 
 class Question(NamedTuple):
@@ -23,7 +23,7 @@ class Question(NamedTuple):
     fingerprint: int | None = None
     first_try: str | None = None
     given: str | None = None
-    verdict: Verdict | None = None
+    verdict: Disposition | None = None
 
     @property
     def is_own(self) -> bool:
@@ -58,7 +58,7 @@ def add(log: Log, question: Question) -> None:
     log.insert("questions", **question._asdict() | {"item": item})
 
 
-def close(log: Log, question: Question, verdict: Verdict, given: str | None = None) -> bool:
+def close(log: Log, question: Question, verdict: Disposition, given: str | None = None) -> bool:
     """False if it is no longer open, because another request came first."""
     changed = log.db.execute(
         "UPDATE questions SET verdict = ?, given = ? "

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from engine.assessment import Assessment, Trial
 from engine.log.states import encode_state
 from engine.log.store import Log, Run, as_json, now, renaming_items
-from engine.mastery.walk import Walk
+from engine.practice.walk import Walk
 from kst.answers import DONT_KNOW, Answer
 
 Row = tuple[Any, ...]

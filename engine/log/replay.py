@@ -5,7 +5,7 @@ from itertools import groupby
 
 from engine.assessment import Assessment, Trial
 from engine.log.store import ANSWER_CODE, Log, Run, renaming_items
-from engine.mastery.learner import Learner
+from engine.practice.learner import Learner
 from kst.answers import ANSWERS
 from kst.errors import KstError
 
@@ -17,7 +17,29 @@ def run_of(log: Log, assessment_id: int) -> Run:
 
 
 def replay(log: Log, assessment_id: int) -> Assessment:
-    """The assessment as it stood after its last logged answer, ready to go on."""
+    """Rebuild an assessment as it stood after its last logged answer, ready to go on.
+
+    Parameters
+    ----------
+    log : Log
+    assessment_id : int
+        Its id in the table `assessments`.
+
+    Returns
+    -------
+    Assessment
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import engine, kst
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     structure = kst.Structure.from_prerequisites([("a", "b")])
+    ...     _ = engine.simulate(structure, 3, f"{folder}/study.db", settled=None, max_questions=4)
+    ...     with engine.Log(f"{folder}/study.db") as log:
+    ...         engine.replay(log, 1).result().questions
+    4
+    """
     with log.reading():
         run = run_of(log, assessment_id)
         seed, own, start, *extra_prior = log.db.execute(

@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.log.states import decode_states, encode_state
 from engine.log.store import Log, Run
-from engine.mastery.learner import Learner
+from engine.practice.learner import Learner
 from kst.structures.structure import State
 
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 from engine.log.database import connect, explained, explaining, keep_private, transaction
 from engine.log.errors import SharedNameError
-from engine.mastery.walk import WalkRule
+from engine.practice.walk import WalkRule
 from kst.errors import KstError
 from kst.files import PathLike
 
@@ -83,9 +83,31 @@ class Run:
 
 
 class Log:
-    """An SQLite log, for use in a `with` block by one thread at a time.
+    """The SQLite file of assessments, for use in a `with` block by one thread at a time.
 
-    `db` is a `sqlite_utils.Database`. An existing file is added to and never overwritten.
+    An existing file is added to and never overwritten, and one of an earlier format is migrated.
+
+    Parameters
+    ----------
+    path : str or path
+    create : bool, default False
+        Start the log if there is none. It can then be read by its owner alone.
+
+    Attributes
+    ----------
+    db : sqlite_utils.Database
+        For queries of your own.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import engine, kst
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     structure = kst.Structure.from_prerequisites([("a", "b")])
+    ...     _ = engine.simulate(structure, 3, f"{folder}/study.db", settled=None, max_questions=4)
+    ...     with engine.Log(f"{folder}/study.db") as log:
+    ...         log.db["assessments"].count
+    3
     """
 
     def __init__(self, path: PathLike, create: bool = False) -> None:

@@ -12,7 +12,7 @@ from engine.classroom.room import Classroom, Work
 from engine.log import access, roster
 from engine.log.questions import Question
 from engine.server import jobs, schemas
-from engine.server.site import MEDIA_TYPES, Here, Id, download
+from engine.server.site import MEDIA_TYPES, CurrentSite, Id, download
 from items.content import Content
 from kst.tables.writing import TableFormat
 
@@ -72,7 +72,7 @@ def _student(room: Classroom, work: Work) -> dict[str, Any]:
 
 
 @router.post("/students", status_code=201, response_model=schemas.EnrolledStudent)
-async def add_student(site: Here, request: Request, body: schemas.NewStudent) -> Any:
+async def add_student(site: CurrentSite, request: Request, body: schemas.NewStudent) -> Any:
     """Add a student. One who is there already comes back unchanged, with no link.
 
     Your `id` says who is meant. Without one the name in the class does, and a name that several
@@ -89,14 +89,16 @@ async def add_student(site: Here, request: Request, body: schemas.NewStudent) ->
 
 
 @router.post("/students/{id}/assessments", response_model=schemas.Student)
-async def begin_assessment(site: Here, id: Id, body: schemas.NewAssessment | None = None) -> Any:
+async def begin_assessment(
+    site: CurrentSite, id: Id, body: schemas.NewAssessment | None = None
+) -> Any:
     """Begin an assessment, and get its first question. One that is under way just goes on."""
     options = body.model_dump(exclude_none=True) if body else {}
     return _student(site.room, site.room.begin_assessment(id, **options))
 
 
 @router.post("/students/{id}/answers", response_model=schemas.Reply)
-async def answer(site: Here, id: Id, body: schemas.NewAnswer) -> Any:
+async def answer(site: CurrentSite, id: Id, body: schemas.NewAnswer) -> Any:
     """Answer the open question. The reply comes once the answer is on disk.
 
     The same request again counts once and gets the same reply. Another answer to a question
@@ -117,25 +119,25 @@ async def answer(site: Here, id: Id, body: schemas.NewAnswer) -> Any:
 
 
 @router.get("/students/{id}", response_model=schemas.Student)
-async def get_student(site: Here, id: Id) -> Any:
+async def get_student(site: CurrentSite, id: Id) -> Any:
     """Where a student is, with the open question if there is one."""
     return _student(site.room, site.room.work(id))
 
 
 @router.get("/students/{id}/result", response_model=schemas.Result)
-async def get_result(site: Here, id: Id) -> Any:
+async def get_result(site: CurrentSite, id: Id) -> Any:
     """What a student can do and is ready to learn. Before an assessment is finished, 409."""
     return overview.result(site.room, id)
 
 
 @router.post("/students/{id}/walks", response_model=schemas.Student)
-async def begin_walk(site: Here, id: Id, body: schemas.NewWalk) -> Any:
+async def begin_walk(site: CurrentSite, id: Id, body: schemas.NewWalk) -> Any:
     """Begin to learn an item, and get the first question of its mastery walk."""
     return _student(site.room, site.room.begin_walk(id, body.item, body.own_questions))
 
 
 @router.get("/course", response_model=schemas.Course)
-async def get_course(site: Here) -> Any:
+async def get_course(site: CurrentSite) -> Any:
     """The items of the course."""
     course = site.room.course
     items = [
@@ -158,51 +160,59 @@ def _class(room: Classroom, name: str) -> dict[str, Any]:
 
 
 @router.get("/classes", response_model=list[schemas.Class])
-async def list_classes(site: Here) -> Any:
+async def list_classes(site: CurrentSite) -> Any:
     """The classes, by name."""
     with site.log.reading():
         return [_class(site.room, name) for name in roster.classes(site.log)]
 
 
 @router.patch("/classes/{name:path}", response_model=schemas.Class)
-async def change_class(site: Here, name: str, body: schemas.ClassChange) -> Any:
+async def change_class(site: CurrentSite, name: str, body: schemas.ClassChange) -> Any:
     """State a class's grade. Full assessments then start near it, and rule nothing out."""
     site.room.set_grade(name, body.grade)
     return _class(site.room, name)
 
 
 @router.get("/students", response_model=list[schemas.Listed])
-async def list_students(site: Here, cohort: Cohort = None) -> Any:
+async def list_students(site: CurrentSite, cohort: Cohort = None) -> Any:
     """The students, by class and name."""
     return [student._asdict() for student in roster.students(site.log, cohort)]
 
 
 @router.post("/students/{id}/link", response_model=schemas.Link)
-async def new_link(site: Here, request: Request, id: Id) -> Any:
+async def new_link(site: CurrentSite, request: Request, id: Id) -> Any:
     """Give a student a new link. The old one stops working."""
     code = access.issue_link(site.log, roster.student(site.log, id).id)
     return {"link": f"{site.address(request)}/s/{code}"}
 
 
 @router.get("/students/{id}/export")
-async def export_student(site: Here, id: Id) -> dict[str, Any]:
+async def export_student(site: CurrentSite, id: Id) -> dict[str, Any]:
     """All of a student's records."""
-    return await site.apart(records.export, id)
+    return await site.in_other_process(records.export, id)
 
 
 @router.delete("/students/{id}", status_code=204)
-async def erase_student(site: Here, id: Id) -> None:
+async def erase_student(site: CurrentSite, id: Id) -> None:
     """Erase a student and all of their records, for good."""
     site.erase([id])
 
 
 @router.get("/results.{format}", response_class=Response, responses=_TABLE)
-async def download_results(site: Here, format: TableFormat, cohort: Cohort = None) -> Response:
+async def download_results(
+    site: CurrentSite, format: TableFormat, cohort: Cohort = None
+) -> Response:
     """A row for each student, with a column for each topic."""
-    return download(await site.apart(overview.results_table, cohort, format), "results", format)
+    return download(
+        await site.in_other_process(overview.results_table, cohort, format), "results", format
+    )
 
 
 @router.get("/answers.{format}", response_class=Response, responses=_TABLE)
-async def download_answers(site: Here, format: TableFormat, cohort: Cohort = None) -> Response:
+async def download_answers(
+    site: CurrentSite, format: TableFormat, cohort: Cohort = None
+) -> Response:
     """A row for each answer in an assessment."""
-    return download(await site.apart(jobs.answers_table, cohort, format), "answers", format)
+    return download(
+        await site.in_other_process(jobs.answers_table, cohort, format), "answers", format
+    )

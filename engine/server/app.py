@@ -56,7 +56,7 @@ class WithHeaders:
 def create_app(site: Site) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        site.scrub()  # in case the last server was stopped in the middle of an erasure
+        site.wipe_old_pages()  # in case the last server was stopped in the middle of an erasure
         yield
 
     app = FastAPI(

@@ -1,4 +1,4 @@
-"""Work for a teacher that is too slow to be done between students' answers. See `Site.apart`."""
+"""Work for a teacher that is too slow to be done between answers, so another process does it."""
 
 from collections.abc import Callable
 from functools import lru_cache

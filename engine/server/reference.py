@@ -4,7 +4,7 @@ from typing import Any
 
 from fastapi import APIRouter, Request, Response
 
-from engine.server.site import Here
+from engine.server.site import CurrentSite
 
 router = APIRouter()
 
@@ -20,5 +20,5 @@ def _type(schema: dict[str, Any]) -> str:
 
 
 @router.get("/docs")
-async def reference(site: Here, request: Request) -> Response:
+async def reference(site: CurrentSite, request: Request) -> Response:
     return site.page("reference.html", api=request.app.openapi(), type_of=_type)

@@ -16,7 +16,7 @@ from uvicorn.supervisors import Multiprocess
 from engine.assessment import Assessment
 from engine.classroom.room import Classroom
 from engine.log.store import Log
-from engine.mastery.learner import Learner
+from engine.practice.learner import Learner
 from engine.server.app import create_app
 from engine.server.site import EVERYWHERE, Site
 from kst.errors import KstError

@@ -14,7 +14,7 @@ from pydantic import (
 
 from engine.classroom.room import Stage, Status
 from engine.log.roster import DEFAULT_CLASS, Kind
-from engine.mastery.walk import Outcome
+from engine.practice.walk import Outcome
 from engine.server.site import LARGEST_ID
 from kst.answers import DONT_KNOW, Answer
 

@@ -27,7 +27,7 @@ LARGEST_ID = 2**63 - 1
 LOOPBACK = "127.0.0.1", "localhost", "::1"
 EVERYWHERE = "0.0.0.0", "::"
 
-_SCRUB_SECONDS = 1
+_WIPE_SECONDS = 1
 
 TEMPLATES = Environment(
     loader=PackageLoader("engine.server"),
@@ -61,21 +61,21 @@ class Site:
             base = base.replace(hostname=socket.gethostname())
         return (self.url or str(base)).rstrip("/")
 
-    async def apart(self, job: Callable[..., T], *arguments: Any) -> T:
+    async def in_other_process(self, job: Callable[..., T], *arguments: Any) -> T:
         """Run job(room, *arguments) in another process, while answers go on being taken."""
         own = in_classroom, self.log.path, self.room.course.run.id, job
         return await to_process.run_sync(*own, *arguments, limiter=self._one_at_a_time)
 
     def erase(self, students: Iterable[int]) -> None:
         if not erasure.erase(self.log, students):
-            self.scrub()
+            self.wipe_old_pages()
 
-    def scrub(self) -> None:
+    def wipe_old_pages(self) -> None:
         """Keep trying until no program that reads the log holds on to erased pages."""
         with suppress(KstError):
-            if erasure.scrub(self.log):
+            if erasure.wipe_old_pages(self.log):
                 return
-        asyncio.get_running_loop().call_later(_SCRUB_SECONDS, self.scrub)
+        asyncio.get_running_loop().call_later(_WIPE_SECONDS, self.wipe_old_pages)
 
 
 async def _site(request: Request) -> Site:
@@ -83,7 +83,7 @@ async def _site(request: Request) -> Site:
     return site
 
 
-Here = Annotated[Site, Depends(_site)]
+CurrentSite = Annotated[Site, Depends(_site)]
 Id = Annotated[int, Path(ge=1, le=LARGEST_ID)]
 
 

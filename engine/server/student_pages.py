@@ -10,7 +10,7 @@ from engine.classroom.room import Work
 from engine.log import access
 from engine.log.errors import NotFoundError, OutOfTurnError
 from engine.log.questions import Question
-from engine.server.site import LARGEST_ID, Here, Id, Site, see
+from engine.server.site import LARGEST_ID, CurrentSite, Id, Site, see
 from items.marking.key import CHECK_AGAIN
 from items.marking.numerals import MOST_TYPED
 from kst.answers import DONT_KNOW
@@ -60,7 +60,7 @@ class Desk:
         )
 
 
-async def _desk(site: Here, code: str) -> Desk:
+async def _desk(site: CurrentSite, code: str) -> Desk:
     if (student := access.student_of(site.log, code)) is None:
         raise HTTPException(404, _UNKNOWN)
     return Desk(site, code, student)
@@ -70,12 +70,12 @@ AtDesk = Annotated[Desk, Depends(_desk)]
 
 
 @router.get("/")
-async def front(site: Here) -> Response:
+async def front(site: CurrentSite) -> Response:
     return site.page("front.html", problem="", typed="")
 
 
 @router.post("/")
-async def enter(site: Here, code: Annotated[str, Form()] = "") -> Response:
+async def enter(site: CurrentSite, code: Annotated[str, Form()] = "") -> Response:
     code = code.rpartition("/")[2]  # the whole link will do too
     if access.student_of(site.log, code) is None:
         return site.page("front.html", 404, problem=_UNKNOWN, typed=code[:40])

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Depends, Form, HTTPException, Request, Response
 
 from engine.log import access
 from engine.log.store import digest_of
-from engine.server.site import Here, Site, see
+from engine.server.site import CurrentSite, Site, see
 
 router = APIRouter(prefix="/teacher")
 
@@ -37,7 +37,7 @@ def _cookie(request: Request) -> str:
     return f"kst-teacher-{request.url.port or 0}"
 
 
-async def _visit(site: Here, request: Request) -> Visit:
+async def _visit(site: CurrentSite, request: Request) -> Visit:
     visit = Visit(site, request, request.cookies.get(_cookie(request), ""))
     if not access.is_signed_in(site.log, visit.session):
         raise SignInError
@@ -58,7 +58,9 @@ def sign_in_page(site: Site, problem: str = "") -> Response:
 
 
 @router.post("/sign-in")
-async def sign_in(site: Here, request: Request, secret: Annotated[str, Form()] = "") -> Response:
+async def sign_in(
+    site: CurrentSite, request: Request, secret: Annotated[str, Form()] = ""
+) -> Response:
     if (session := access.sign_in(site.log, secret)) is None:
         return sign_in_page(site, "That is not the teacher's secret.")
     response = see("/teacher")

@@ -133,18 +133,20 @@ def _require(sure: str) -> None:
 @router.get("/class/results.{format}")
 async def results(visit: Teacher, format: TableFormat, cohort: Cohort) -> Response:
     return download(
-        await visit.site.apart(overview.results_table, cohort, format), "results", format
+        await visit.site.in_other_process(overview.results_table, cohort, format), "results", format
     )
 
 
 @router.get("/class/answers.{format}")
 async def answers(visit: Teacher, format: TableFormat, cohort: Cohort) -> Response:
-    return download(await visit.site.apart(jobs.answers_table, cohort, format), "answers", format)
+    return download(
+        await visit.site.in_other_process(jobs.answers_table, cohort, format), "answers", format
+    )
 
 
 @router.get("/report")
 async def report(visit: Teacher) -> Response:
-    return HTMLResponse(await visit.site.apart(jobs.report), headers=_WHOLE_FILE)
+    return HTMLResponse(await visit.site.in_other_process(jobs.report), headers=_WHOLE_FILE)
 
 
 @router.get("/students/{id}")
@@ -164,13 +166,13 @@ async def show_student(visit: Teacher, id: Id) -> Response:
 
 @router.get("/students/{id}/map.svg")
 async def student_map(visit: Teacher, id: Id) -> Response:
-    drawn = await visit.site.apart(jobs.student_map, id)
+    drawn = await visit.site.in_other_process(jobs.student_map, id)
     return Response(drawn, headers=_WHOLE_FILE, media_type="image/svg+xml")
 
 
 @router.get("/students/{id}/records.json")
 async def export_student(visit: Teacher, id: Id) -> Response:
-    exported = await visit.site.apart(records.export, id)
+    exported = await visit.site.in_other_process(records.export, id)
     return download(json.dumps(exported, ensure_ascii=False, indent=2), f"student-{id}", "json")
 
 

@@ -5,8 +5,8 @@ import random
 import numpy as np
 
 from engine.assessment import Assessment
-from engine.mastery.growth import Growth
-from engine.mastery.learner import Learner
+from engine.practice.growth import Growth
+from engine.practice.learner import Learner
 from engine.simulation.habits import EAGER_GUESS, RUSHED_CARELESS, SKIPPED
 from engine.simulation.population import Population
 from kst.answers import DONT_KNOW, Answer
@@ -16,7 +16,7 @@ from kst.bits import Bools, from_matrix, mask_of, members, to_matrix
 READY, NOT_READY = 0.7, 0.3
 
 
-class Student:
+class SimulatedStudent:
     def __init__(self, population: Population, of_class: int, state: Bools, seed: int) -> None:
         self.state = state  # by the notions of the population's structure
         self._notion_of = population.notion_of

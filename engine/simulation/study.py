@@ -14,11 +14,11 @@ from engine.log.records import Record, Row, record_of, write_records
 from engine.log.simulated import last_student
 from engine.log.states import encode_state
 from engine.log.store import Log, Run, as_json, digest_of
-from engine.mastery.learner import Learner
-from engine.mastery.walk import Walk, WalkRule
+from engine.practice.learner import Learner
+from engine.practice.walk import Walk, WalkRule
 from engine.simulation.habits import Habits
 from engine.simulation.population import Population
-from engine.simulation.student import Student
+from engine.simulation.student import SimulatedStudent
 from engine.simulation.summary import Simulation, summarise
 from engine.workers import Progress, Workers, spread
 from kst.checks import whole_number
@@ -57,12 +57,50 @@ def simulate(
     progress: Progress | None = None,
     **settings: Any,
 ) -> Simulation:
-    """Assess simulated students with `Assessment(model, **settings)`, and log them to `db`.
+    """Assess simulated students, and compare each result with the true state.
 
-    See `Population` for `population` and the `true_` arguments, and `Habits` for the shares of
-    students who are `rushing`, `guessing` or `skipping`. After the assessment, a student
-    takes `learn` walks, loses each high point with the chance `forget` and, with `follow_up`, takes
-    a "progress" or another "initial" assessment. The same call again completes or extends the run.
+    The same call again completes or extends a logged run, and the same seed gives the same result
+    on any number of workers.
+
+    Parameters
+    ----------
+    model : kst.Model or kst.Structure
+    students : int, default 1,000
+    db : path, optional
+        The log to add to. By default none is kept.
+    seed : int, default 0
+    population : {"independent", "model", "grades", "gaps"}, optional
+        Where the true states come from. By default "independent" on a learning space, unless the
+        model is fitted.
+    true_structure, true_careless, true_guess : optional
+        What the students follow, unknown to the model.
+    rushing, guessing, skipping : float, default 0
+        The shares of students who often slip, guess at everything, or break prerequisites.
+    learn : int, default 0
+        The mastery walks that each student takes after the assessment, under `walk_rule`.
+    forget : float, default 0
+        The chance of then losing each high point.
+    follow_up : {"progress", "initial"}, optional
+        A second assessment, after all that.
+    title : str
+        Of the run.
+    workers : int or str, optional
+        A number of processes, or the address of a Dask scheduler. By default all cores.
+    progress : callable, optional
+        Told how many students are done, and how many there are.
+    **settings
+        Those of `Assessment`.
+
+    Returns
+    -------
+    Simulation
+
+    Examples
+    --------
+    >>> import kst
+    >>> found = simulate(kst.Structure.from_prerequisites([("a", "b")]), 50, seed=1)
+    >>> found.first.misclassified[-1] < found.first.misclassified[0]
+    True
     """
     model = Model(model) if isinstance(model, Structure) else model
     students = whole_number(students, "The number of students", 1, MAX_STUDENTS)
@@ -133,11 +171,13 @@ class _Study:
         classes, states = self.population.draw(rngs)
         for number, rng, of_class, state in zip(numbers, rngs, classes, states, strict=True):
             own, first, second = rng.integers(2**63, size=3).tolist()
-            student = Student(self.population, of_class, state, own)
+            student = SimulatedStudent(self.population, of_class, state, own)
             records += self._follow(student, f"sim{self.run.id}-{number + 1}", first, second)
         return records
 
-    def _follow(self, student: Student, name: str, first: int, second: int) -> Iterable[Record]:
+    def _follow(
+        self, student: SimulatedStudent, name: str, first: int, second: int
+    ) -> Iterable[Record]:
         run, details = self.run, self.run.details
 
         def recorded(assessment: Assessment, truth: Row, walks: list[Walk]) -> Record:

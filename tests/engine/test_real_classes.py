@@ -11,7 +11,7 @@ import items
 import kst
 from engine.simulation.habits import Habits
 from engine.simulation.population import Population
-from engine.simulation.student import Student
+from engine.simulation.student import SimulatedStudent
 from kst.models.outline import Outline, branches
 
 AREAS = {area: [f"{area}{n}" for n in range(12)] for area in "abcde"}
@@ -152,7 +152,7 @@ def test_the_default_beats_depth_and_knows_its_errors(population):
 def drawn(kind, count=300, **options):
     population = Population(MODEL, 0, kind, **options)
     _, states = population.draw([np.random.default_rng(n) for n in range(count)])
-    return [Student(population, 0, state, n) for n, state in enumerate(states)]
+    return [SimulatedStudent(population, 0, state, n) for n, state in enumerate(states)]
 
 
 def known_by(student):

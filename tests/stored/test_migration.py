@@ -7,8 +7,8 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from classroom_kit import solve
 from fastapi.testclient import TestClient
-from server.classroom_kit import solve
 
 import engine
 import kst

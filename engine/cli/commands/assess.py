@@ -11,7 +11,7 @@ from engine.cli.publishing import open_classroom, removed_option
 from items import BUNDLED_NAME
 
 if TYPE_CHECKING:
-    from engine.mastery.walk import WalkRule
+    from engine.practice.walk import WalkRule
 
 
 @click.command()
@@ -56,7 +56,7 @@ def command(
       kst assess elementary-math --db classroom.db --student Ada --learn
     """
     from engine.classroom import overview
-    from engine.cli.sitting import Sitting
+    from engine.cli.terminal import Terminal
     from engine.log import roster
     from engine.log.store import Log
     from kst.errors import KstError
@@ -74,14 +74,14 @@ def command(
             room.set_grade(own.cohort, grade)
         if own.due or again:
             room.begin_assessment(own.id, again, seed=seed)
-        sitting = Sitting(room, own.id)
-        if not sitting.assess():
+        terminal = Terminal(room, own.id)
+        if not terminal.assess():
             advice = "The same command goes on from here." if db else "With --db it would be kept."
             raise KstError(f"The input ended before the assessment did. {advice}")
         if not as_json:
-            sitting.print_result()
+            terminal.print_result()
         if learn:
-            sitting.learn()
+            terminal.learn()
         if as_json:
             print_json(overview.result(room, own.id))
         if db:

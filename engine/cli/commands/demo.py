@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from engine.cli import options
+from engine.cli.flags import with_flags
 from engine.cli.output import note, print_json, progress_bar, say
 from items import BUNDLED_NAME
 
@@ -33,7 +34,6 @@ def command(
     from shlex import quote
 
     from engine.analysis.validity.study import analyze
-    from engine.cli.simulation import print_simulation, simulation_as_dict
     from engine.simulation.demo import demo_course, simulate_school
 
     course = demo_course()
@@ -46,11 +46,9 @@ def command(
     study.write_report(report)
     if as_json:
         files = {"db": db, "report": report}
-        print_json(study.to_dict() | files | {"simulation": simulation_as_dict(simulation)})
+        print_json(study.to_dict() | files | {"simulation": simulation})
         return
-    print_simulation(simulation)
-    say()
-    say(str(study))
+    say(with_flags(f"{simulation}\n\n{study}"))
     say(f"\nThe report is in {report}: open it in a browser. Then try")
     say(f"  kst assess {BUNDLED_NAME}")
     say(f"  kst export {quote(str(db))} answers.csv")

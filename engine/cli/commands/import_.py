@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from engine.cli import options
-from engine.cli.output import note, print_facts, print_json, progress_bar
+from engine.cli.output import print_result, progress_bar
 
 
 @click.command("import")
@@ -58,28 +58,4 @@ def command(
     model = course_model(read_as_course(structure, **reading)) if structure else None
     with progress_bar("Replaying") as progress:
         result = import_responses(file, model=model, progress=progress, **settings, **columns)
-    if result.run is None:
-        note(
-            "The log already has all of these answers. Nothing was added. If they have no times "
-            "and are another sitting's, name it with --occasion-name."
-        )
-    if as_json:
-        print_json(result)
-        return
-    facts = {
-        "Rows read": result.rows,
-        "Rows left out": result.rows_left_out,
-        "Answers in the other rows": result.answers_read,
-        "New answers": result.answers,
-        "Answers already logged": result.already_logged,
-    }
-    if result.run is not None:
-        facts |= {
-            "Run": result.run,
-            "New assessments": result.assessments,
-            "Extended assessments": result.extended,
-            "Items": result.items,
-            "Ordered in time": result.ordered,
-            "Read as practice": result.practice,
-        }
-    print_facts(facts)
+    print_result(result, as_json)

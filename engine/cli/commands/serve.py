@@ -11,7 +11,7 @@ from engine.cli.output import note, say
 from engine.cli.publishing import open_classroom, removed_option, require_server
 
 if TYPE_CHECKING:
-    from engine.mastery.walk import WalkRule
+    from engine.practice.walk import WalkRule
 
 
 def _address(_: click.Context, __: click.Parameter, url: str | None) -> str | None:

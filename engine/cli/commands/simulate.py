@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from engine.cli import options
-from engine.cli.output import note, print_json, progress_bar
+from engine.cli.output import note, print_result, progress_bar
 
 _RATE = click.FloatRange(0, 1)
 
@@ -60,7 +60,6 @@ def command(
     Example:
       kst simulate course.csv --students 5000 --db study.db --seed 1
     """
-    from engine.cli.simulation import print_simulation, simulation_as_dict
     from engine.simulation.study import simulate
     from items.model import course_model, measured
     from kst.formats.structure_files import read_as_course
@@ -83,7 +82,4 @@ def command(
         )
     if result.added < result.students:
         note(f"The log already had {result.students - result.added:,} students of this run.")
-    if as_json:
-        print_json(simulation_as_dict(result))
-    else:
-        print_simulation(result)
+    print_result(result, as_json)

@@ -1,6 +1,8 @@
 """Other people's logs: a table of answers, replayed through a model and logged."""
 
+import logging
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, get_args
@@ -13,17 +15,18 @@ from engine.log.importing.sources import read_for_log
 from engine.log.importing.students import in_cohort, save_student
 from engine.log.importing.writing import SETTINGS, replayed, write
 from engine.log.store import Log, Run
-from engine.mastery.walk import WalkRule
+from engine.practice.walk import WalkRule
 from engine.workers import Progress, Workers
 from kst.errors import KstError, quoted, warn
 from kst.files import PathLike, clean, naming
 from kst.models.model import Model
 from kst.responses import Responses, ResponsesLike
+from kst.results import Grid, Part, Result
 from kst.structures.structure import Structure
 
 
 @dataclass(frozen=True)
-class Imported:
+class Imported(Result):
     """What an import did.
 
     Of the table's `rows`, all but `rows_left_out` gave the `answers_read`. Those are the new
@@ -41,6 +44,24 @@ class Imported:
     rows: int
     rows_left_out: int
     answers_read: int
+
+    def parts(self) -> Iterator[Part]:
+        facts = {
+            "Rows read": self.rows,
+            "Rows left out": self.rows_left_out,
+            "Answers in the other rows": self.answers_read,
+            "New answers": self.answers,
+            "Answers already logged": self.already_logged,
+        }
+        added = {
+            "Run": self.run,
+            "New assessments": self.assessments,
+            "Extended assessments": self.extended,
+            "Items": self.items,
+            "Ordered in time": self.ordered,
+            "Read as practice": self.practice,
+        }
+        yield Grid.of_facts(facts | (added if self.run else {}))
 
 
 def import_responses(
@@ -117,6 +138,10 @@ def import_responses(
         with log.reading(), naming(name):
             earlier, plan = len(imports_of(log)), plan_import(log, request)
         if plan is None:
+            logging.getLogger("kst").info(
+                "The log already has all of these answers. Nothing was added. If they have no "
+                "times and are another sitting's, name it with `occasion_name=`."
+            )
             if practice is None:
                 repeats = mostly_repeats(request.answers, request.answers.sitting)
                 practice = repeats and not request.details["adaptive"]

@@ -13,7 +13,7 @@ from engine.assessment import MAX_QUESTIONS, Assessment, Settings
 from engine.log.importing.answers import iso_texts, rows_of
 from engine.log.records import Particulars, Record, append_rows, record_of
 from engine.log.store import Log, Run, as_json
-from engine.mastery.walk import Walk, WalkRule
+from engine.practice.walk import Walk, WalkRule
 from engine.workers import Progress, Workers, spread
 from kst.answers import ANSWERS, RIGHT, UNKNOWN
 from kst.models.model import Model

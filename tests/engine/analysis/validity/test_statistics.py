@@ -13,7 +13,7 @@ from engine.analysis.validity.mastery import mastery_rates
 from engine.analysis.validity.observations import Predictions, RepeatedProblems, Walks
 from engine.analysis.validity.statistics import phi, point_biserial, tetrachoric
 from engine.analysis.validity.vincent import vincent_trials
-from engine.mastery.walk import Walk, WalkRule
+from engine.practice.walk import Walk, WalkRule
 from kst.bits import members, to_matrix
 from kst.statistics import auroc, ranks, wilson
 from kst.structures.structure import Structure

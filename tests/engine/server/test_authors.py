@@ -1,8 +1,8 @@
 """The preview, and a topic's lesson, hint and feedback as students get them."""
 
 import pytest
+from classroom_kit import COURSE, finish, solve
 from fastapi.testclient import TestClient
-from server.classroom_kit import COURSE, finish, solve
 
 from engine.log import access
 from engine.server.preview import preview_app

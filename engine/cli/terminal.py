@@ -5,10 +5,11 @@ import sys
 import click
 
 from engine.classroom.room import Classroom, Reply
-from engine.cli.output import note, print_table, say
+from engine.cli.output import note, say
 from engine.log.questions import Question
 from items.marking.numerals import MOST_TYPED
 from kst.answers import DONT_KNOW, Answer
+from kst.results import Grid
 from kst.tables.table import as_number
 
 _DONT_KNOW = "?", "idk", "i don't know", "i dont know", "don't know"
@@ -23,7 +24,7 @@ def _read() -> str | None:
     return line[: 2 * MOST_TYPED].strip() if line else None
 
 
-class Sitting:
+class Terminal:
     def __init__(self, room: Classroom, student: int) -> None:
         self._room, self._student = room, student
 
@@ -95,10 +96,10 @@ class Sitting:
                 [area, len(standing.state.intersection(own)), len(own)]
                 for area, own in edition.areas.items()
             ]
-            print_table(["Area", "Can do", "Topics"], rows)
+            say(str(Grid(["Area", "Can do", "Topics"], rows)))
             if ready := edition.by_area(standing.ready):
-                topics = [[area, "\n".join(own)] for area, own in ready.items()]
-                print_table([], topics, "Ready to learn")
+                topics = [[area * (t == own[0]), t] for area, own in ready.items() for t in own]
+                say(f"\n{Grid([], topics, 'Ready to learn')}")
 
     def learn(self) -> None:
         """Until the student stops, or nothing is left."""

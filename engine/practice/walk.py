@@ -16,11 +16,28 @@ _ALEKS_TARGET, _ALEKS_UNCERTAIN_TARGET, _ALEKS_MISSES = 5, 3, 5
 
 @dataclass(frozen=True)
 class WalkRule:
-    """The "paper" rule steps up or down by one until it meets `lower` or `upper`.
+    """When a run of practice on one item counts as mastery, and when as failure.
 
-    The "aleks" rule (Cosyn, Uzun, Doble and Matayoshi 2021) gives 1 for a right answer, or 2
-    straight after another, and takes 1 for a wrong one, down to 0. It masters at 5, or at 3 for an
-    uncertain item, and fails after five wrong answers in a row.
+    Parameters
+    ----------
+    name : {"paper", "aleks"}
+        "paper" steps up or down by one until it meets a barrier [1]. "aleks" gives 1 for a right
+        answer, or 2 straight after another, and takes 1 for a wrong one, down to 0. It masters
+        at 5, or at 3 for an uncertain item, and fails after five wrong answers in a row [2].
+    lower, upper : int, default -3 and 3
+        The barriers of the "paper" rule.
+
+    Examples
+    --------
+    >>> walk = Walk("add", WalkRule(upper=2))
+    >>> walk.step(True), walk.step(True)
+    (None, 'mastered')
+
+    References
+    ----------
+    .. [1] Cosyn, Doble, Falmagne, Lenoble, Thiéry and Uzun, "Assessing Mathematical Knowledge in
+       a Learning Space".
+    .. [2] Cosyn, Uzun, Doble and Matayoshi, 2021.
     """
 
     name: str = "paper"

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from engine.assessment import Assessment
-from engine.mastery.growth import Growth
-from engine.mastery.walk import Outcome, Walk, WalkRule
+from engine.practice.growth import Growth
+from engine.practice.walk import Outcome, Walk, WalkRule
 from kst.answers import Answer
 from kst.bits import from_matrix, members, to_matrix
 from kst.errors import KstError

@@ -1,5 +1,5 @@
 import pytest
-from server.classroom_kit import PRODUCT
+from classroom_kit import PRODUCT
 
 from engine.log.store import Log
 

@@ -8,7 +8,7 @@ from random_graphs import random_graph
 
 import engine
 import kst
-from engine.mastery.walk import Walk
+from engine.practice.walk import Walk
 
 
 def learner_of(model, truth=(), **settings):

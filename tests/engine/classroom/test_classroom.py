@@ -4,7 +4,7 @@ import threading
 from contextlib import closing
 
 import pytest
-from server.classroom_kit import COURSE, PRODUCT, finish, solve
+from classroom_kit import COURSE, PRODUCT, finish, solve
 
 import engine
 import kst
@@ -240,7 +240,7 @@ def test_erasure_leaves_nothing_in_the_files_once_readers_let_go(room, ada, tmp_
         reader.execute("SELECT * FROM students").fetchall()
         assert not erasure.erase(room.log, [gone.id])
         assert b"Zebedee" in on_disk()
-    assert erasure.scrub(room.log)
+    assert erasure.wipe_old_pages(room.log)
     assert b"Zebedee" not in on_disk()
     assert b"918273645" not in on_disk()
     assert records.export(room, ada) == kept

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import tomli_w
-from server.classroom_kit import finish
+from classroom_kit import finish
 
 import engine
 import kst

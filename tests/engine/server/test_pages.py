@@ -6,7 +6,7 @@ from urllib.parse import unquote, unquote_to_bytes
 
 import openpyxl
 import pytest
-from server.classroom_kit import finish, solve
+from classroom_kit import finish, solve
 
 from engine.log import access, roster
 from engine.server import teacher_pages

@@ -1,6 +1,6 @@
 import pytest
+from classroom_kit import COURSE
 from fastapi.testclient import TestClient
-from server.classroom_kit import COURSE
 
 from engine.classroom.editions import publish
 from engine.classroom.room import Classroom

@@ -3,8 +3,8 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+from classroom_kit import solve
 from fastapi.testclient import TestClient
-from server.classroom_kit import solve
 
 from engine.log import access
 from engine.server.app import create_app

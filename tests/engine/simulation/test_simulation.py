@@ -133,7 +133,8 @@ def test_the_command_says_which_population_it_used(cli):
 )
 def test_a_mistake_gives_one_message_and_no_log(cli, tmp_path, mistake):
     write_structure(STRUCTURE, "course.csv")
-    assert cli.error("simulate", "course.csv", "--db", "log.db", *mistake).count("\n") == 1
+    _, message = cli.error("simulate", "course.csv", "--db", "log.db", *mistake).split("Error:")
+    assert message.count("\n") == 1
     assert not (tmp_path / "log.db").exists()
 
 
