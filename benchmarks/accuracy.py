@@ -20,6 +20,7 @@ from tests.random_graphs import random_graph
 
 SEED = 1
 QUESTIONS = [10, 15, 20, 22, 25, 30]
+DEPTH = {"prior": "depth", "areas": {}}
 TRAINING, TESTED, COUNTED = range(3)
 
 
@@ -114,10 +115,10 @@ def against_published(count=1_000):
 
 
 def dense(count=200):
-    engine.Assessment(model := kst.Model(graph("metacademy"))).next_item()
+    engine.Assessment(model := kst.Model(graph("metacademy"), **DEPTH)).next_item()
     print(f"metacademy: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10} MB at the peak")
     population = Population(model, SEED)
-    exact = kst.Model(model.structure, tree="exact")
+    exact = kst.Model(model.structure, tree="exact", **DEPTH)
     rows = [
         ["metacademy", "published", *published(model, population, count)],
         ["metacademy", "exact tree", *errors(exact, population, count)],
@@ -125,7 +126,7 @@ def dense(count=200):
         ["metacademy", "thinned, fitted", *errors(fitted(model, population), population, count)],
     ]
     start = time.process_time()
-    model = kst.Model(random_graph(400, 4, seed=SEED))
+    model = kst.Model(random_graph(400, 4, seed=SEED), **DEPTH)
     print(f"Random graph: {time.process_time() - start:.0f} s to make the model")
     population = Population(model, SEED)
     rows += [

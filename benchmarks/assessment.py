@@ -10,7 +10,8 @@ from knowledgespaces.assessment.blim import BLIM, BLIMParams, StatePosterior
 import engine
 import kst
 from benchmarks.common import SHARED, best_time, print_rows
-from items import BUNDLED_COURSE
+from items import BUNDLED_COURSE, course_model
+from kst.formats.structure_files import read_as_course
 
 CARELESS, GUESS = 0.15, 0.02
 STEPS = 15
@@ -57,7 +58,7 @@ def at_course_size():
     rows = []
     for path in BUNDLED_COURSE, *sorted(SHARED.glob("data/graphs/*.csv")):
         start = time.perf_counter()
-        model = kst.Model(kst.read_structure(path))
+        model = course_model(read_as_course(path))
         ready = time.perf_counter() - start
         step = our_step(model, model.sample(1, seed=1)[0])
         gates = model.family.circuit.gates
