@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 import numpy as np
 
 from engine.areas import AreaChecks
+from engine.second_chances import SecondChances
 from kst.answers import DONT_KNOW, Answer, as_answer
 from kst.bits import Bools, Floats, Ints, from_matrix, union
 from kst.checks import whole_number
@@ -22,8 +23,8 @@ from kst.errors import KstError
 from kst.models.model import Model
 from kst.models.outline import Grade
 from kst.models.posterior import BasePosterior, Posterior
-from kst.models.progress import progress_model
 from kst.models.rates import by_item
+from kst.models.tracing.trace import Trace
 from kst.results import Grid, Part, Result
 from kst.structures.names import name_list
 from kst.structures.structure import State
@@ -114,6 +115,7 @@ class Trial(NamedTuple):
     extra: bool
     extra_mastery: float | None  # P(the extra problem is mastered) after this answer
     extra_success: float | None  # P(it is answered rightly)
+    question: str | None = None
 
 
 @dataclass(frozen=True)
@@ -199,8 +201,9 @@ class Assessment:
         That of the student's class. It moves the prior.
     method : {"exact", "published"}
         The tree of projections, or the approximation by disjoint parts of [1].
-    start : mapping, optional
-        An earlier result's `probabilities`, which make this a progress assessment.
+    start : kst.Trace or mapping, optional
+        The student's trace, or an earlier result's `probabilities`. Either makes this a progress
+        assessment, in which an item is asked again before one wrong answer can remove it.
 
     Examples
     --------
@@ -234,7 +237,7 @@ class Assessment:
         max_errors: float | None = Settings.max_errors,
         grade: Grade | None = Settings.grade,
         count_extra: bool = Settings.count_extra,
-        start: Mapping[str, float] | None = None,
+        start: Trace | Mapping[str, float] | None = None,
     ) -> None:
         if not isinstance(model, Model):
             raise KstError("An assessment needs a model: give it kst.Model(structure).")
@@ -255,9 +258,10 @@ class Assessment:
         )
         self.trials: list[Trial] = []
         self.questions = 0
-        self.start = None if start is None else _starting_probabilities(model, start)
+        self.start, trace = _starting_point(model, start)
         self.model_for_grade = model if grade is None else model.for_grade(grade)
-        self.estimate = _starting_estimate(self.model_for_grade, method, self.start)
+        self.estimate = _starting_estimate(self.model_for_grade, method, trace)
+        self._second_chances = trace and SecondChances(model, trace.state)
         self._asking: int | None = None
         self.is_asking_extra = False
 
@@ -278,7 +282,7 @@ class Assessment:
         usual_errors = _ERRORS_BY_ROOT * math.cbrt(len(structure.items))
         self._max_errors = usual_errors if max_errors is None else max_errors
         # A progress assessment starts from a result that has earned its areas.
-        has_areas = settled == "auto" and start is None and model.outline.areas
+        has_areas = settled == "auto" and trace is None and model.outline.areas
         self._areas = AreaChecks(model, self._askable, max_questions) if has_areas else None
         self._disowned: Bools | None = None  # see `with_extra`
 
@@ -305,9 +309,46 @@ class Assessment:
                 self._asking = self._choose()
         return self.model.structure.items[self._asking]
 
+    def next_question(self, among: Iterable[str] | None = None) -> str | None:
+        """The most telling question of the item that `next_item` gives.
+
+        None is asked twice while the item has others. The extra problem's is drawn at random.
+
+        Parameters
+        ----------
+        among : iterable of str, optional
+            The questions that can be asked. By default, the model's for that item.
+
+        Returns
+        -------
+        str or None
+            None at the end, and where the item has no questions.
+        """
+        if (item := self.next_item()) is None:
+            return None
+        questions, rates, position = self.model.questions, self.model.rates, self._asking
+        names = questions.of_item(item) if among is None else name_list(among)
+        asked = {trial.question for trial in self.trials if trial.item == item}
+        names = [name for name in names if name not in asked] or names
+        random.Random(self.seed + len(self.trials)).shuffle(names)
+        if not names or self.is_asking_extra:
+            return next(iter(names), None)
+        chances = rates.mean_careless, rates.mean_guess, self.estimate.mastery()
+        return questions.most_telling(names, item, *(own.item(position or 0) for own in chances))
+
+    def _owed(self) -> Ints:
+        """The items that must be asked again before they may be lost."""
+        if not self._second_chances:
+            return self._askable[:0]
+        return self._second_chances.owed(self._askable, self.estimate.mastery())
+
     def _reason_to_stop(self) -> Stop | None:
         settings = self.settings
-        if self.questions >= settings.min_questions and self._is_settled():
+        if (
+            self.questions >= settings.min_questions
+            and self._is_settled()
+            and not len(self._owed())
+        ):
             return "settled"
         if self.questions >= settings.max_questions:
             return "cap"
@@ -324,7 +365,11 @@ class Assessment:
         return self.estimate.fewest_errors() <= self._max_errors
 
     def _choose(self) -> int:
+        if len(owed := self._owed()):
+            return int(owed[0])
         scores = RULES[self.settings.select](self.estimate, self._askable)
+        if self._second_chances and self.questions + 1 == self.settings.max_questions:
+            scores = scores * ~self._second_chances.could_be_owed(self._askable)
         if self._areas:
             mastered, left = self.estimate.by_notion(), self.settings.max_questions - self.questions
             scores = self._areas.steered(
@@ -332,46 +377,57 @@ class Assessment:
             )
         return int(self._askable[_best(scores, self._tie_break)])
 
-    def answer(self, answer: Answer) -> None:
+    def answer(self, answer: Answer, question: str | None = None) -> None:
         """Answer the item that `next_item` gave.
 
         Parameters
         ----------
         answer : True, False or DONT_KNOW
+        question : str, optional
+            The one that was asked, whose own difficulty and guess rate then count.
         """
         answer = as_answer(answer)
         if self._asking is None:
             raise KstError("No question is waiting for an answer. Call next_item() first.")
-        self._take(self._asking, answer, self.is_asking_extra)
+        self._take(self._asking, answer, self.is_asking_extra, question)
 
-    def tell(self, item: str, answer: Answer, extra: bool = False) -> None:
+    def tell(
+        self, item: str, answer: Answer, extra: bool = False, question: str | None = None
+    ) -> None:
         """Take an answer to a question that was chosen elsewhere."""
         position, answer = self.model.structure.domain.position(item), as_answer(answer)
         if extra and not (self._extra_due and item == self.extra_item):
             raise KstError(f"{item!r} is not due as the extra problem.")
-        self._take(position, answer, extra)
+        self._take(position, answer, extra, question)
 
     def resume(self, trials: Iterable[Trial], extra_prior: Any) -> None:
         """Take logged trials, to go on as if the assessment had never stopped."""
         self.extra_prior = extra_prior
         for trial in trials:
             self._observe(
-                self.model.structure.domain.position(trial.item), trial.answer, trial.extra
+                self.model.structure.domain.position(trial.item),
+                trial.answer,
+                trial.extra,
+                trial.question,
             )
             self.trials.append(trial)
 
-    def _take(self, item: int, answer: Answer, extra: bool) -> None:
+    def _take(self, item: int, answer: Answer, extra: bool, question: str | None) -> None:
         self.extra_prior  # noqa: B018 - this is the last chance to work it out
-        self._observe(item, answer, extra)
+        self._observe(item, answer, extra, question)
         name = self.model.structure.items[item]
-        self.trials.append(Trial(name, answer, extra, *self._extra_prediction()))
+        mastery, success = self._extra_prediction()
+        self.trials.append(Trial(name, answer, extra, mastery, success, question))
 
-    def _observe(self, item: int, answer: Answer, extra: bool) -> None:
+    def _observe(self, item: int, answer: Answer, extra: bool, question: str | None) -> None:
+        shifts = self.model.questions.shifts_of(self.model.structure.items[item], question)
         self._asking = None
         if extra:
             self._extra_due = False
             return
-        self.estimate.observe(item, answer)
+        self.estimate.observe(item, answer, shifts)
+        if self._second_chances:
+            self._second_chances = self._second_chances.after(item, answer)
         if self._areas:
             self._areas.take(item, answer is True)
         self.questions += 1
@@ -407,7 +463,8 @@ class Assessment:
     def credited(self) -> Bools:
         """The result's state, by notion. At the end, it leaves out what no answer bears out."""
         estimate, barred = self.estimate, self._disowned
-        state = estimate.best_notions() if barred is None else estimate.best_without(barred)
+        bonus = self._second_chances.bonus() if self._second_chances else None
+        state = estimate.best_notions(bonus) if barred is None else estimate.best_without(barred)
         if self._areas and self.questions >= self.settings.max_questions:
             barred = np.zeros_like(state) if barred is None else barred
             while (unearned := self._areas.unearned(estimate.by_notion(), state) & ~barred).any():
@@ -427,7 +484,7 @@ class Assessment:
         twin.estimate, twin._areas = self.estimate.copy(), self._areas and self._areas.copy()
         twin._random = random.Random(self.seed).random
         twin.trials = [trial._replace(extra=False) for trial in self.trials]
-        twin._observe(int(self._extra[0]), extra.answer, False)
+        twin._observe(int(self._extra[0]), extra.answer, False, extra.question)
         notion = int(structure.notion_of[self._extra[0]])
         right = [structure.domain.position(t.item) for t in self.trials if t.answer is True]
         implied = union(structure.family.necessary[q] for q in structure.notion_of[right])
@@ -472,24 +529,30 @@ def _best(scores: Floats, tie_break: float) -> int:
     return int(best[int(tie_break * len(best))])
 
 
-def _starting_probabilities(model: Model, start: Mapping[str, float]) -> Floats:
-    """An item that is new since the earlier result starts as it does for everybody."""
-    given: Floats = by_item(model.structure.domain, start, np.nan, "start")[0]
-    if np.any((given < 0) | (given > 1)):
-        raise KstError("start must hold probabilities.")
+def _starting_point(
+    model: Model, start: Trace | Mapping[str, float] | None
+) -> tuple[Floats | None, Trace | None]:
+    """Each item's probability, as it is logged, and the trace under this model."""
+    if start is None or (isinstance(start, Trace) and not start.has_answers):
+        return None, None
+    if isinstance(start, Trace):
+        if start.model is model:
+            return np.array([*start.probabilities.values()]).round(4), start
+        known = model.structure.domain.positions
+        start = {item: chance for item, chance in start.probabilities.items() if item in known}
+    # An item that is new since the earlier result starts as it does for everybody.
+    given = by_item(model.structure.domain, start, np.nan, "start")[0]
     if np.isnan(given).any():
         given = np.where(np.isnan(given), model.given().mastery(), given)
-    return given.round(4)  # as they are logged
+    given = given.round(4)
+    return given, Trace.from_probabilities(model, model.by_name(given))
 
 
-def _starting_estimate(model: Model, method: str, start: Floats | None) -> BasePosterior:
+def _starting_estimate(model: Model, method: str, start: Trace | None) -> BasePosterior:
     if method == "published":
         if start is not None:
             raise KstError("The published method has no progress assessments.")
         from kst.models.published import PartsPosterior  # SciPy is slow to import
 
         return PartsPosterior(model, model.parts)
-    if start is not None:
-        notion_of = model.structure.notion_of
-        model = progress_model(model, np.bincount(notion_of, start) / np.bincount(notion_of))
-    return Posterior(model)
+    return Posterior(model if start is None else start.progress_model())

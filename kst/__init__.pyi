@@ -31,8 +31,11 @@ from .formats.skill_map import from_skills as from_skills
 from .formats.structure_files import read_structure as read_structure
 from .formats.structure_files import write_structure as write_structure
 from .models.model import Model as Model
+from .models.questions import Question as Question
 from .models.skills import SkillMastery as SkillMastery
 from .models.skills import skill_mastery as skill_mastery
+from .models.tracing.dynamics import Dynamics as Dynamics
+from .models.tracing.trace import Trace as Trace
 from .reading import Reading as Reading
 from .response_reader.reader import read_responses as read_responses
 from .responses import Responses as Responses

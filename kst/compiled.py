@@ -29,6 +29,12 @@ def compiled(function: _Function) -> _Function:
     return cast(_Function, kernel)
 
 
+def inlined(function: _Function) -> _Function:
+    """A small step of other kernels. It may not make arrays, so none is reference-counted in it."""
+    options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(_Function, numba.njit(forceinline=True, error_model="numpy", **options)(function))
+
+
 @cache
 def _digest(module: Path) -> str:
     """Of a module with kernels, those that it imports, and so on wherever there are kernels."""

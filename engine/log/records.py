@@ -89,7 +89,7 @@ def _flags(answer: Answer) -> tuple[int, int]:
 
 def _answer(run: Run, number: int, trial: Trial) -> Row:
     item = run.item_ids[trial.item]
-    return number, item, *_flags(trial.answer), int(trial.extra), *trial[3:]
+    return number, item, *_flags(trial.answer), int(trial.extra), *trial[3:5]
 
 
 def append_rows(log: Log, assessment_id: int, rows: Mapping[str, Sequence[Row]]) -> None:

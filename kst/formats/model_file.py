@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from kst.models.model import Model
 
 KIND = "kst-engine model"
-FORMAT = 1
+FORMAT = 2
 
 
 def write_model(model: "Model", path: PathLike, course: Course | None = None) -> None:
@@ -40,12 +40,13 @@ def write_model(model: "Model", path: PathLike, course: Course | None = None) ->
     ...     read_model(path).structure == chain
     True
     """
-    data: dict[str, Any] = {"kind": KIND, "format": FORMAT}
+    stated = model.to_dict()
+    data: dict[str, Any] = {"kind": KIND, "format": stated["format"]}
     if course:
         topics = {q: about for q in model.structure.items if (about := course.about(q))}
         data |= {"id": course.id} if course.id else {}
         data |= {"title": course.title, "description": course.description, "topics": topics}
-    data["model"] = model.to_dict()
+    data["model"] = stated
     lines = [f"{json.dumps(key)}: {json.dumps(value, default=str)}" for key, value in data.items()]
     write_text(path, "{\n" + ",\n".join(lines) + "\n}\n")
 

@@ -13,9 +13,11 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.core.typing.templates import ConcreteTemplate, infer_global
+from numba.extending import intrinsic, lower_builtin, models, register_model
 
 from kst.bits import Floats
+from kst.compiled import inlined
 
 WIDTH = 8
 
@@ -138,6 +140,11 @@ def _mantissa_of(builder: Any, x: Any) -> Any:
     return builder.bitcast(builder.or_(fraction, _constant(_BITS, 1023 << 52)), _DOUBLES)
 
 
+def _rounded(builder: Any, x: Any) -> Any:
+    return builder.fpext(builder.fptrunc(x, ir.VectorType(ir.FloatType(), WIDTH)), _DOUBLES)
+
+
+rounded = _unary(_LANES, _LANES, _rounded)  # to single precision
 spread = _unary(_LANES, types.float64, _spread)
 total = _unary(types.float64, _LANES, _total)
 maximum = _binary(_maximum)
@@ -147,17 +154,49 @@ mantissa_of = _unary(_LANES, _LANES, _mantissa_of)
 
 
 def _define(python_operator: Any, instruction: str) -> None:
-    function = _binary(lambda builder, a, b: getattr(builder, instruction)(a, b))
+    """An operator on two vectors, or on a vector and a number."""
+    pairs = [(_LANES, _LANES), (_LANES, types.float64), (types.float64, _LANES)]
+    cases = [_LANES(*pair) for pair in pairs]
+    infer_global(python_operator)(type("Operator", (ConcreteTemplate,), {"cases": cases}))
 
-    @overload(python_operator, inline="always")
-    def _(a: Any, b: Any) -> Any:
-        def apply(a: Any, b: Any) -> Any:
-            return function(a, b)
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        vectors = [x if x.type == _DOUBLES else _spread(builder, x) for x in args]
+        return getattr(builder, instruction)(*vectors)
 
-        return apply if a == b == _LANES else None
+    for pair in pairs:
+        lower_builtin(python_operator, *pair)(emit)
 
 
 _define(operator.add, "fadd")
 _define(operator.sub, "fsub")
 _define(operator.mul, "fmul")
 _define(operator.truediv, "fdiv")
+
+_LOG_2, _ROOT_2 = math.log(2), math.sqrt(2)
+_WHOLE = 1.5 * 2.0**52  # a sum with this has no fraction left
+
+
+@inlined
+def clipped(x: Any, least: float, most: float) -> Any:
+    return 0.0 - maximum(0.0 - maximum(x, spread(least)), spread(-most))
+
+
+@inlined
+def exp(x: Any) -> Any:
+    """Of numbers up to 0, to ten digits."""
+    whole = (x * (1 / _LOG_2) + _WHOLE) - _WHOLE
+    rest, series = x - whole * _LOG_2, spread(1.0)
+    for term in range(9, 0, -1):
+        series = 1.0 + series * (rest * (1 / term))
+    return series * power_of_two(whole)
+
+
+@inlined
+def log(x: Any) -> Any:
+    """Of positive numbers, to ten digits."""
+    scaled = x * _ROOT_2
+    mantissa = mantissa_of(scaled)
+    z, series = (mantissa - _ROOT_2) / (mantissa + _ROOT_2), spread(0.0)
+    for power in range(11, 0, -2):
+        series = series * (z * z) + 2 / power
+    return exponent_of(scaled) * _LOG_2 + z * series

@@ -14,9 +14,13 @@ from kst.inference.belief import Belief
 from kst.models.outline import Grade, Outline, branches
 from kst.models.posterior import Posterior
 from kst.models.priors import ClassPrior, PriorLike, as_prior, prior_from_dict
+from kst.models.questions import Question, Questions, questions_from_dict
 from kst.models.rates import CARELESS, DONT_KNOW_STRENGTH, GUESS, ByItem, Rates, by_item, require
 from kst.models.school import school_prior, weights_in_grade
 from kst.models.thinning import largest_states, tractable
+from kst.models.tracing.dynamics import Dynamics
+from kst.models.tracing.setup import Setup
+from kst.models.tracing.trace import Trace
 from kst.response_reader.reader import as_responses
 from kst.responses import Responses, ResponsesLike
 from kst.structures.clause_family import ClauseFamily
@@ -28,7 +32,7 @@ if TYPE_CHECKING:
 
     from kst.models.published import Parts
 
-FORMAT = 1
+FORMAT = 2  # a model with no questions and the default dynamics is still written as 1
 
 
 class Model:
@@ -53,6 +57,10 @@ class Model:
         area that it credits. Under a prior given by name, the default is the graph's branches.
     dont_know : rate, default 10
         How many times stronger than a wrong answer "I don't know" counts against mastery.
+    questions : iterable of Question, optional
+        Those that differ from their items' average ones.
+    dynamics : Dynamics, optional
+        The rates of learning and forgetting, which only a `trace` uses.
     fitted : bool, default False
         Whether the prior and the rates come from data.
     tree : "auto" or "exact"
@@ -80,6 +88,8 @@ class Model:
         grades: Mapping[str, Grade] | None = None,
         areas: Mapping[str, Iterable[str]] | None = None,
         dont_know: ByItem = DONT_KNOW_STRENGTH,
+        questions: Iterable[Question] = (),
+        dynamics: Dynamics | None = None,
         fitted: bool = False,
         tree: "str | Family" = "auto",
     ) -> None:
@@ -97,6 +107,9 @@ class Model:
                 prior = school_prior(self.outline, self.family, is_graded)
         self.prior = as_prior(structure, self.family, prior)
         self.rates = Rates(structure.domain, self.prior.weights, careless, guess, dont_know)
+        self.questions = Questions(structure.domain, self.rates.mean_guess, questions)
+        self.dynamics = (dynamics or Dynamics()).checked(structure.domain, len(self.prior.weights))
+        self._own_dynamics = dynamics and self.dynamics
         self.fitted = fitted
         self._by_level: dict[float, Self] = {}
         self.prior_belief  # noqa: B018 - a bad prior is refused now, not at the first question
@@ -169,6 +182,10 @@ class Model:
         rates = {"careless": careless, "guess": guess}
         return self.changed(**{name: own for name, own in rates.items() if own is not None})
 
+    def trace(self) -> Trace:
+        """The `Trace` of a new student, to follow through practice, assessments and time."""
+        return Trace(self)
+
     def for_grade(self, grade: Grade) -> Self:
         """The model for a class that is in this grade. It rules no state out.
 
@@ -202,18 +219,22 @@ class Model:
         """The same model with some of its arguments replaced."""
         rates = {name: getattr(self.rates, name) for name in ("careless", "guess", "dont_know")}
         same: dict[str, Any] = {"prior": self.prior, "fitted": self.fitted, "tree": self.family}
+        same |= {"questions": self.questions, "dynamics": self._own_dynamics}
         return type(self)(self.structure, **(rates | same | self.outline.to_dict() | changes))
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data for JSON, which `from_dict` reads back."""
+        own = {"questions": self.questions, "dynamics": self._own_dynamics}
+        added = {name: part.to_dict() for name, part in own.items() if part}
         return {
-            "format": FORMAT,
+            "format": FORMAT if added else 1,
             "structure": self.structure.to_dict(),
             "prior": self.prior.to_dict(),
             "rates": self.rates.to_dict(),
             "fitted": self.fitted,
             "thinned": None if self.is_exact else _clauses_by_name(self.structure, self.family),
             **self.outline.to_dict(),
+            **added,
         }
 
     @classmethod
@@ -234,16 +255,21 @@ class Model:
         >>> Model.from_dict(model.to_dict()).careless
         {'a': 0.1, 'b': 0.1}
         """
-        if data["format"] != FORMAT:
+        if data["format"] not in (1, FORMAT):
             raise KstError(f"The model has format {data['format']}. Upgrade kst-engine to read it.")
         structure, prior = Structure.from_dict(data["structure"]), prior_from_dict(data["prior"])
         tree = _family_by_name(structure, data["thinned"]) if data["thinned"] else "exact"
         stated = {name: data.get(name) for name in ("grades", "areas")} | data["rates"]
+        if "questions" in data:
+            stated["questions"] = questions_from_dict(structure.domain, data["questions"])
+        if "dynamics" in data:
+            stated["dynamics"] = Dynamics(**data["dynamics"])
         return cls(structure, prior=prior, fitted=data["fitted"], tree=tree, **stated)
 
     def __getstate__(self) -> dict[str, Any]:
         # Workers rebuild the belief in less time than it takes to send it.
-        return {name: value for name, value in vars(self).items() if name != "prior_belief"}
+        rebuilt = "prior_belief", "tracing"
+        return {name: value for name, value in vars(self).items() if name not in rebuilt}
 
     def __repr__(self) -> str:
         return f"<Model of {len(self.structure.items)} items>"
@@ -257,6 +283,16 @@ class Model:
     def guess(self) -> dict[str, float]:
         """Each item's guess rate, averaged over the classes."""
         return self.by_name(self.rates.mean_guess)
+
+    @property
+    def learning(self) -> dict[str, float]:
+        """Each item's chance of being learned by one practice answer, averaged over the classes."""
+        rates = np.asarray(self.dynamics.learning)
+        return self.by_name(rates[0] if len(rates) == 1 else self.prior.weights @ rates)
+
+    @cached_property
+    def tracing(self) -> Setup:
+        return Setup(self)
 
     def by_name(self, values: Floats) -> dict[str, float]:
         """An array in the order of the items, as a dict by item."""

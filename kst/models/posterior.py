@@ -11,12 +11,14 @@ from kst.bits import Bools, Floats, Ints
 from kst.compiled import compiled
 from kst.inference.belief import Belief
 from kst.inference.lanes import load, spread, total
+from kst.inference.passes import best_state
 from kst.models.priors import Prior
-from kst.models.rates import Rates
+from kst.models.rates import AVERAGE, Rates, Shifts
 from kst.models.thinning import into_state
+from kst.structures.listing import Listing
 from kst.structures.structure import Structure
 
-_HALF = 0.5 + 1e-12  # an item at one half is not mastered, whichever way it was rounded
+HALF = 0.5 + 1e-12  # an item at one half is not mastered, whichever way it was rounded
 _LOOK_AHEAD_WORK = 4_000_000  # a millisecond or two
 
 
@@ -43,7 +45,7 @@ class BasePosterior(ABC):
         self._sizes = np.bincount(self._notion_of).astype(float)
 
     @abstractmethod
-    def observe(self, item: int, answer: Answer) -> None:
+    def observe(self, item: int, answer: Answer, shifts: Shifts = AVERAGE) -> None:
         """Bayes' rule: multiply each state by the answer's likelihood in it."""
 
     @abstractmethod
@@ -80,11 +82,10 @@ class BasePosterior(ABC):
 
     def best_notions(self, bonus: Floats | None = None) -> Bools:
         """The state with the fewest misclassified items to be expected, by notion."""
-        model, points = self.model, self._sizes * (self.by_notion() - _HALF)
+        points = self._sizes * (self.by_notion() - HALF)
         if bonus is not None:
             points += bonus
-        best = model.prior_belief.best_state(points)
-        return best if model.is_exact else into_state(model.structure.family.span, best, points)
+        return best_notions(self.model, points)
 
     def best_without(self, notions: Bools) -> Bools:
         """The best state that lacks these notions, as far as any does."""
@@ -104,9 +105,9 @@ class Posterior(BasePosterior):
         twin.belief = self.belief.copy()
         return twin
 
-    def observe(self, item: int, answer: Answer) -> None:
-        at, rates = (answer_code(answer), item), self._rates
-        self.belief.weigh(self._notion_of[item], rates.log_ratio[at], rates.log_without[at])
+    def observe(self, item: int, answer: Answer, shifts: Shifts = AVERAGE) -> None:
+        logs = self._rates.likelihoods(answer_code(answer), item, shifts)
+        self.belief.weigh(self._notion_of[item], *logs)
 
     def weigh(self, item: int, log_ratio: float) -> None:
         """Take other evidence, given as the log of its likelihood ratio in favour of mastery."""
@@ -142,6 +143,15 @@ class Posterior(BasePosterior):
         """The score's covariance with each answer, squared, over the answer's variance."""
         moments, root = self.belief.covariances(points), self.belief.circuit.root
         return _explained(moments, self.belief.flow(), root, items, *self._answering)
+
+
+def best_notions(model: Assumptions, points: Floats) -> Bools:
+    """The state of the whole structure whose notions have the most points in all."""
+    whole = model.structure.family
+    circuit = (whole if isinstance(whole, Listing) else model.prior_belief).circuit
+    best = best_state(circuit.operands, circuit.is_sum, circuit.leaves, circuit.root, points)
+    is_state = model.is_exact or isinstance(whole, Listing)
+    return best if is_state else into_state(whole.span, best, points)
 
 
 @compiled

@@ -11,6 +11,7 @@ from kst.answers import Answer, answer_code
 from kst.bits import Bools, Floats, Ints
 from kst.compiled import compiled
 from kst.models.posterior import Assumptions, BasePosterior
+from kst.models.rates import AVERAGE, Shifts
 
 PART_SIZE = 20
 COUNTED_STATES = 100_000
@@ -71,8 +72,12 @@ class PartsPosterior(BasePosterior):
         _normalise(self._weights, parts.starts, parts.codes, parts.notions, probabilities)
         return probabilities
 
-    def observe(self, item: int, answer: Answer) -> None:
-        ratio = float(np.exp(self._rates.evidence[answer_code(answer), item].clip(-200, 200)))
+    def observe(self, item: int, answer: Answer, shifts: Shifts = AVERAGE) -> None:
+        evidence = self._rates.evidence[answer_code(answer), item]
+        if shifts != AVERAGE:
+            by_class, _ = self._rates.likelihoods(answer_code(answer), item, shifts)
+            evidence = self.model.prior.weights @ by_class
+        ratio = float(np.exp(evidence.clip(-200, 200)))
         self._probabilities = self._reweighed(self._notion_of[item], ratio)
 
     def by_notion(self) -> Floats:

@@ -14,8 +14,13 @@ from kst.structures.names import Domain
 CARELESS = 0.15
 GUESS = 0.02
 DONT_KNOW_STRENGTH = 10.0
+SURE = 1e-6  # how near to 0 and 1 a chance may come where its odds are needed
 
 ByItem = float | Mapping[str, float] | ArrayLike
+
+# A question's shifts of the log odds of a right answer, with its item mastered and without.
+Shifts = tuple[float, float]
+AVERAGE = 0.0, 0.0
 
 
 def by_item(domain: Domain, given: ByItem, default: float, name: str) -> Floats:
@@ -39,6 +44,17 @@ def require(domain: Domain, holds: Any, problem: str) -> None:
     if failing:
         everywhere = len(failing) == len(domain.items)
         raise KstError(problem + ("." if everywhere else f": see {quoted(failing)}."))
+
+
+def odds(chance: Floats) -> Floats:
+    chance = np.clip(chance, SURE, 1 - SURE)
+    return chance / (1 - chance)
+
+
+def shifted(chance: Floats, shift: Floats | float) -> Floats:
+    """A chance whose log odds are moved."""
+    moved: Floats = odds(chance) * np.exp(shift)
+    return moved / (1 + moved)
 
 
 class Rates:
@@ -78,6 +94,15 @@ class Rates:
         self.log_without = np.ascontiguousarray(without.transpose(0, 2, 1))
         # P(right) = floor + slope * mastered
         self.floor, self.slope = in_blocks(luck), in_blocks(1 - slip - luck)
+
+    def likelihoods(self, answer: int, item: int, shifts: Shifts) -> tuple[Floats, Floats]:
+        """`log_ratio` and `log_without` for an answer to one question."""
+        if shifts == AVERAGE:
+            return self.log_ratio[answer, item], self.log_without[answer, item]
+        luck = shifted(self.guess[:, item], shifts[1]) + np.zeros(self.log_ratio.shape[2])
+        slip = np.minimum(shifted(self.careless[:, item], -shifts[0]), 1 - luck)
+        mastered, without = _logs(slip, luck, self.dont_know[:, item])
+        return mastered[answer] - without[answer], without[answer]
 
     def to_dict(self) -> dict[str, Any]:
         rates = {"careless": self.careless, "guess": self.guess, "dont_know": self.dont_know}

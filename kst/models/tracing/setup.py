@@ -1,0 +1,91 @@
+"""What all traces of one model share."""
+
+import zlib
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from kst.bits import Bools, Floats, to_matrix, transpose
+from kst.inference.belief import Belief, log
+from kst.inference.lanes import WIDTH
+from kst.models.priors import ClassPrior
+from kst.models.rates import odds
+from kst.models.tracing.dynamics import RATES
+from kst.models.tracing.prerequisites import (
+    as_g,
+    as_table,
+    g_for,
+    graph_of,
+    learning_space,
+    refresh,
+)
+from kst.models.tracing.recursion import Student, Tables, new_clocks
+
+if TYPE_CHECKING:
+    from kst.models.model import Model
+
+
+class Setup:
+    """`family` is the learning space that the traces run on, and `g` a new student's table."""
+
+    def __init__(self, model: "Model") -> None:
+        rates, dynamics, weights = model.rates, model.dynamics, model.prior.weights
+        self.classes, notion_of = len(weights), model.structure.notion_of
+        self.family = learning_space(model.family)
+        self.is_relaxed = self.family is not model.family
+        self.graph = graph_of(self.family)
+        self.has_prerequisites = len(self.graph.dependents) > 0
+        self.item_of = np.unique(notion_of, return_index=True)[1]
+        chances = [1 - rates.careless, rates.guess, *(getattr(dynamics, name) for name in RATES)]
+        shape = self.classes, len(notion_of)
+        self.tables = Tables(
+            notion_of,
+            np.stack([as_table(np.broadcast_to(odds(own), shape)) for own in chances], axis=1),
+            1 / rates.dont_know.mean(axis=0),
+            log(np.pad(weights, (0, -self.classes % WIDTH))),
+            np.array([dynamics.forgetting_gap, dynamics.pickup_gap]),
+            dynamics.fading,
+            dynamics.tempering,
+            np.asarray(dynamics.form),
+        )
+        if isinstance(model.prior, ClassPrior) and not self.is_relaxed:
+            self.g = as_g(as_table(model.prior.g))
+        else:
+            self.g = self.nearest_g(within_classes(model.prior_belief), not self.is_relaxed)
+        parts = self.g, self.tables.odds, weights
+        self.stamp = zlib.crc32(b"".join(own.astype(np.float32).tobytes() for own in parts))
+        self._needs = model.structure.family.necessary
+        self._builds_on = transpose(self._needs, self.family.size)
+        self._related: dict[int, tuple[Bools, Bools]] = {}
+
+    def student(self, g: Floats) -> Student:
+        """One with this table, and with no evidence on the classes."""
+        student = Student(g.copy(), np.empty_like(g), np.zeros(g.shape[1]), new_clocks(len(g)))
+        refresh(self.graph, student.g, student.mastered)
+        return student
+
+    def nearest_g(self, leaves: Floats, is_on_family: bool = True) -> Floats:
+        """From [class, leaf]: the chances of being mastered, and of being in the outer fringe."""
+        size = self.family.size
+        mastered, ready = as_table(leaves[:, :size]), as_table(leaves[:, size : 2 * size])
+        if not is_on_family:
+            return g_for(self.graph, mastered)
+        return as_g((mastered + 1e-15) / (mastered + ready + 2e-15))
+
+    def relatives(self, notion: int) -> tuple[Bools, Bools]:
+        """The notions that it needs, and those that neither need it nor are needed by it."""
+        if notion not in self._related:
+            masks = [self._needs[notion], self._needs[notion] | self._builds_on[notion]]
+            needed, related = to_matrix(masks, self.family.size)
+            self._related[notion] = needed, ~related
+        return self._related[notion]
+
+
+def within_classes(belief: Belief) -> Floats:
+    """[class, leaf]: each leaf's probability, given the class."""
+    leaves: Floats = belief.by_class() / belief.class_probabilities().clip(1e-300)[:, None]
+    return leaves
+
+
+def question_key(item: int, question: str | None) -> float:
+    return 0.0 if question is None else 1.0 + zlib.crc32(question.encode(errors="replace"), item)
