@@ -41,6 +41,15 @@ class StructureComparison(Result):
         The figures of each BLIM that was fitted, and of its test.
     why_no_fit : dict of str
         The reason, for each of the others.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import kst
+    >>> chain = kst.Structure.from_prerequisites([("a", "b")])
+    >>> answers = pd.DataFrame({"a": [0, 1, 1, 1] * 9, "b": [0, 0, 1, 1] * 9})
+    >>> compare_structures({"mine": chain}, answers, fit="never").why_no_fit
+    {'mine': 'It was not asked for.'}
     """
 
     agreements: dict[str, Agreement]

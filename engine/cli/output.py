@@ -3,14 +3,14 @@
 import json
 import re
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from engine.cli.flags import with_flags
-from kst.plain import plain, shown
+from kst.plain import plain
 
 if TYPE_CHECKING:
     from engine.workers import Progress
@@ -39,31 +39,6 @@ def print_result(result: "Result", as_json: bool) -> None:
         print_json(result)
     else:
         say(with_flags(str(result)))
-
-
-def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]], title: str = "") -> None:
-    """Numbers are rounded and set to the right. Give no header for a list of facts."""
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-
-    listed = [[plain(cell) for cell in row] for row in rows]
-    table = Table(box=box.SIMPLE_HEAD, show_header=bool(header), show_edge=False, pad_edge=False)
-    for index, name in enumerate(header or ["", ""]):
-        is_text = not header or any(isinstance(row[index], str | list) for row in listed)
-        table.add_column(_printable(name), justify="left" if is_text else "right", overflow="fold")
-    for row in listed:
-        table.add_row(*(_printable(shown(cell)) for cell in row))
-    console = Console(markup=False, highlight=False, emoji=False)
-    if not console.is_terminal:
-        console.width = 200
-    if title:
-        console.print(f"\n{_printable(title)}", style="bold")
-    console.print(table)
-
-
-def print_facts(facts: Mapping[str, Any], title: str = "") -> None:
-    print_table([], list(facts.items()), title)
 
 
 @contextmanager

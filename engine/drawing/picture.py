@@ -28,6 +28,11 @@ class Drawing(Result):
     diagram : "graph" or "hasse"
     items : int
         How many items it is of.
+
+    Examples
+    --------
+    >>> draw(Structure.from_prerequisites([("a", "b")])).svg[:4]
+    '<svg'
     """
 
     diagram: str

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from kst.bits import Bools, Floats, Ints
 from kst.checks import whole_number
 from kst.compiled import compiled
-from kst.errors import KstError, TooLargeError, quoted, warn
+from kst.errors import KstError, TooLargeError, counted, quoted, warn
 from kst.fitting.patterns import Patterns
 from kst.response_reader.reader import as_responses
 from kst.responses import ResponsesLike
@@ -172,7 +172,7 @@ def iita(
     if patterns.is_adaptive:
         warn("Which items a person answered depends on their answers. That biases IITA.")
     if unseen:
-        warn(f"Too few people answered both items to judge {unseen:,} pair(s) of items.")
+        warn(f"Too few people answered both items to judge {counted(unseen, 'pair')} of items.")
     structure = Structure.from_prerequisites(_named_pairs(items, first <= best), items)
     structure = structure.project(items)  # without the pairs that others imply
     return ItemTreeAnalysis(

@@ -56,6 +56,15 @@ class LearnedStructure(Result):
         Each candidate graph's edges and held-out log-likelihood a student, and which was chosen.
     notes : list of str
         Where no edge was added or dropped, what that means and what to do.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import kst
+    >>> chain = kst.Structure.from_prerequisites([("a", "b")])
+    >>> answers = pd.DataFrame({"a": [0, 1, 1, 1] * 9, "b": [0, 0, 1, 1] * 9})
+    >>> kst.learn(answers, chain).structure == chain
+    True
     """
 
     structure: Structure

@@ -68,6 +68,15 @@ class Agreement(Result):
         `discordant` over the number of such pairs that were answered.
     suspects : list of Suspect
         The direct prerequisites that have counterexamples, the most contradicted first.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import kst
+    >>> chain = kst.Structure.from_prerequisites([("a", "b")])
+    >>> answers = pd.DataFrame({"a": [0, 1, 1, 1] * 9, "b": [0, 0, 1, 1] * 9})
+    >>> kst.agreement(chain, answers).gamma
+    1.0
     """
 
     students: int

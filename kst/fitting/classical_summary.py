@@ -58,6 +58,15 @@ class FitSummary(FitFigures):
         By item: `careless`, `guess` and, for an SLM, `g`, each with its standard error.
     states : DataFrame or None
         For a BLIM, each `state` with its `probability` and `se`.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import kst
+    >>> chain = kst.Structure.from_prerequisites([("a", "b")])
+    >>> answers = pd.DataFrame({"a": [0, 1, 1, 1] * 9, "b": [0, 0, 1, 1] * 9})
+    >>> kst.fit(chain, answers, "slm").summarize(bootstrap=0).counts
+    {'students': 36, 'items': 2}
     """
 
     counts: dict[str, int]

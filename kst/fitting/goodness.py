@@ -38,6 +38,15 @@ class Goodness(Result):
         where most patterns occur once and G2 has little.
     standard_errors : dict
         By parameter.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import kst
+    >>> chain = kst.Structure.from_prerequisites([("a", "b")])
+    >>> answers = pd.DataFrame({"a": [0, 1, 1, 1] * 9, "b": [0, 0, 1, 1] * 9})
+    >>> kst.fit(chain, answers, "blim").goodness_of_fit(bootstrap=9).p_value > 0.05
+    True
     """
 
     g2: float

@@ -55,7 +55,7 @@ def _jacobian(parameters: Parameters, answered: Bools, rng: np.random.Generator)
     point = parameters.feasible(point)
     careless, guess = parameters.rates(point)
     leaves, own = parameters.leaves(point), point[free:]
-    near = _telling_states(parameters, rng)
+    near = _states_to_probe(parameters, rng)
     right = np.where(answered, np.abs(near - rng.random(near.shape) ** 6), 0.5)
     right = np.concatenate([np.full((1, len(notion_of)), 0.5), right])  # this row is the prior
     mastered = right * (1 - careless) + (1 - right) * careless
@@ -71,7 +71,7 @@ def _jacobian(parameters: Parameters, answered: Bools, rng: np.random.Generator)
     return np.hstack([np.array([parameters.by_slot(row) for row in by_rate]), by_prior])
 
 
-def _telling_states(parameters: Parameters, rng: np.random.Generator) -> Bools:
+def _states_to_probe(parameters: Parameters, rng: np.random.Generator) -> Bools:
     """[state, item]: some at random, and for each item the smallest with it and largest without.
 
     Random ones alone would miss the few states that show a rarely mastered item's careless rate.

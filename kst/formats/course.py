@@ -51,7 +51,24 @@ _TYPE_NAMES |= {bool: "true or false", dict: "a table"}
 
 @dataclass(frozen=True)
 class Course:
-    """A structure with what its file says about it. The mappings hold only what was stated."""
+    """A structure with what its file says about it: the result of `read_course`.
+
+    Attributes
+    ----------
+    title, description : str
+    structure : Structure
+    careless, guess : dict
+        By topic, only the rates that the file states.
+    topics : dict
+        Each topic's table in the file, with its questions.
+    id : str or None
+        Says that two files are versions of one course.
+
+    Examples
+    --------
+    >>> Course("Sums", Structure.from_prerequisites([], ["add"]), guess={"add": 0.25}).rates("add")
+    {'guess': 0.25}
+    """
 
     title: str
     structure: Structure
@@ -71,10 +88,12 @@ class Course:
         return list(map(clean, self.topics.get(item, {}).get("formerly", ())))
 
     def rates(self, item: str) -> dict[str, float]:
+        """The careless and guess rates that are stated for a topic."""
         stated = {"careless": self.careless, "guess": self.guess}
         return {name: float(rates[item]) for name, rates in stated.items() if item in rates}
 
     def heading(self) -> dict[str, str]:
+        """The title, and the id and description if it has them."""
         stated = {"id": self.id, "title": self.title, "description": self.description}
         return {key: text for key, text in stated.items() if text} | {"title": self.title}
 

@@ -77,7 +77,7 @@ def _parser() -> Lark:
     return Lark(_GRAMMAR, parser="lalr", lexer="basic")
 
 
-def _parse(path: PathLike, encoding: str | None) -> "_Drawing":
+def _parse(path: PathLike, encoding: str | None) -> "_GraphContents":
     if Path(path).stat().st_size > MAX_BYTES:
         raise TooLargeError(f"A DOT file is limited to {MAX_BYTES >> 20} MiB.")
     if not (text := read_text(path, encoding)).strip():
@@ -89,12 +89,12 @@ def _parse(path: PathLike, encoding: str | None) -> "_Drawing":
             f"This is not one graph in valid DOT: see line {error.line}, column {error.column}. "
             "A name with a space or a hyphen needs double quotes."
         ) from None
-    drawing = _Drawing(is_directed=str(heading[-1]).lower() == "digraph")
+    drawing = _GraphContents(is_directed=str(heading[-1]).lower() == "digraph")
     drawing.add(block, {"node": {}, "edge": {}, "graph": {}})
     return drawing
 
 
-class _Drawing:
+class _GraphContents:
     """The nodes and edges of a parsed graph, with the attributes that each inherits."""
 
     def __init__(self, is_directed: bool) -> None:
@@ -117,14 +117,14 @@ class _Drawing:
             elif statement.data == "chain":
                 if "--" in parts[1::2]:
                     raise KstError("An edge is undirected (--), so it names no prerequisite.")
-                ends = [self._end(part, defaults, depth) for part in parts[::2]]
+                ends = [self._nodes_at_end(part, defaults, depth) for part in parts[::2]]
                 members |= {node: None for end in ends for node in end}
                 if len(parts) == 1 and parts[0].data == "nodes":
                     self.nodes |= {node: self.nodes[node] | _attributes(last) for node in ends[0]}
                 self._join(ends, defaults["edge"] | _attributes(last))
         return members
 
-    def _end(self, part: Any, defaults: dict[str, Attributes], depth: int) -> list[str]:
+    def _nodes_at_end(self, part: Any, defaults: dict[str, Attributes], depth: int) -> list[str]:
         if part.data == "nodes":
             nodes = [_text(node.children[0]) for node in part.children]  # the rest is a port
             self.nodes |= {node: defaults["node"] for node in nodes if node not in self.nodes}

@@ -20,7 +20,7 @@ class EdgeOptions:
     separator: str | None = None
 
 
-def _spelled(starts: str, nouns: str = "") -> set[str]:
+def _header_spellings(starts: str, nouns: str = "") -> set[str]:
     """Headers such as `prereq`, `prereq_course` and `prereq_course_id`."""
     endings = ["", "s", "id", "ids", "name", "names", "code", "codes", "title", "number"]
     return set(map("".join, product(starts.split(), ["", *nouns.split()], endings)))
@@ -29,10 +29,10 @@ def _spelled(starts: str, nouns: str = "") -> set[str]:
 _NOUNS = "item topic skill concept course exercise lesson module unit subject node kc"
 _NEEDS = "prerequisite prereq requisite requires required needs dependson dependency dependencies"
 _NUMBERED = {f"{word}{n}" for word in ("prerequisite", "prereq") for n in range(1, 21)}
-_PREREQUISITE = _spelled(_NEEDS, _NOUNS) | _NUMBERED
-_START = _spelled("from source src parent predecessor before pre", _NOUNS)
-_END = _spelled("to target dst destination child successor after post dependent", _NOUNS)
-_ITEM = _spelled(_NOUNS)
+_PREREQUISITE = _header_spellings(_NEEDS, _NOUNS) | _NUMBERED
+_START = _header_spellings("from source src parent predecessor before pre", _NOUNS)
+_END = _header_spellings("to target dst destination child successor after post dependent", _NOUNS)
+_ITEM = _header_spellings(_NOUNS)
 _ANY_NAME = {"name", "id", "code", "title"}
 ALTERNATIVE = ["alternative", "clause"]
 _PLAIN = {*_PREREQUISITE, *_ITEM, *ALTERNATIVE, "from", "to", "source", "target", "label"}
@@ -43,7 +43,7 @@ def find_edge_list(sheet: Sheet, options: EdgeOptions | None = None) -> Table | 
     options = options or EdgeOptions()
     named = [str(name) for name in (options.prerequisite, options.dependent) if name is not None]
     if named and all(map(str.isdecimal, named)):
-        return _headless(sheet, named)
+        return _without_header(sheet, named)
     if named:
         return sheet.with_columns(*([keyword(name)] for name in named)) or sheet.with_any_header()
     table = sheet.with_columns(_PREREQUISITE, _END | _ITEM | _ANY_NAME)
@@ -55,7 +55,7 @@ def find_edge_list(sheet: Sheet, options: EdgeOptions | None = None) -> Table | 
     return table
 
 
-def _headless(sheet: Sheet, numbers: list[str]) -> Table:
+def _without_header(sheet: Sheet, numbers: list[str]) -> Table:
     if len(numbers) < 2:
         raise KstError("Without a header, give both `prerequisite=` and `dependent=`.")
     table = sheet.without_header()
@@ -83,16 +83,18 @@ def pair_columns(table: Table, options: EdgeOptions) -> tuple[list[int], int]:
         return [c for c in free if keyword(table.header[c]) in words]
 
     if not before:
-        before = [c for c in headed(_PREREQUISITE) if not _is_verdicts(table, c)] or headed(_START)
+        before = [c for c in headed(_PREREQUISITE) if not _says_yes_or_no(table, c)] or headed(
+            _START
+        )
         if not before or not all(keyword(table.header[c]) in _NUMBERED for c in before):
-            before = [_only(table, before, "the prerequisites", "prerequisite")]
+            before = [_single_column(table, before, "the prerequisites", "prerequisite")]
     if not after:
         after = headed(_END) if keyword(table.header[before[0]]) in _START else []
-        after = after or _holding_names(table, before[0], headed(_END | _ITEM | _ANY_NAME))
-    return before, _only(table, after, "the items that need them", "dependent")
+        after = after or _columns_referred_to(table, before[0], headed(_END | _ITEM | _ANY_NAME))
+    return before, _single_column(table, after, "the items that need them", "dependent")
 
 
-def _is_verdicts(table: Table, column: int) -> bool:
+def _says_yes_or_no(table: Table, column: int) -> bool:
     """Whether a column `prerequisite` says yes or no of a pair that stands in two others."""
     others = (cell for row in table.rows for c, cell in enumerate(row) if c != column)
     return (
@@ -102,7 +104,7 @@ def _is_verdicts(table: Table, column: int) -> bool:
     )
 
 
-def _holding_names(table: Table, before: int, candidates: list[int]) -> list[int]:
+def _columns_referred_to(table: Table, before: int, candidates: list[int]) -> list[int]:
     """Of a catalogue's `code`, `name` and `topic`, those that its prerequisites refer to."""
     cells = set(table.column(before))
     needed = cells | {p.strip() for c in cells for p in re.split(r"[;,|\[\]'\"()]| and | or ", c)}
@@ -112,7 +114,7 @@ def _holding_names(table: Table, before: int, candidates: list[int]) -> list[int
     return [c for c in candidates if keyword(table.header[c]) == "item"] or candidates
 
 
-def _only(table: Table, columns: list[int], content: str, argument: str) -> int:
+def _single_column(table: Table, columns: list[int], content: str, argument: str) -> int:
     if len(columns) != 1:
         names = quoted([table.header[c] for c in columns] or table.header)
         raise KstError(f"Which column holds {content}, of {names}? Name it with `{argument}=`.")

@@ -51,9 +51,9 @@ def prerequisite_rows(
     for column in sorted({*columns} if chosen is None else {*columns, chosen}):
         header, cells = table.header[column], table.column(column)
         is_label = column == chosen or bool(_LABEL_HEADER.fullmatch(keyword(header)))
-        verdicts = _verdicts(set(cells), is_directed)
+        verdicts = _inferred_meanings(set(cells), is_directed)
         if column == chosen and options.label_values is not None:
-            verdicts = _as_told(header, set(cells), options.label_values)
+            verdicts = _stated_meanings(header, set(cells), options.label_values)
         if is_label and options.label != "none" and None not in verdicts.values():
             kept = [so_far and bool(verdicts[c]) for so_far, c in zip(kept, cells, strict=True)]
             labels.append(header)
@@ -68,11 +68,11 @@ def prerequisite_rows(
     return kept, words + (f"; not used: {quoted(unused)}" if unused else "")
 
 
-def _verdicts(values: set[str], is_directed: bool) -> dict[str, bool | None]:
+def _inferred_meanings(values: set[str], is_directed: bool) -> dict[str, bool | None]:
     """Whether each value marks a prerequisite; None where that cannot be told."""
     has_prerequisite = any(_PREREQUISITE.fullmatch(keyword(value)) for value in values)
 
-    def verdict(value: str) -> bool | None:
+    def marks_prerequisite(value: str) -> bool | None:
         word = keyword(value)
         if (number := as_number(value)) is not None:
             return bool(number) if number in (0, 1) else None
@@ -84,10 +84,10 @@ def _verdicts(values: set[str], is_directed: bool) -> dict[str, bool | None]:
             return False
         return False if has_prerequisite and word and not _DOUBTFUL.fullmatch(word) else None
 
-    return {value: verdict(value) for value in sorted(values)}
+    return {value: marks_prerequisite(value) for value in sorted(values)}
 
 
-def _as_told(header: str, values: set[str], keep: str) -> dict[str, bool | None]:
+def _stated_meanings(header: str, values: set[str], keep: str) -> dict[str, bool | None]:
     wanted = {value.strip().casefold() for value in str(keep).split(",")}
     if absent := sorted(wanted - set(map(str.casefold, values))):
         raise KstError(f"Column {header!r} has no {quoted(absent)}, only {quoted(sorted(values))}.")

@@ -57,7 +57,7 @@ def from_cells(domain: Domain, cells: Cells, kind: Kind | None, file_stem: str) 
     if not kind and names_responses(file_stem):
         raise KstError("By its name this holds responses. If it is a structure, give `kind=`.")
     if not kind:
-        kind = _only(_kinds_by_evidence(cells, file_stem))
+        kind = _single_kind(_kinds_by_evidence(cells, file_stem))
         if kind == "base" and not kind_in_name(file_stem) and cells.max() < 2:
             warn("The rows were read as a base: their unions are the states. See `kind=`.")
     if kind != "base" and (cells == 2).any():
@@ -106,13 +106,13 @@ def _cells(table: Table, skip: int) -> Cells:
                 column = next(
                     c for c in range(skip, len(row)) if as_number(row[c]) not in (0, 1, 2)
                 )
-                raise _not_digits(table, index, column)
+                raise _bad_cell_error(table, index, column)
             values[cell] = int(value)
         cells[index] = list(map(values.__getitem__, row[skip:]))
     return cells
 
 
-def _not_digits(table: Table, row: int, column: int) -> KstError:
+def _bad_cell_error(table: Table, row: int, column: int) -> KstError:
     """One bad cell is a slip. A column of them is an edge list whose header is not known."""
     cells = table.column(column)
     if 2 * sum(as_number(cell) in (0, 1) or not cell for cell in cells) >= len(cells):
@@ -156,7 +156,7 @@ def _kinds_by_evidence(cells: Cells, file_stem: str) -> list[Kind]:
     return [kind for kind in KINDS if kind in possible or kind == named]
 
 
-def _only(kinds: list[Kind]) -> Kind:
+def _single_kind(kinds: list[Kind]) -> Kind:
     if len(kinds) > 1:
         raise KstError(f"This table could be read as {' or '.join(kinds)}. Say which with `kind=`.")
     return kinds[0]

@@ -33,6 +33,14 @@ class SkillMastery(Result):
         By person and skill, the probability of having the skill.
     best : DataFrame
         By person and skill, True or False: the smallest profile that gives their likeliest state.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import kst
+    >>> model = kst.Model(kst.from_skills({"a": [["add", "carry"]]}))
+    >>> skill_mastery(model, pd.DataFrame({"a": [1]})).profiles.idxmax(axis=1).tolist()
+    ['11']
     """
 
     probabilities: "pd.DataFrame"
