@@ -69,6 +69,23 @@ def measured(course: Course) -> Course:
 
 
 def fitting_options(course: Course) -> dict[str, Any]:
-    """What `kst.fit` takes over from the course's model. An earlier fit is no part of that."""
+    """What `kst.fit` takes over from the course's model. An earlier fit is no part of that.
+
+    Parameters
+    ----------
+    course : Course
+
+    Returns
+    -------
+    dict
+        `careless`, `guess`, `grades` and `areas`, for `kst.fit(course.structure, answers, **them)`.
+
+    Examples
+    --------
+    >>> import items
+    >>> import kst
+    >>> len(items.fitting_options(kst.read_course(items.BUNDLED_COURSE))["areas"])
+    12
+    """
     own = measured(replace(course, saved_model=None))
     return {"careless": own.careless, "guess": own.guess, **own.outline()}
