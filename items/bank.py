@@ -53,8 +53,8 @@ class Bank:
     ('right', 'retype')
     """
 
-    def __init__(self, topics: Mapping[str, Mapping[str, Any]]) -> None:
-        self._topics = topics
+    def __init__(self, topics: Mapping[str, Mapping[str, Any]], is_published: bool = False) -> None:
+        self._topics, self._is_published = topics, is_published
         self._pools = {name: t["question"] for name, t in topics.items() if t.get("question")}
         self._parsed: dict[tuple[str, int], Question] = {}
         self.items: tuple[str, ...] = tuple(self._pools)
@@ -153,4 +153,4 @@ class Bank:
         drawn = filling.below(len(pool))
         position = drawn if question is None else question
         with blaming(f"Topic {topic!r}, question {position + 1}"):
-            return self._question(topic, position).instance(filling)
+            return self._question(topic, position).instance(filling, self._is_published)

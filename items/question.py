@@ -5,21 +5,22 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from items.content import Content, join
+from items.content import Content, join, show
 from items.figures.images import with_images
 from items.language.expression import blaming
 from items.language.filling import Filling
 from items.language.template import paragraphs, template
 from items.language.variables import Variables
-from items.marking.forms import FORMS
-from items.marking.key import ChoiceKey, Mark, OpenKey
+from items.marking.forms.precision import precision
+from items.marking.key import ChoiceKey, Mark, OpenKey, check_form_name
 from kst.errors import KstError, TooLargeError, quoted, suggestion
 
 MOST_SOURCE = 20_000  # characters under one key
 MOST_LISTED = 26  # choices, each with a letter
 
 _LISTS = ("choices", "also", "slips", "right", "wrong")
-_TEMPLATES = ("text", "figure", "answer", "unit", "hint", "explanation", *_LISTS)
+_PRECISION = ("tolerance", "significant_figures")
+_TEMPLATES = ("text", "figure", "answer", "unit", *_PRECISION, "hint", "explanation", *_LISTS)
 _SWITCHES = ("tidy", "html", "shuffle")
 _KEYS = ("let", "where", "form", "feedback", *_SWITCHES, *_TEMPLATES)
 _FEEDBACK = {"answer": "feedback.answer", "say": "feedback.say"}
@@ -68,9 +69,18 @@ class Instance:
         """The name of the answer's form, or "choice"."""
         return self._key.form
 
+    @property
+    def is_symbolic(self) -> bool:
+        """Whether the answer may need powers, roots or other signs that a phone hides."""
+        return self._key.is_symbolic
+
     def check(self, text: str) -> Mark:
         """Judge what a student typed, or the `text` of the choice that they picked."""
         return self._key.check(text, self.hint)
+
+    def reading(self, text: str) -> Content | None:
+        """How an expression would be read, without marking it. Plain numbers have no reading."""
+        return self._key.reading(text)
 
     def feedback(self, text: str) -> Content | None:
         """What the author says to this answer, if it is wrong in a way that they foresaw."""
@@ -89,8 +99,7 @@ class Question:
     def __init__(self, table: Mapping[str, Any], images: Mapping[str, str] | None = None) -> None:
         sources = _sources(table)
         let, where, self._form = ("".join(sources.get(k, [])) for k in ("let", "where", "form"))
-        if self._form and self._form not in FORMS:
-            raise KstError(f"'form' cannot be {self._form!r}. Use one of {quoted(FORMS, 30)}.")
+        check_form_name(self._form)
         self._variables = Variables(let, where)
         names = self._variables.names
         answer = sources["answer"][0]
@@ -132,7 +141,8 @@ class Question:
         next(self._variables.draws(filling))
         return self._fill("answer", filling)[0].text
 
-    def instance(self, filling: Filling) -> Instance:
+    def instance(self, filling: Filling, is_published: bool = False) -> Instance:
+        """A published question must go on being asked: a key its form refuses is taken as text."""
         for _ in self._variables.draws(filling):
             choices = self._fill("choices", filling)
             choices = filling.shuffle(choices) if self._shuffles else choices
@@ -145,9 +155,17 @@ class Question:
             [content.text for content in self._fill(key, filling)]
             for key in ("also", "slips", "unit", "hint")
         )
+        nearness = precision(
+            *(next((own.text for own in self._fill(key, filling)), None) for key in _PRECISION)
+        )
 
         def open_key(right: list[str], slips: list[str]) -> OpenKey:
-            return OpenKey(right, slips, form, "".join(unit), prompt.text)
+            try:
+                return OpenKey(right, slips, form, "".join(unit), prompt.text, nearness)
+            except KstError:
+                if not is_published:
+                    raise
+                return OpenKey(right, slips, "text", "", prompt.text, precision(None, None))
 
         key: OpenKey | ChoiceKey
         form = self._form
@@ -157,6 +175,7 @@ class Question:
             else:
                 key = open_key([answer.text, *also], slips)
                 form = key.form  # known errors are read as the answer is
+                answer = show(key.rounded) if key.rounded else answer
         if unit:
             answer = join([answer, *unit], "" if unit[0].startswith(("%", "°", "¢")) else " ")
         [explanation] = self._blocks("explanation", filling) or [
@@ -206,7 +225,7 @@ def _sources(table: Mapping[str, Any]) -> dict[str, list[str]]:
     for key in ("text", "answer"):
         if not str(table.get(key, "")).strip():
             raise KstError(f'It needs a line {key} = "...".')
-    if "choices" in table and (clash := table.keys() & {"form", "also", "unit"}):
+    if "choices" in table and (clash := table.keys() & {"form", "also", "unit", *_PRECISION}):
         raise KstError(f"A question with 'choices' cannot have {quoted(sorted(clash))}.")
     for key in _SWITCHES:
         if not isinstance(table.get(key, False), bool):

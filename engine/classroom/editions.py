@@ -26,7 +26,7 @@ class Edition:
         self.run = log.run(run_id)
         stored = courses.content(log, self.run)
         self.title: str = stored["title"]
-        self._bank, renamed = Bank(stored["topics"]), self.run.renamed
+        self._bank, renamed = Bank(stored["topics"], is_published=True), self.run.renamed
         self.instance = lru_cache(_KEPT)(self._instance)  # each is drawn, shown, and then judged
         self.with_questions = frozenset(renamed.get(item, item) for item in self._bank.items)
         self.area_of: dict[str, str] = {

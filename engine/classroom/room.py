@@ -347,10 +347,16 @@ class Classroom:
             )
             return self._reply(question, after if goes_on else None)
 
+    def advice(self, question: Question, first_try: str | None) -> str:
+        """What is said with "check-again". The log holds the text, from which this follows."""
+        instance = self.instance(question)
+        found = instance.check(first_try) if instance and first_try else CHECK_AGAIN
+        return (found if found.kind == "check-again" else CHECK_AGAIN).message
+
     def _reply(self, question: Question, following: Question | None) -> Reply:
         status: Any = question.verdict
         if status == "check-again":
-            return Reply(question, status, following, CHECK_AGAIN.message)
+            return Reply(question, status, following, self.advice(question, question.given))
         if not question.walk:
             return Reply(question, "recorded", following)
         outcome = None

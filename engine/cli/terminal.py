@@ -7,7 +7,7 @@ import click
 from engine.classroom.room import Classroom, Reply
 from engine.cli.output import note, say
 from engine.log.questions import Question
-from items.marking.numerals import MOST_TYPED
+from items.marking.syntax.spelling import MOST_TYPED
 from kst.answers import DONT_KNOW, Answer
 from kst.results import Grid
 from kst.tables.table import as_number

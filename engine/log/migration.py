@@ -51,7 +51,7 @@ def _define_question_name(db: Database) -> None:
             "ON versions.digest = json_extract(details, '$.course') WHERE runs.id = ?",
             [run],
         ).fetchone()
-        return Bank(json.loads(content)["topics"])
+        return Bank(json.loads(content)["topics"], is_published=True)
 
     def question_name(run: int, item: str, seed: int | None) -> str | None:
         return None if seed is None else bank(run).question_name(item, seed)

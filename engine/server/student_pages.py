@@ -11,8 +11,7 @@ from engine.log import access
 from engine.log.errors import NotFoundError, OutOfTurnError
 from engine.log.questions import Question
 from engine.server.site import LARGEST_ID, CurrentSite, Id, Site, see
-from items.marking.key import CHECK_AGAIN
-from items.marking.numerals import MOST_TYPED
+from items.marking.syntax.spelling import MOST_TYPED
 from kst.answers import DONT_KNOW
 
 router = APIRouter()
@@ -56,7 +55,8 @@ class Desk:
             lesson=self.room.lesson(question),
             typed=typed[:MOST_TYPED] or question.first_try or "",
             longest=MOST_TYPED,
-            notice=retype or ("" if question.first_try is None else CHECK_AGAIN.message),
+            notice=retype
+            or (self.room.advice(question, question.first_try) if question.first_try else ""),
         )
 
 

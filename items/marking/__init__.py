@@ -1,1 +1,1 @@
-"""Reading and judging what a student types."""
+"""Marking what a student types: `syntax` reads it, `equality` compares it, `forms` judge it."""

@@ -14,7 +14,7 @@ from items.check import check_course
 from items.figures import FIGURES
 from items.language.filling import DRAWS
 from items.language.functions import FUNCTIONS
-from items.marking.forms import FORMS
+from items.marking.forms.catalog import FORMS
 from kst.errors import KstError, TooLargeError
 from kst.formats.course import read_course
 
@@ -101,7 +101,7 @@ def test_an_authors_markup_stays_text(text):
         ({"let": "a = 1", "where": "a == 2"}, "Loosen"),
         ({"let": "a = 0", "answer": "{1 / a}"}, "'answer': It divides by zero"),
         ({"let": "a = 1; b = 2", "answer": "a + b"}, r"braces .* \{a \+ b\}"),
-        ({"answer": "3 + 4"}, "not an answer of the form 'number'"),
+        ({"answer": "3 pears"}, "not an answer of the form 'number'"),
         ({"answer": "2/4", "form": "simplest"}, "not an answer of the form 'simplest'"),
         ({"form": "roman"}, "'form' cannot be 'roman'"),
         ({"choices": ["2", "3"]}, "not one of the choices"),

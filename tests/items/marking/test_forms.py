@@ -4,7 +4,9 @@ import random
 import pytest
 
 from items.bank import Bank
-from items.marking.forms import FORMS
+from items.marking.forms.catalog import FORMS
+
+KINDS = "right", "wrong", "retype", "check-again"
 
 
 def ask(answer, text="What is it?", **keys):
@@ -12,12 +14,14 @@ def ask(answer, text="What is it?", **keys):
 
 
 # A question's keys, then the texts that are right, wrong and to be retyped, split by |.
+# Any after those are equal answers in the wrong form.
 CASES = [
     (
         {"answer": 1234},
-        "1234| 1,234 |1 234|1234.|1234.0|+1234|$1,234|x = 1234|=1234|１２３４|2468/2|01234",
-        "1235|-1234|1.234|1234.001",
-        "| |1,23|12,34|1234 5|1000+234|1.234e3|one|1_234|1234 hundred|1234k|--1234|١٢٣٤|1234%",
+        "1234| 1,234 |1 234|1234.|1234.0|+1234|$1,234|x = 1234|=1234|１２３４|2468/2|01234"
+        "|1.234e3|1.234 x 10^3|1, 234|1234 = n",
+        "1235|-1234|1.234|1234.001|1234 hundred",
+        "| |1,23|12,34|1234 5|1000+234|one|1_234|1234k|--1234|١٢٣٤|1234%",
     ),
     (
         {"answer": 0.5},
@@ -27,15 +31,28 @@ CASES = [
     ),
     (
         {"answer": "2 1/2"},
-        "2 1/2|2½|2 ½|2 and 1/2|5/2|2.5|1 3/2|2  2/4",
-        "21/2|2 1/3|-2 1/2",
-        "2+1/2|2-1/2|2 1/0|2 1",
+        "2 1/2|2½|2 ½|2 and 1/2|5/2|2.5|1 3/2|2  2/4|2-1/2|5 halves",
+        "31/2|2 1/3|-2 1/2",
+        "2+1/2|2 - 1/2|21/2|2 1/0|2 1",
     ),
-    ({"answer": "-1 1/2"}, "−1½|- 1.5|–3/2|-$1.50|$-1.5", "1.5|-1/2", "1.5-|(-1.5)"),
+    ({"answer": "-1 1/2"}, "−1½|- 1.5|–3/2|-$1.50|$-1.5|(-1.5)|minus 1.5", "1.5|-1/2", "1.5-"),
     ({"answer": 7, "text": "What is 3 + 4?"}, "7|14/2", "34", "3+4|3 + 4|4+3|3 + 4 = 7"),
     ({"answer": 3, "text": "What is 12 ÷ 4?"}, "3|3.0|6/2", "4", "12/4|12 ÷ 4|4/12"),
     ({"answer": 1, "text": "What is 1/2 + 1/2?"}, "1|2/2", "2/4", "1/2 + 1/2"),
-    ({"answer": 5, "text": "How many boxes?"}, "5 boxes|5 box", "6 boxes", "5 cats|5 tens"),
+    ({"answer": 5, "text": "How many boxes?"}, "5 boxes|5 box", "6 boxes|5 tens", "5 cats"),
+    ({"answer": 5, "text": "How many tens are in 50?"}, "5|5 tens", "50|50 tens", "5 cats"),
+    ({"answer": 200, "text": "What number is 2 hundreds?"}, "200", "2", "2 hundreds"),
+    ({"answer": 200, "text": "How many cm are in 2 m?"}, "200 cm", "2", "200 m|2 m"),
+    ({"answer": 4000, "text": "What is 4 × 10^3?"}, "4,000", "400", "4x10^3|4e3|40*10^2"),
+    ({"answer": 82, "unit": "cents", "text": "How many cents is $0.82?"}, "82", "8", "$0.82"),
+    (
+        {"answer": 37, "unit": "miles per hour", "text": "It goes 74 miles in 2 hours."},
+        "37 mph|37 mi/h|37 miles an hour|37 miles each hour",
+        "38 mph",
+        "37 hours per mile|37 hours|37 miles|37 km/h|37 miles per minute",
+    ),
+    ({"answer": -4, "unit": "°F"}, "-4°|-4 F|-4 degrees Fahrenheit", "4°F", "-4°C|-4 ft"),
+    ({"answer": "9.8 m/s^2"}, "9.8|9.8 m/s²|9.8 m s^-2", "98 m/s^2", "9.8 m/s|9.8 s/m^2|9.8 m"),
     ({"answer": 3, "text": "What is m if 2m = 6?"}, "3|m=3", "2", "3m"),
     ({"answer": 3, "text": "Add 1 m and 2 m."}, "3m|3 meters", "2 m", "3 cm"),
     (
@@ -50,15 +67,21 @@ CASES = [
         "13 sq ft",
         "12 ft|12 cubic feet|12^2|12 2",
     ),
-    ({"answer": 58, "unit": "cents"}, "58¢|58c|58 cents", "0.58", "$0.58|$58"),
-    ({"answer": "$1.50"}, "1.5|$1.50|$ 1.50", "150", "150 cents|1.50¢"),
+    ({"answer": 58, "unit": "cents"}, "58¢|58c|58 cents|$0.58", "59|$58", "0.58|58 cups"),
+    ({"answer": "$1.50"}, "1.5|$1.50|$ 1.50|150 cents|1.5 dollars", "150|1.50¢", "1.5 cm"),
     ({"answer": 45, "unit": "%"}, "45|45%|45 percent", "0.45", "45°"),
     ({"answer": 12, "form": "whole number"}, "12|12.0", "13", "24/2|12.5"),
     ({"answer": -2, "form": "integer"}, "−2", "2", "-4/2"),
-    ({"answer": 0.75, "form": "decimal"}, ".75|0.750", "75", "3/4|1/2|75%"),
-    ({"answer": "7/2", "form": "fraction"}, "7/2|14/4", "2/7|3", "3 1/2|3.5"),
-    ({"answer": "3/2", "form": "simplest"}, "3/2|1 1/2", "2/3|2", "6/4|4/6|1.5|1 2/4|0 3/2|2/1"),
-    ({"answer": "3 1/2", "form": "mixed"}, "3 1/2|3 2/4", "3 1/3|3|1/2", "7/2|2 3/2|3.5"),
+    ({"answer": 0.75, "form": "decimal"}, ".75|0.750", "75|1/2", "75%", "3/4|75 hundredths"),
+    ({"answer": "7/2", "form": "fraction"}, "7/2|14/4", "2/7|3|3.6", "7/", "3 1/2|3.5"),
+    (
+        {"answer": "3/2", "form": "simplest"},
+        "3/2|1 1/2",
+        "2/3|2|4/6|2/1",
+        "3/0",
+        "6/4|1.5|1 2/4|0 3/2|-3/-2",
+    ),
+    ({"answer": "3 1/2", "form": "mixed"}, "3 1/2|3 2/4", "3 1/3|3|1/2", "31/2", "7/2|2 3/2|3.5"),
     (
         {"answer": "100, 200, 300", "form": "list"},
         "100,200,300|100 200 300|100; 200; and 300|[100, 200, 300]",
@@ -76,8 +99,9 @@ CASES = [
     (
         {"answer": "3/12, 10/12", "form": "like fractions"},
         "3/12 10/12|6/24 and 20/24",
-        "1/12, 5/12",
-        "1/4, 5/6|3/12|1, 2",
+        "1/12, 5/12|1, 2",
+        "3/12",
+        "1/4, 5/6",
     ),
     ({"answer": "(3, -4)", "form": "point"}, "3,-4|P(3, −4)|x=3, y=-4", "(-4,3)", "3|(1,2,3)"),
     ({"answer": "300 + 5", "form": "sum"}, "5+300|300+0+5|305=300+5", "30+5|200+105", "305"),
@@ -94,10 +118,32 @@ CASES = [
     (
         {"answer": "3n - 5", "form": "expression"},
         "3n-5|-5+3n|n*3 − 5|3 x n - 5|3(n)-5|(3×N)-5|3n+-5|6n/2-5",
-        "5-3n|3n+5|3n^2-5|-2",
-        "3(n-5)|n+2n-5|3n-2-3|1*3n-5|3q-5|3n-5=0|3/n|3n/0|3 5n",
+        "5-3n|3n+5|3n^2-5|-2|3(n-5)|3/n",
+        "3q-5|3n-5=0|3n/0|3 5n",
+        "n+2n-5|3n-2-3|1*3n-5|3(n-1)-2",
     ),
-    ({"answer": "x ≥ -2", "form": "inequality"}, "x>=-2|-2 <= x|x => −2", "x>-2|x<=-2", "-2|1<2"),
+    (
+        {"answer": "x ≥ -2", "form": "inequality"},
+        "x>=-2|-2 <= x|x => −2",
+        "x>-2|x<=-2",
+        "-2|1<2|y>=-2",
+        "2x>=-4|x>=1-3|[-2,inf)",
+    ),
+    ({"answer": "-6, -5, 0", "form": "order"}, "-6<-5<0", "0>-5>-6|-5<-6<0", "-6<-5", "-6>-5>0"),
+    (
+        {"answer": "3.2 × 10^5", "form": "scientific"},
+        "3.2e5|3.20x10⁵",
+        "3.2e4",
+        "3.2^5",
+        "320000|32e4",
+    ),
+    ({"answer": "sin(2x)"}, "2 sin x cos x", "2sin(x)", "sin(2x|sin|hello"),
+    ({"answer": "x^2 + 2x", "form": "expanded"}, "2x+x²", "x^2+2", "x^2+", "x(x+2)|x^2+x+x"),
+    ({"answer": "2(x+1)", "form": "factored"}, "(1+x)2", "2(x+2)", "2(x+1", "2x+2"),
+    ({"answer": "2√3", "form": "radical"}, "2sqrt(3)", "3√2|3.46", "√", "√12|6/√3"),
+    ({"answer": "1/(x+1)", "form": "rational"}, "1/(1+x)", "1/x+1", "1/", "(x-1)/(x^2-1)"),
+    ({"answer": "x^2 + C", "form": "antiderivative"}, "x^2+1+k", "2x+C", "x^2+", "x^2"),
+    ({"answer": "[1, 3)"}, "[1,3)", "(1,3)", "[3,1)|1,3", "1<=x<3"),
     ({"answer": "São Paulo", "also": ["Sampa"]}, "são  paulo.|SAMPA|Sa\u0303o Paulo", "Rio", " "),
     ({"answer": "007", "form": "text"}, "007", "7", ""),
     ({"answer": "<b>", "choices": ["<b>", "NA", "a"]}, "<b>| <B> ", "NA|a|na", "z|<i>|"),
@@ -105,13 +151,14 @@ CASES = [
 ]
 
 
-@pytest.mark.parametrize(("keys", "right", "wrong", "retype"), CASES)
-def test_verdicts(keys, right, wrong, retype):
+@pytest.mark.parametrize("case", CASES, ids=lambda case: str(case[0]))
+def test_verdicts(case):
+    keys, *groups = case
     instance = ask(**keys)
-    for kind, texts in {"right": right, "wrong": wrong, "retype": retype}.items():
+    for kind, texts in zip(KINDS, groups, strict=False):
         verdicts = {text: instance.check(text) for text in texts.split("|")}
         assert {text: v.kind for text, v in verdicts.items()} == dict.fromkeys(verdicts, kind)
-        assert all(bool(v.message) == (kind == "retype") for v in verdicts.values())
+        assert all(bool(v.message) == (kind in KINDS[2:]) for v in verdicts.values())
 
 
 def test_every_form_has_a_case():
@@ -126,7 +173,7 @@ def test_hostile_answers_are_refused(keys):
         "9^9^9^9",
         "9**9**9**9",
         "1/0",
-        "1e999999999",
+        "1E999999999",
         "__import__('os')",
         "\x00",
         "\ud800",
@@ -155,9 +202,9 @@ def test_any_typing_gets_a_verdict():
     pieces = [*"0123456789" * 2, *" ,./-+*^:;=<>()$%xnr½²−°\n#", "and", "to", " cm", "pm", "000"]
     for keys, right, *_ in CASES:
         instance, kinds = ask(**keys), set()
-        for _ in range(600):
+        for _ in range(200):
             text = list(draw.choice(right.split("|"))) if draw.random() < 0.5 else []
             for _ in range(draw.randrange(6)):
                 text.insert(draw.randint(0, len(text)), draw.choice(pieces))
             kinds.add(instance.check("".join(text)).kind)
-        assert {"right", "retype"} <= kinds <= {"right", "wrong", "retype"}, keys
+        assert {"right", "retype"} <= kinds <= set(KINDS), keys

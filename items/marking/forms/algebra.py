@@ -1,0 +1,226 @@
+"""The forms whose answer is an expression, or an equation of two."""
+
+import re
+from collections.abc import Callable
+
+from items.marking.equality.expressions import differ_by_constant, equal_expressions
+from items.marking.equality.statements import statement
+from items.marking.forms import shapes
+from items.marking.forms.form import Answer, Form, Setting
+from items.marking.forms.symbols import (
+    expression,
+    is_bracketed,
+    is_interval,
+    key_tree,
+    read_tree,
+    same_statement,
+    same_value,
+    shown,
+    subject_of,
+    without_label,
+)
+from items.marking.syntax.spelling import RetypeError
+from items.marking.syntax.tree import (
+    ALL_REALS,
+    Node,
+    both_signs,
+    is_expression,
+    names,
+    unsigned,
+    variables,
+    walk,
+)
+
+_POWERS = "Use ^ for a power."
+_RESTRICTION = re.compile(r"(?:[,;] ?| (?=[a-z]{2}))(?:(?:for|where|if|with) )?[a-z] ?(?:≠|!=).*")
+_INTEGRATION_CONSTANTS = "CcKk"
+
+
+def _is_statement(node: Node) -> bool:
+    return not is_bracketed(node) or is_interval(node) or node == ALL_REALS
+
+
+def _meant(key: Node) -> Node:
+    """Of f(x) = 2x and x = 3, only the right side is asked for."""
+    if (key.kind, key.text) != ("relation", "="):
+        return key
+    label, rest = key.parts
+    is_function = label.kind == "call" and len(label.text.rstrip("'")) == 1
+    is_derivative = label.kind == "name" and ("'" in label.text or "/" in label.text)
+    return rest if (is_function or is_derivative) and label not in walk(rest) else key
+
+
+def is_numeric(setting: Setting) -> bool:
+    """Whether the key has only numbers to compare, so that a tolerance has a meaning."""
+    key = key_tree(setting)
+    is_solved = (key.kind, key.text) == ("relation", "=") and key.parts[0].kind == "name"
+    return not variables(key.parts[1] if is_solved else key)
+
+
+def _like_the_key(tree: Node, setting: Setting) -> Node:
+    """The tree as the same kind of thing as the key. Another kind is sent back."""
+    key = _meant(key_tree(setting))
+    if is_expression(key):
+        tree = without_label(tree, key)
+        if len(both_signs(key)) > 1 and not is_expression(tree):
+            return tree
+        return expression(tree.parts[0] if tree.text == "[]" and len(tree.parts) == 1 else tree)
+    if not _is_statement(key):
+        tree = without_label(tree, key) if key.text == "()" else tree
+        for part in tree.parts if tree.kind == "list" else ():
+            if is_expression(part):
+                expression(part)
+        return tree
+    if (is_bracketed(tree) and tree.text in ("", "±")) or is_expression(tree):
+        tree = _with_subject(tree, key)
+    statement(tree, subject_of(key))  # what is not one is sent back
+    return tree
+
+
+def _with_subject(tree: Node, key: Node) -> Node:
+    """x = 3 for 3, where the key is solved for x."""
+    relations = [part for part in walk(key) if part.kind == "relation"]
+    is_solved = all(r.text == "=" and r.parts[0].kind == "name" for r in relations)
+    if tree.kind in ("union", "all reals"):
+        return tree
+    if not relations or not is_solved or len(variables(key)) != 1 or variables(tree):
+        is_equation = any(relation.text == "=" for relation in relations)
+        raise RetypeError(f"Type the whole {'equation' if is_equation else 'inequality'}.")
+    values = [tree] if is_expression(tree) else tree.parts
+    cases = tuple(Node("relation", (relations[0].parts[0], expression(v)), "=") for v in values)
+    return Node("or", cases) if cases[1:] else cases[0]
+
+
+def _equivalent(text: str, setting: Setting) -> Answer:
+    tree = read_tree(text, setting)
+    is_reordered_key = shapes.in_order(tree) == shapes.in_order(key_tree(setting))
+    if shown(tree) and tree.parts and not is_reordered_key and setting.is_copied(text):
+        raise RetypeError("That is what the question gives. Work it out.")
+    return Answer(_like_the_key(tree, setting), tree=shown(tree))
+
+
+def _same(key: Node, typed: Node, setting: Setting) -> bool:
+    if not (_is_statement(key) or _is_statement(typed)):
+        return same_value(key, typed, setting)
+    if key.kind == typed.kind == "list" and key.text == typed.text != "":
+        return same_value(key, typed, setting)
+    if setting.precision.tolerance is not None and key.text == typed.text == "=":
+        return all(
+            same_value(*sides, setting) for sides in zip(key.parts, typed.parts, strict=True)
+        )
+    return same_statement(_as_set(key), _as_set(typed), setting)
+
+
+def _as_set(node: Node) -> Node:
+    if is_expression(node):
+        return Node("list", (node,), "{}")
+    return (
+        node._replace(text="{}")
+        if node.kind == "list" and not node.text and is_bracketed(node)
+        else node
+    )
+
+
+def _shaped(
+    is_finished: Callable[[Node, Node], bool], flaw: str, hint: str, is_for_children: bool = False
+) -> Form:
+    """A form in which the way of writing is the skill. The test is given the tree and the key's."""
+
+    def read(text: str, setting: Setting) -> Answer:
+        typed = read_tree(_RESTRICTION.sub("", text), setting, folds_case=is_for_children)
+        tree, key = _like_the_key(typed, setting), _meant(key_tree(setting))
+        asked = set(re.findall(r"\b[B-HJ-Zb-z]\b", setting.prompt))
+        if is_for_children and not names(tree) <= names(key) | asked:
+            raise RetypeError("Use the letter from the question.")
+        if is_expression(key) and is_expression(tree):
+            return Answer(tree, "" if is_finished(tree, key) else flaw, shown(typed))
+        if {key.kind, tree.kind} != {"relation"} or len(key.parts) != 2 or len(tree.parts) != 2:
+            raise RetypeError
+        for sides in (tree.parts, tree.parts[::-1]):
+            if _are_arranged_alike(sides, key.parts):
+                return Answer(tree, "" if all(map(is_finished, sides, key.parts)) else flaw, typed)
+        return Answer(tree, "Arrange it in the form that the question asks for.", typed)
+
+    return Form(read, hint, _same, is_symbolic=True)
+
+
+def _are_arranged_alike(sides: tuple[Node, ...], wanted: tuple[Node, ...]) -> bool:
+    """A letter or a 0 that stands alone in the key must stand alone. Letters keep their sides."""
+    return all(
+        equal_expressions(side, model)
+        if model.kind == "name" or model.text == "0"
+        else variables(side) == variables(model)
+        for side, model in zip(sides, wanted, strict=True)
+    )
+
+
+def _is_factored(tree: Node, key: Node) -> bool:
+    # The key may take out what the test does not ask for, as in 0.5(x + 3) and -(x + 3).
+    return shapes.is_factored(tree) and (tree.kind != "sum" or key.kind == "sum")
+
+
+def _constant_of(key: Node) -> str | None:
+    terms = [unsigned(term) for term in key.parts] if key.kind == "sum" else []
+    for letter in _INTEGRATION_CONSTANTS:
+        name = Node("name", text=letter)
+        if name in terms and sum(part == name for part in walk(key)) == 1:
+            return letter
+    return None
+
+
+def _variables_of(key: Node) -> list[str]:
+    return [letter for letter in variables(key) if letter != _constant_of(key)]
+
+
+def _antiderivative(text: str, setting: Setting) -> Answer:
+    key = _meant(key_tree(setting))
+    if constant := _constant_of(key):  # so that c is not sent back for C
+        other = constant.swapcase()
+        text = text if other in names(key) else re.sub(rf"\b{other}\b", constant, text)
+    typed = read_tree(text, setting)
+    tree = expression(without_label(typed, key))
+    lacks_constant = constant and not set(variables(tree)) - set(_variables_of(key))
+    return Answer(tree, "Add the constant of integration." if lacks_constant else "", shown(typed))
+
+
+def _same_antiderivative(key: Node, typed: Node, setting: Setting) -> bool:
+    letters = _variables_of(key)
+    named = re.findall(r"(?<![a-z])d([a-zθ])\b|respect to ([a-zθ])\b", setting.prompt)
+    stated = [letter for pair in named for letter in pair if letter in letters]
+    varied = stated[:1] or (["x"] if "x" in letters else letters)
+    return differ_by_constant(key, typed, varied or {"x"} & names(typed))
+
+
+FORMS = {
+    "equivalent": Form(_equivalent, f"Type your answer. {_POWERS}", _same, is_symbolic=True),
+    "expression": _shaped(
+        lambda tree, key: shapes.is_expanded(tree),
+        "Keep going: write it with no parentheses, and with like terms combined.",
+        "Type an expression, with no parentheses or = sign.",
+        is_for_children=True,
+    ),
+    "expanded": _shaped(
+        lambda tree, key: shapes.is_expanded_and_reduced(tree),
+        "Keep going: multiply it out, and combine like terms.",
+        f"Type it multiplied out, with like terms combined. {_POWERS}",
+    ),
+    "factored": _shaped(
+        _is_factored, "Keep going: factor it completely.", f"Type it fully factored. {_POWERS}"
+    ),
+    "radical": _shaped(
+        lambda tree, key: shapes.is_simplest_radical(tree),
+        "Keep going: write it in simplest radical form, with no root in a denominator.",
+        "Type it in simplest radical form. Use sqrt( ) or √ for a square root.",
+    ),
+    "rational": _shaped(
+        lambda tree, key: shapes.is_simplest_rational(tree),
+        "Keep going: write it as one fraction in lowest terms, with positive exponents.",
+        f"Type it in simplest form, with parentheses around a long top or bottom. {_POWERS}",
+    ),
+    "antiderivative": Form(
+        _antiderivative,
+        f"Type an antiderivative. {_POWERS}",
+        _same_antiderivative,
+        is_symbolic=True,
+    ),
+}

@@ -1,0 +1,115 @@
+# ruff: noqa: RUF001
+"""Every form by its name, and what a key itself tells of its form and notation."""
+
+import re
+from contextlib import suppress
+
+from items.marking.forms import algebra, arithmetic, single_numbers, solutions, units
+from items.marking.forms.form import Answer, Form, Setting
+from items.marking.forms.numerals import as_numeral, split_quantity
+from items.marking.forms.symbols import is_interval, parsed
+from items.marking.syntax.parser import parse
+from items.marking.syntax.spelling import RetypeError
+from items.marking.syntax.tokens import NAMED, Notation
+from items.marking.syntax.tree import is_expression, variables, walk
+
+
+def _text(text: str, setting: Setting) -> Answer:
+    words = re.sub(r"(?<=[a-z])-(?=[a-z])", " ", text.casefold().rstrip("!"))
+    return Answer(re.sub(r"^(?:an?|the) (?=\w\w)", "", words).replace(" ", ""))
+
+
+FORMS = {
+    **single_numbers.FORMS,
+    **arithmetic.FORMS,
+    **solutions.FORMS,
+    **algebra.FORMS,
+    "text": Form(_text, "Type your answer."),
+}
+TAKE_FIGURES = ("number", "whole number", "integer", "decimal", "scientific")
+TAKE_TOLERANCE = (*TAKE_FIGURES, "list", "point", "set", "equivalent")
+
+_LISTING = ("list", "order", "set", "point", "interval", "like fractions")
+_OPERATION = re.compile(r"[\w)\]|!] ?(?:[=<>≠^*+±÷∪]|[<>!]=) ?[-\w(\[|√.]|[√∛π∞±]|\\[a-z]{2}")
+_LABEL = re.compile(r"(?:[A-Z][a-z]?\d*)+|[A-Z]+-\d\d+|N/A|[a-z]\d+|\(\w\)|\d+(?:st|nd|rd|th)")
+_WITHOUT_DIGITS = re.compile(
+    r"-?[^\W\d]{1,2}(?: ?[-/] ?[^\W\d]{1,2})+|-[a-z]{1,2}|[a-z]!|[xyz]+|\w_\w|-?pi"
+    rf"|-?(?:(?:{NAMED.pattern})(?: [a-z]| ?[xθ]| theta)[ /-]*)+"
+)
+
+
+def notation_of(key: str, form: str) -> Notation:
+    """The key is the one sure sample of how the question writes things."""
+    letters = NAMED.sub(" ", key)
+    is_list = form in _LISTING or re.search(r", |^[\[{]|^\([^()]*,[^()]*[)\]](?:$| ?[U∪])", key)
+    # In a list, 100,200 is one number only if the key has thousands, and spaces to tell them apart.
+    has_thousands = re.search(r"\d,?\d{3}", key) and " " in key
+    has_e = re.search(r"(?<![\d.])e|e(?![-+]?\d)", letters) or "exp" in key
+    called = re.findall(r"(?<![A-Za-z])([fgh])'*(?:\^\(?-1\)?)?\((\w+\))?", letters)
+    has_f = any(letter == "f" for letter, _ in called)
+    return Notation(
+        thousands=bool(not is_list or has_thousands),
+        e_notation=not has_e and form not in ("expression", "expanded", "factored"),
+        subscripts=bool(re.search(r"(?![eE])[A-Za-z](?:_|\d)", letters)),
+        x_is_times=form == "expression" and "x" not in key.lower(),
+        functions="".join(sorted({letter for letter, simple in called if simple or has_f})),
+    )
+
+
+def key_unit(key: str, prompt: str) -> str | None:
+    """What follows a key that is one number: its unit, or "". None if it is not such a key."""
+    digits, after = split_quantity(key)
+    try:
+        if "=" in key or not as_numeral(parse(digits, Notation())):
+            return None
+    except RetypeError:
+        return None
+    if not after or after[0] in "%°¢\"'":
+        return after if not after or units.is_measure(after) else None
+    is_apart = key.removesuffix(after).endswith(" ")
+    if units.is_measure(after) and (is_apart or re.match("[a-z]{2}", after)):
+        return after
+    is_word = re.fullmatch("[A-Za-z]{3,}[A-Za-z ]*", after) and not NAMED.fullmatch(after)
+    return "" if is_apart and is_word and units.fits(after, "", prompt) else None
+
+
+def form_of(key: str, prompt: str) -> str:
+    """The form of a key whose author names none. Mathematics is never taken as text."""
+    if key_unit(key, prompt) is not None:
+        return "number"
+    tree = None
+    with suppress(RetypeError):
+        tree = parsed(key, notation_of(key, ""))
+    starts_with_number = re.match(r"[-+]? ?\$? ?\.?\d", key) and not _LABEL.fullmatch(key)
+    if not _looks_like_mathematics(key, can_be_read=tree is not None):
+        return "number" if starts_with_number else "text"
+    if tree is None:
+        return "equivalent"
+    if is_interval(tree):
+        return "interval"
+    if tree.kind == "list" and not tree.text and all(map(is_expression, tree.parts)):
+        return "number"  # and so refused: only the author knows whether the order matters
+    if tree.text == "()" and len(tree.parts) == 2 and all(map(as_numeral, tree.parts)):
+        return "point"
+    relations = [part for part in walk(tree) if part.kind == "relation"]
+    are_solved = all(
+        part.text == "=" and part.parts[0].kind == "name" and as_numeral(part.parts[1])
+        for part in relations
+    )
+    return "set" if relations and are_solved and len(variables(tree)) == 1 else "equivalent"
+
+
+def _looks_like_mathematics(key: str, can_be_read: bool) -> bool:
+    rest = NAMED.sub(" ", key)
+    has_word = re.search(
+        r"[^\W\d]{4}|(?:^| )[^\W\d][a-z]{2} |\d [a-z]{3}$|[^\W\d]{2}/[^\W\d]{2}", rest
+    )
+    if _OPERATION.search(key):
+        return not has_word or (
+            can_be_read and not re.search(r"[a-z]{4}.*[a-z]{4}| [a-z]{4}", rest)
+        )
+    if has_word or not can_be_read:
+        return False
+    if _LABEL.fullmatch(key):
+        return False
+    return bool(re.search(r"[\d(|]", key) or _WITHOUT_DIGITS.fullmatch(key))

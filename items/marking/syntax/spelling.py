@@ -1,0 +1,46 @@
+# ruff: noqa: RUF001, RUF002
+"""One spelling for the many ways to type the same thing."""
+
+import re
+import unicodedata
+
+MOST_TYPED = 200  # characters
+
+_SIGNS = str.maketrans(
+    dict.fromkeys("−–—‐‑", "-")
+    | dict.fromkeys("×·⋅∙✕✖∗•", "*")
+    | dict.fromkeys("⁄∕", "/")
+    | dict.fromkeys("“”″", '"')
+    | dict.fromkeys("‘’′", "'")
+    | dict.fromkeys("\u200b\u200e\u200f\ufeff\ufe0f\u2061\u2062", "")
+    | dict.fromkeys("≤⩽≦", "<=")
+    | dict.fromkeys("≥⩾≧", ">=")
+    | dict.fromkeys("º˚", "°")
+    | dict.fromkeys("ˆ", "^")
+    | dict.fromkeys("∣│", "|")
+)
+_FRACTION = "[¼-¾⅐-⅞]"
+_RAISED = "⁰¹²³⁴-⁹"
+
+
+class RetypeError(Exception):
+    """The answer cannot be judged as typed. The message, if any, tells the student why."""
+
+
+def tidy(text: str) -> str:
+    """The text with plain signs and single spaces. Letter case stays.
+
+    >>> tidy(" −2½  cm². "), tidy("x₁⁻¹")
+    ('-2 1/2 cm^2', 'x_1^(-1)')
+    """
+    if not text.isascii():
+        text = re.sub(rf"(?<=[\^√/]){_FRACTION}", r"(\g<0>)", text)
+        text = re.sub(f"{_FRACTION}|[{_RAISED}]+(?=⁄)", r" \g<0>", text)
+        text = re.sub(f"[{_RAISED}⁺⁻⁽⁾ⁿˣʸᵗ]++(?!⁄)", _exponent, text)
+        text = re.sub("(?<=[A-Za-zα-ω])[₀-₉ₙ]+", r"_\g<0>", text).translate(_SIGNS)
+        text = unicodedata.normalize("NFKC", text).translate(_SIGNS)
+    return " ".join(text.split()).removesuffix(".").rstrip()
+
+
+def _exponent(raised: re.Match[str]) -> str:
+    return f"^{raised[0]}" if raised[0].isdigit() else f"^({raised[0]})"
