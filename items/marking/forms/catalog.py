@@ -25,6 +25,8 @@ FORMS = {
     **solutions.FORMS,
     **algebra.FORMS,
     "text": Form(_text, "Type your answer."),
+    "spelling": Form(lambda text, setting: Answer(text.casefold()), "Type your answer."),
+    "exact text": Form(lambda text, setting: Answer(text), "Type your answer. Capitals count."),
 }
 TAKE_FIGURES = ("number", "whole number", "integer", "decimal", "scientific")
 TAKE_TOLERANCE = (*TAKE_FIGURES, "list", "point", "set", "equivalent")

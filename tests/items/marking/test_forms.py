@@ -146,6 +146,8 @@ CASES = [
     ({"answer": "[1, 3)"}, "[1,3)", "(1,3)", "[3,1)|1,3", "1<=x<3"),
     ({"answer": "São Paulo", "also": ["Sampa"]}, "são  paulo.|SAMPA|Sa\u0303o Paulo", "Rio", " "),
     ({"answer": "007", "form": "text"}, "007", "7", ""),
+    ({"answer": "a few", "form": "spelling"}, "a few|A  few.", "few|afew|the few", ""),
+    ({"answer": "Co", "form": "exact text"}, "Co| Co.", "CO|co|C o", ""),
     ({"answer": "<b>", "choices": ["<b>", "NA", "a"]}, "<b>| <B> ", "NA|a|na", "z|<i>|"),
     ({"answer": "Co", "choices": ["Co", "CO"]}, "Co", "CO", "co"),
 ]
