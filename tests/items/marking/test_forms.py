@@ -180,7 +180,8 @@ def test_hostile_answers_are_refused(keys):
         "\x00",
         "\ud800",
     ):
-        assert instance.check(text).kind == ("wrong" if instance.form == "text" else "retype")
+        takes_any_text = instance.form in ("text", "spelling", "exact text")
+        assert instance.check(text).kind == ("wrong" if takes_any_text else "retype")
 
 
 def test_a_letter_picks_the_choice_in_its_shuffled_place():
