@@ -23,7 +23,6 @@ from engine.analysis.prediction.split import Split
 from engine.simulation.population import Population
 from kst.bits import members
 from kst.fitting.classes import expected_counts, fit_classes
-from kst.response_reader.reader import as_responses
 
 DATA = SHARED / "data"
 SETS = sorted(folder.name for folder in (DATA / "responses").glob("*"))
@@ -55,8 +54,7 @@ def _beside_irt(name, structure, split):
 def tests(names: Sequence[str] = SETS):
     rows = []
     for name in names:
-        # The reference counts people with no answers, whose rows the product's reader leaves out.
-        split = Split.of(as_responses(pd.read_csv(DATA / "responses" / name / "responses.csv")))
+        split = Split.of(kst.read_responses(DATA / "responses" / name / "responses.csv"))
         rows.append([name, *_beside_irt(name, kst.learn_structure(split.training), split)])
         print(*rows[-1], file=sys.stderr)
     print_rows(["Data", *HEADER], rows, "Log loss with a learned structure")

@@ -32,6 +32,8 @@ class Reading:
     answers: int
     left_out: tuple[LeftOut, ...] = ()
     unclear_times: str = ""  # why the dates gave an order and no times
+    # In a table without ids: for each row of empty cells, how many people stand before it.
+    empty_rows: tuple[int, ...] = ()
 
     @property
     def rows_left_out(self) -> int:

@@ -52,6 +52,8 @@ def assemble(columns: Columns, options: Options, source: str) -> Responses:
         columns.roles["question"] if columns.roles["item"] else [], _path
     )
     account = columns.shown(), columns.rows, len(row), tuple(columns.left_out), order.unclear_times
+    empty = () if columns.has_students else columns.table.empty_rows
+    people_before = tuple(np.searchsorted(columns.table.numbers, empty).tolist())
     return Responses(
         people=people,
         students=students,
@@ -67,7 +69,7 @@ def assemble(columns: Columns, options: Options, source: str) -> Responses:
         occasion=order.occasion[row] if order.occasions else None,
         time=None if order.time is None else order.time[row],
         details=details,
-        reading=Reading(source, columns.layout, *account),
+        reading=Reading(source, columns.layout, *account, people_before),
     )
 
 

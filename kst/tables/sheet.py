@@ -50,6 +50,7 @@ class Sheet:
         if not len(kept):
             raise KstError("The file is empty.")
         self._numbers, self._filled, self._ends = kept + 1, filled[kept], ends[kept]
+        self._empty = np.flatnonzero((filled == 0) & np.greater(lengths, 1)) + 1
         self._starts = self._ends - np.array(lengths)[kept]
         self.top_rows = list(map(self._row, range(min(len(kept), _MOST_TITLE_ROWS))))
 
@@ -121,7 +122,8 @@ class Sheet:
         for row in (first + np.flatnonzero(is_longer)).tolist():
             beyond = enumerate(self._row(row)[len(header) :], len(header))
             raise _unnamed(self._numbers[row], *next(pair for pair in beyond if pair[1]))
-        return Table(header, cells, self._texts, self._numbers[first:])
+        empty = self._empty[self._empty > self._numbers[max(first - 1, 0)]].tolist()
+        return Table(header, cells, self._texts, self._numbers[first:], tuple(empty))
 
 
 def frame_table(frame: "pd.DataFrame") -> Table:

@@ -48,6 +48,8 @@ class Table:
     cells: NDArray[np.int32]  # [row, column]: positions in `texts`, whose first is the empty one
     texts: NDArray[np.object_]
     numbers: Ints  # of the rows, as an editor or a spreadsheet shows them
+    # Those of the rows that were nothing but separators, which are not among the others.
+    empty_rows: tuple[int, ...] = ()
 
     @cached_property
     def rows(self) -> list[Row]:

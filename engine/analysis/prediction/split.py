@@ -27,6 +27,8 @@ class Split:
     @classmethod
     def of(cls, responses: Responses) -> Self:
         people, items = _numbers(responses.people), _numbers(responses.items)
+        if responses.reading:  # an empty row is a person who answered nothing, as in a DataFrame
+            people = people + np.searchsorted(responses.reading.empty_rows, people, side="right")
         is_tested = people % _ONE_PERSON_IN == 0
         tested = responses.of_people(is_tested).first_attempts()
         turn = people[is_tested][tested.person] // _ONE_PERSON_IN

@@ -42,6 +42,14 @@ def test_the_split_follows_the_protocol():
     assert (split.visible.wide().notna() == ~hidden).all(axis=None)
 
 
+def test_a_row_of_empty_cells_counts_as_a_person_and_a_blank_line_does_not(tmp_path):
+    frame = simulate(20)
+    frame.iloc[[0, 7, 8]] = np.nan
+    (tmp_path / "a.csv").write_text(frame.to_csv(index=False).replace("\n", "\n\n", 3))
+    from_file = Split.of(kst.read_responses(tmp_path / "a.csv")).hidden.matrix()
+    np.testing.assert_array_equal(from_file, Split.of(as_responses(frame)).hidden.matrix()[1:])
+
+
 def test_a_log_is_numbered_by_id_and_keeps_first_answers():
     person, item = np.array([0, 1, 1, 1]), np.array([0, 0, 1, 1])
     log = kst.Responses(("10", "9"), ("30", "4"), person, item, np.int8([1, 1, 0, 1]))
@@ -101,9 +109,8 @@ def test_irt_asks_the_most_informative_visible_question_and_no_hidden_one():
 
 @pytest.mark.parametrize("name", ["ecpe", "eth_math_36", "pisa12_us_math", "timss07_g8_russia"])
 def test_irt_scores_as_an_independent_implementation_does(shared, name):
-    frame = pd.read_csv(shared / "data/responses" / name / "responses.csv")
-    split = Split.of(as_responses(frame))
-    task = partial(by_irt, IrtModel.fit(split.training), 10), split.on(frame.columns)
+    split = Split.of(kst.read_responses(shared / "data/responses" / name / "responses.csv"))
+    task = partial(by_irt, IrtModel.fit(split.training), 10), split.on(split.hidden.items)
     ours = scores(predict_hidden([task], workers=1)[0].T, split.hidden.correct)
     theirs = pd.read_csv(shared / "reference/irt_replay.csv", index_col=["data", "questions"])
     assert (ours - theirs.loc[name]).abs().max(axis=None) < 0.003
