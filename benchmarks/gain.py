@@ -1,4 +1,4 @@
-"""Learning between two tests: `python -m benchmarks.gain [speed | grid | accuracy]`."""
+"""Learning between two tests: `python -m benchmarks.gain [speed | grid | accuracy | edits]`."""
 
 import sys
 import tempfile
@@ -16,6 +16,11 @@ from engine.analysis.gain.change import mastery_change
 from engine.analysis.gain.estimators.comparison import ERRORS, compare_estimators, decision_trees
 from engine.analysis.gain.measure import measure_gain
 from engine.analysis.gain.statistics import critical
+from engine.log.records import record_of, write_records
+from engine.simulation.population import Population
+from engine.simulation.student import Student
+from items import BUNDLED_COURSE
+from items.model import course_model, measured
 from tests.gain_checks import (
     beside_printed_errors,
     coverage,
@@ -101,5 +106,47 @@ def accuracy() -> None:
     print_rows(["Walks", "True change", "Measured", "Low", "High"], rows, "From a simulated log")
 
 
+def _unchanged_class(db: Path, models: list[kst.Model], population: Population) -> None:
+    """400 students take each version of a course, and learn nothing in between."""
+    random, positions = np.random.default_rng(0), population.structure.domain.positions
+    students = [
+        Student(population, of_class, state, number)
+        for number, (of_class, state) in enumerate(
+            zip(*population.draw(random.spawn(400)), strict=True)
+        )
+    ]
+    with engine.Log(db, create=True) as log:
+        for model in models:
+            run, records = log.add_run("live", "Edited", model, {}), []
+            for number, student in enumerate(students):
+                assessment = engine.Assessment(model, int(random.integers(2**63)))
+                while (item := assessment.next_item()) is not None:
+                    assessment.answer(student.answer(positions[item]))
+                records.append(record_of(run, f"s{number}", assessment))
+            write_records(log, records, "class")
+
+
+def edits() -> None:
+    """Both assessments are scored alike, so removing the same topics only turns the sign."""
+    course, rows = measured(kst.read_course(BUNDLED_COURSE)), []
+    whole = course_model(course)
+    for field, value in ("area", "Decimals"), ("area", "Fractions"), ("grade", 6):
+        kept = [name for name, topic in course.topics.items() if topic[field] != value]
+        part = course_model(course.with_structure(course.structure.project(kept)))
+        for kind in "independent", "grades":
+            with tempfile.TemporaryDirectory() as folder:
+                _unchanged_class(
+                    db := Path(folder, "log.db"), [part, whole], Population(whole, 0, kind)
+                )
+                found = mastery_change(db, runs=[1, 2], workers=1).overall
+            added = f"{len(course.topics) - len(kept)} ({field} {value})"
+            rows.append([added, kind, found.change, found.change_low, found.change_high])
+            print(*rows[-1], file=sys.stderr)
+    print_rows(
+        ["Topics added", "Population", "Change", "Low", "High"], rows, "Without learning, simulated"
+    )
+
+
 if __name__ == "__main__":
-    {"speed": speed, "grid": grid, "accuracy": accuracy}[sys.argv[1] if sys.argv[1:] else "speed"]()
+    studies = {study.__name__: study for study in (speed, grid, accuracy, edits)}
+    studies[sys.argv[1] if sys.argv[1:] else "speed"]()
