@@ -127,11 +127,11 @@ def independent_pairs(count):
 
 
 def test_a_wrong_structure_hurts():
-    frame, _ = independent_pairs(300)
-    one_chain = kst.Structure.from_prerequisites(list(pairwise(frame.columns)))
-    model = kst.Model(one_chain, fitted=True)  # a fit would mend it with high error rates
-    with pytest.warns(kst.KstWarning, match="as it is"):
-        evaluation = evaluate(frame, model, questions=4, workers=1)
+    """Three unrelated skills with four items each, against one chain that runs across them."""
+    rng = np.random.default_rng(0)
+    skills = np.tile(rng.random((600, 3)) < 0.5, 4)
+    frame = pd.DataFrame(1 * (skills ^ (rng.random(skills.shape) < 0.05)), columns=NAMES)
+    evaluation = evaluate(frame, kst.Structure.from_prerequisites(list(pairwise(NAMES))), workers=1)
     assert evaluation.helps is False
     assert "hurts" in evaluation.verdict()[0]
 
