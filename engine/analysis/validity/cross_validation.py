@@ -1,4 +1,4 @@
-"""Predictions for answers that are hidden from a replay, with a model fitted on other students."""
+"""Predictions for hidden answers, with a model that was fitted on other students."""
 
 from functools import partial
 from typing import Any
@@ -116,7 +116,7 @@ def _fit(job: tuple[Model, Responses, int]) -> Model:
     if not len(responses.answer):
         return centre
     rates: dict[str, Any] = {"careless": centre.careless, "guess": centre.guess}
-    # More starts would multiply the cost of every fit and replay, for a slight gain.
+    # More starts would multiply the cost of every fit and prediction, for a slight gain.
     return fit_classes(centre.structure, responses, seed=seed, starts=1, **rates).model
 
 

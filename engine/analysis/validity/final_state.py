@@ -8,12 +8,7 @@ from numpy.typing import NDArray
 
 from engine.analysis.validity.observations import Predictions
 from engine.analysis.validity.statistics import phi, point_biserial, tetrachoric
-from engine.analysis.validity.vincent import (
-    MIN_ANSWERS,
-    MIN_OF_EACH,
-    correlations_at,
-    has_enough,
-)
+from engine.analysis.validity.vincent import MIN_OF_EACH, correlations_at, has_enough
 from kst.bits import Floats, Ints
 from kst.statistics import ratio, wilson
 
@@ -25,11 +20,11 @@ def state_tables(predictions: Predictions, weights: Floats | None = None) -> NDA
     return predictions.cross(predictions.in_state, predictions.correct, weights)
 
 
-def final_state(predictions: Predictions, min_answers: int = MIN_ANSWERS) -> pd.DataFrame:
+def final_state(predictions: Predictions) -> pd.DataFrame:
     """By item: its 2 x 2 table and correlations, which are NaN where it is too sparse."""
     out_wrong, out_right, in_wrong, in_right = table = state_tables(predictions)
     outside, inside = out_wrong + out_right, in_wrong + in_right
-    enough = has_enough(predictions, min_answers)
+    enough = has_enough(predictions)
     both_sides = enough & (np.minimum(outside, inside) >= MIN_OF_EACH)
     expected_inside = predictions.probability * predictions.in_state
     return predictions.by_item(

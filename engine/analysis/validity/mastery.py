@@ -9,7 +9,7 @@ from kst.statistics import ratio, wilson
 MIN_WALKS = 10
 
 
-def mastery_rates(walks: Walks, min_walks: int = MIN_WALKS) -> pd.DataFrame:
+def mastery_rates(walks: Walks) -> pd.DataFrame:
     """By item: its walks, and the share of the finished ones that ended in mastery.
 
     One student's walks on an item tend to end alike, so the 95% interval counts students.
@@ -18,7 +18,7 @@ def mastery_rates(walks: Walks, min_walks: int = MIN_WALKS) -> pd.DataFrame:
     size, finished = len(walks.items), failed + mastered
     tried = pd.unique((walks.student * size + walks.item)[walks.finished])
     students = np.bincount(tried % size, minlength=size)
-    rate = np.where(finished >= min_walks, ratio(mastered, finished), np.nan)
+    rate = np.where(finished >= MIN_WALKS, ratio(mastered, finished), np.nan)
     low, high = wilson(rate * students, students)
     return walks.by_item(
         students=students,

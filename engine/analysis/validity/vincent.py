@@ -25,10 +25,10 @@ def vincent_trials(length: ArrayLike) -> Ints:
     return trials
 
 
-def has_enough(predictions: Predictions, min_answers: int = MIN_ANSWERS) -> Bools:
+def has_enough(predictions: Predictions) -> Bools:
     """By item: whether it is not too sparse for a correlation."""
     answers, right = predictions.totals(), predictions.totals(predictions.correct)
-    enough: Bools = (answers >= min_answers) & (np.minimum(right, answers - right) >= MIN_OF_EACH)
+    enough: Bools = (answers >= MIN_ANSWERS) & (np.minimum(right, answers - right) >= MIN_OF_EACH)
     return enough
 
 
@@ -38,35 +38,33 @@ def correlations_at(predictions: Predictions, point: int, weights: Floats | None
     return point_biserial(score, predictions.correct, predictions.item, items, weights)
 
 
-def item_curves(predictions: Predictions, min_answers: int = MIN_ANSWERS) -> pd.DataFrame:
+def item_curves(predictions: Predictions) -> pd.DataFrame:
     """By item, in the columns 0 to 10: the point biserial. Sparse items have NaN."""
     curves = np.array([correlations_at(predictions, point) for point in range(POINTS)]).T
-    curves[~has_enough(predictions, min_answers)] = np.nan
+    curves[~has_enough(predictions)] = np.nan
     return pd.DataFrame(curves, pd.Index(predictions.items, name="item"))
 
 
-def vincent_curve(predictions: Predictions, min_answers: int = MIN_ANSWERS) -> pd.DataFrame:
+def vincent_curve(predictions: Predictions) -> pd.DataFrame:
     """By point: the median and quartiles over items, and the correlation of all answers pooled."""
     together = np.zeros(len(predictions), np.int64)
     pooled = [point_biserial(at, predictions.correct, together, 1)[0] for at in predictions.curve.T]
-    return _quartiles(item_curves(predictions, min_answers)).assign(pooled=pooled)
+    return _quartiles(item_curves(predictions)).assign(pooled=pooled)
 
 
-def vincent_by_careless(
-    predictions: Predictions, epsilon: ArrayLike, min_answers: int = MIN_ANSWERS
-) -> pd.DataFrame:
+def vincent_by_careless(predictions: Predictions, epsilon: ArrayLike) -> pd.DataFrame:
     """The curves of the items below the median careless rate, and of those at or above it."""
     rates, median = np.asarray(epsilon), percentile(epsilon)
     groups = {"lower": rates < median, "higher": rates >= median}
-    return _by_group(item_curves(predictions, min_answers), groups)
+    return _by_group(item_curves(predictions), groups)
 
 
-def vincent_by_difficulty(predictions: Predictions, min_answers: int = MIN_ANSWERS) -> pd.DataFrame:
+def vincent_by_difficulty(predictions: Predictions) -> pd.DataFrame:
     """The curves of the items with under 33%, 33% to 66%, and over 66% of wrong answers."""
     wrong = ratio(predictions.totals(~predictions.correct), predictions.totals())
     medium = (wrong >= _EASY) & (wrong <= _HARD)
     groups = {"easy": wrong < _EASY, "medium": medium, "hard": wrong > _HARD}
-    return _by_group(item_curves(predictions, min_answers), groups)
+    return _by_group(item_curves(predictions), groups)
 
 
 def _by_group(curves: pd.DataFrame, groups: dict[str, Bools]) -> pd.DataFrame:
