@@ -15,7 +15,7 @@ from kst.response_reader.long_tables import FLAGS
 from kst.response_reader.marking import BLANK, DONT_KNOW, mark_table
 from kst.response_reader.options import Options
 from kst.response_reader.ordering import Order, order_rows
-from kst.response_reader.students import identify, ids_of
+from kst.response_reader.students import clear_placeholders, identify, ids_of
 from kst.responses import Codes, Responses, is_right
 from kst.spelling import note_near_twins
 from kst.structures.names import MAX_ITEMS
@@ -26,6 +26,7 @@ _SEVERAL_ITEMS = "~~"  # between the skills of one question, as in DataShop
 
 def assemble(columns: Columns, options: Options, source: str) -> Responses:
     """Rows are marked, named and ordered, and then each of their marks becomes an answer."""
+    clear_placeholders(columns)
     _drop_unnamed(columns)
     marks = _drop_unanswered(columns, mark_table(columns, options))
     people, students, person = identify(columns)

@@ -1,5 +1,6 @@
 """The columns of a plain table with a row for each answer."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,11 +9,14 @@ from kst.errors import KstError, quoted
 from kst.response_reader import words
 from kst.response_reader.columns import NOT_NEEDED, TOTALS, Columns, Marks
 from kst.response_reader.marking import Marker
-from kst.response_reader.students import find_students
-from kst.tables.table import as_number, keyword
+from kst.response_reader.students import find_students, refuse_likely_namesakes
+from kst.tables.table import MISSING, Table, as_number, keyword
 
 # What `Responses.to_frame` and `kst export` say of each answer.
 FLAGS = "dont_know", "blank", "extra", "progress", "live", "simulated"
+
+_COUNT_OR_DATE = re.compile(r"^[\d.,]+$|\d[:/.-]\d|\d{4}")
+_LABEL = re.compile(r"[^\W\d][^\d:]*\d?")  # "pre" or "T1"
 
 
 def is_long(columns: Columns, marker: Marker) -> bool:
@@ -36,9 +40,13 @@ def find_long_columns(columns: Columns, marker: Marker) -> None:
     if not columns.has_students:
         raise unknown_layout(columns, "No column is known to hold the students.")
     find_order(columns, columns.free())
-    roles["attempt"] = _called(columns, ["attempt"])
+    roles["attempt"] = _called(columns, words.ATTEMPT)[:1]
+    is_numbered = any(keyword(table.header[column]) == "orderid" for column in roles["order"])
+    if is_numbered and roles["item"] and roles["question"]:  # a row for each of an answer's skills
+        roles["same_answer"] = roles["order"] + roles["question"] + roles["occasion"]
     for flag in (*FLAGS, "ordered"):
         roles[flag] = [c for c in _called(columns, [keyword(flag)]) if marker.holds_marks(table, c)]
+    refuse_likely_namesakes(columns, _called(columns, words.PERHAPS_COHORT))
     columns.leave_columns(columns.free(), NOT_NEEDED)
     # With an item, it is a student called Sum or a topic called "average".
     is_total = table.cells[:, columns.item_columns[0]] == 0
@@ -52,8 +60,11 @@ def find_order(columns: Columns, usable: Sequence[int]) -> None:
     table, roles = columns.table, columns.roles
 
     def called(names: list[str]) -> list[int]:
-        return [c for c in _called(columns, names) if c in usable and table.cells[:, c].any()]
+        return [c for c in _called(columns, names) if c in usable and _may_order(table, c)]
 
+    for column in [] if roles["occasion"] else called(["time"]):
+        if all(_LABEL.fullmatch(cell) for cell in table.values(column) if cell):
+            roles["occasion"] = called(words.OCCASION)[:1] or [column]
     if not roles["time"]:
         roles["time"] = called(words.CLOCK)[:1]
         if roles["time"] and keyword(table.header[roles["time"][0]]) == "date":
@@ -61,6 +72,13 @@ def find_order(columns: Columns, usable: Sequence[int]) -> None:
     roles["order"] = roles["order"] or called(words.COUNTER)[:1]
     others = [] if roles["time"] else words.UNTIMED_OCCASION
     roles["occasion"] = roles["occasion"] or called(words.OCCASION + others)[:1]
+
+
+def _may_order(table: Table, column: int) -> bool:
+    cells = table.values(column)
+    if keyword(table.header[column]) in words.ALSO_OTHERWISE:
+        return any(_COUNT_OR_DATE.search(cell) and cell not in ("0", "1") for cell in cells)
+    return any(cell.casefold() not in MISSING for cell in cells)
 
 
 def unknown_layout(columns: Columns, problem: str) -> KstError:
@@ -90,38 +108,47 @@ def _find_marks(columns: Columns, marker: Marker) -> None:
     table, roles = columns.table, columns.roles
     typed, stated = _called(columns, words.TYPED)[:1], roles.pop("correct", [])
     verdicts, scores = _called(columns, words.VERDICT), _called(columns, words.SCORE)
-    roles["out_of"] = roles["out_of"] or _called(columns, words.OUT_OF)[:1]
+    roles["out_of"] = roles["out_of"] or _full_marks(columns)[:1]
     if not stated and columns.key:
         stated = typed
     if not (found := stated or verdicts + scores or typed):
         raise unknown_layout(columns, "No column is known to hold the marks.")
     if found is typed and not stated:
         roles["key"] = _called(columns, words.KEY)[:1]
-        if not roles["key"] and any(
-            c.isalpha() and as_number(c) in (0, 1) for c in _plain(columns, typed[0])
-        ):
+        if not roles["key"] and any(map(_may_be_typed, table.values(typed[0]))):
             roles["unmarked"] = typed
     roles["given"] = typed if found != typed or columns.key or roles["key"] else []
     columns.marks = [Marks(found[0])]
-    points = [table.each(column, marker.points, float) for column in found]
-    for other, own in zip(found[1:], points[1:], strict=True):
-        is_share = roles["out_of"] or not (np.isfinite(own) & ((own < 0) | (own > 1))).any()
-        if (
-            is_share
-            and (
-                (points[0] == 1) & (own == 0)
-                | (points[0] == 0) & (own == 1) & (not roles["out_of"])
-            ).any()
-        ):
+    first = table.each(found[0], marker.points, float)
+    for other in found[1:]:
+        own = table.each(other, marker.points, float)
+        known = own[np.isfinite(own)]
+        if not roles["out_of"] and ((known < 0) | (known > 1)).any():
+            continue  # a total, or points on an unknown scale
+        is_at_odds = (first == 1) & (own == 0)
+        if not roles["out_of"]:
+            is_at_odds |= (first == 0) & (own == 1)
+        if is_at_odds.any():
             both = quoted(table.header[column] for column in (found[0], other))
             raise KstError(f"The columns {both} disagree. Say with `correct=` which has the marks.")
-        if is_share and found[0] in verdicts and other in scores and np.isfinite(own).any():
+        if found[0] in verdicts and other in scores and len(known):
             columns.marks, roles["verdict"] = [Marks(other)], found[:1]
     if columns.marks[0].column in verdicts:
         del roles["out_of"][:]  # a verdict is 0 or 1, whatever the question was worth
 
 
-def _plain(columns: Columns, column: int) -> set[str]:
-    """The cells, but for words that nobody would type as an answer."""
-    cells = set(map(str.casefold, columns.table.values(column)))
-    return cells - {"right", "wrong", "correct", "incorrect"}
+def _full_marks(columns: Columns) -> list[int]:
+    """A total is the full marks if it goes with the question, and not with the student."""
+    table, question = columns.table, (columns.roles["question"] or columns.roles["item"])[0]
+    return _called(columns, words.OUT_OF) + [
+        column
+        for column in _called(columns, ["total", "totalpoints", "totalmarks"])
+        if 1 < table.count(column)
+        and table.count(question, column) == table.count(question) < len(table.numbers)
+    ]
+
+
+def _may_be_typed(cell: str) -> bool:
+    """Whether a cell that reads as a mark is also a usual answer, as "True" is."""
+    is_verdict = cell.casefold() in ("right", "wrong", "correct", "incorrect")
+    return cell.isalpha() and as_number(cell) in (0, 1) and not is_verdict

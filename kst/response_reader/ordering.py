@@ -1,6 +1,7 @@
 """The order of a table's rows: by student, and then as they were answered."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +11,7 @@ from kst.errors import KstError
 from kst.response_reader.columns import ROW, Columns
 from kst.response_reader.options import Options
 from kst.response_reader.times import Times, in_order
-from kst.tables.table import keyword, numbered
+from kst.tables.table import MISSING, Row, keyword, numbered
 
 _EARLY_TO_LATE = ("baseline", "before", "pre"), ("mid",), ("after", "post"), ("delayed", "follow")
 
@@ -44,10 +45,11 @@ def order_rows(columns: Columns, options: Options, person: Ints, item: Ints) -> 
         order.is_in_time, is_ranked = True, is_ranked or is_count
         if counter.are_moments and (options.order or not clock):
             clock, is_decided = counter, False
-    elif roles["attempt"] and not clock:  # it orders only an item's repeats
-        pair = numbered(sitting, item)[1]
-        attempts = Times(table, roles["attempt"]).check().values
-        order.rows[pair[order.rows].argsort(kind="stable")] = in_order(order.rows, attempts, pair)
+    elif roles["attempt"]:  # it orders only those repeats of a question that no time does
+        pair = numbered(sitting, item, *table.cells[:, roles["question"] + roles["time"]].T)[1]
+        attempts = Times(table, roles["attempt"])
+        values = (attempts if clock else attempts.check()).values
+        order.rows[pair[order.rows].argsort(kind="stable")] = in_order(order.rows, values, pair)
     if clock:
         _by_clock(columns, options, order, clock, person, is_decided, is_ranked)
     order.is_in_time &= columns.is_long
@@ -61,7 +63,7 @@ def _by_occasion(columns: Columns, options: Options, order: Order, person: Ints)
     # In a wide table each row is a sitting, which may go by its time or its number.
     labelled = ["occasion"] if columns.is_long else ["occasion", "time", "order"]
     role = next((role for role in labelled if columns.roles[role]), "occasion")
-    order.occasions, order.occasion = columns.labels(columns.roles[role])
+    order.occasions, order.occasion = columns.labels(columns.roles[role], _label)
     for column in columns.roles["assessment"]:  # in our export, an unlabelled one goes by its id
         order.occasions, order.occasion = columns.labels(
             [*columns.roles[role], column], lambda cells: "".join(cells[:-1]) or f"#{cells[-1]}"
@@ -79,8 +81,14 @@ def _by_occasion(columns: Columns, options: Options, order: Order, person: Ints)
     return is_ranked
 
 
-def occasion_rank(label: str) -> tuple[str, list[int]]:
+def _label(cells: Row) -> str:
+    return " ".join(cell for cell in cells if cell.casefold() not in MISSING)
+
+
+def occasion_rank(label: str) -> tuple[str, Sequence[float]]:
     """Labels with the same first part can be ordered by the second: "wave 2", "pre", 2026-01-31."""
+    if re.fullmatch(r"-?\d{1,3}(\.\d{1,3})?", label):
+        return "0", [float(label)]
     for place, starts in enumerate(_EARLY_TO_LATE):
         if keyword(label).startswith(starts):
             return "pre and post", [place]

@@ -10,7 +10,7 @@ from kst.errors import KstError, quoted
 from kst.response_reader import words
 from kst.response_reader.columns import Columns
 from kst.responses import Student
-from kst.tables.table import Row, Table, keyword, numbered
+from kst.tables.table import MISSING, Row, Table, keyword, numbered
 
 _AS_DECIMAL = re.compile(r"\d+\.0")  # as pandas saves a column of numbers with a gap
 _ROUNDED = re.compile(r"\d([.,]\d{1,5})?E\+\d\d")  # as Excel saves a number of 12 digits or more
@@ -46,9 +46,37 @@ def find_students(columns: Columns, usable: list[int]) -> None:
     roles["name"] = roles["name"] or (called(words.NAME) + people)[:1]
     roles["cohort"] = roles["cohort"] or called(words.COHORT)[:1]
     # A "section" or a "class" that goes with the items is a part of the test.
-    for cohort, item in zip(roles["cohort"], roles["item"] + roles["question"], strict=False):
-        if keyword(table.header[cohort]) != "cohort" and table.count(cohort) > 1:
-            roles["cohort"] *= table.count(item, cohort) > table.count(item)
+    if roles["cohort"] and columns.is_long:
+        cohort, item = roles["cohort"][0], columns.item_columns[0]
+        goes_with_items = table.count(cohort) > 1 and table.count(item, cohort) == table.count(item)
+        if goes_with_items and keyword(table.header[cohort]) != "cohort":
+            roles["cohort"] = []
+
+
+def refuse_likely_namesakes(columns: Columns, groupings: list[int]) -> None:
+    """A name that answers the same question in two schools, say, may well be two students."""
+    table, roles = columns.table, columns.roles
+    if any(keyword(table.header[column]) in words.ID for column in roles["student"]):
+        return
+    who = (roles["student"] or _name_columns(columns)) + roles["cohort"]
+    answer = who + roles["item"] + roles["question"] + roles["occasion"]
+    for column in groupings:
+        if table.count(*answer, column) > table.count(*answer):
+            raise KstError(
+                f"A student answers the same item under two values of {table.header[column]!r}. "
+                "For two students of one name, call that column 'class' or add a column of ids. "
+                "For one student, name it with `occasion=` or `ignore=`."
+            )
+
+
+def clear_placeholders(columns: Columns) -> None:
+    """An id such as `NA` or `0` that several names share is none."""
+    table, names = columns.table, _name_columns(columns)
+    for column in columns.roles["student"] if names else ():
+        rows = table.each(column, lambda cell: cell == "0" or cell.casefold() in MISSING)
+        some = table.only_rows(rows)
+        if some.count(column, *names) > some.count(column):
+            table.cells[rows, column] = 0
 
 
 def _agree(table: Table, one: int, other: int) -> bool:
@@ -104,13 +132,12 @@ def identify(columns: Columns) -> tuple[tuple[str, ...], tuple[Student, ...], In
     names, name = table.distinct(_name_columns(columns) if roles["student"] else [])
     cohorts, cohort = table.distinct(roles["cohort"])
     first, own = numbered(person, cohort)
+    is_called_id = any(keyword(table.header[c]) in words.ID for c in roles["student"][:1])
     if any("@" in id for id in ids):
         first, own = numbered(person)
     elif any(names) and len(first) > len(ids):  # under one name, the student has moved
         first, own = numbered(person, name)
-    elif (
-        len(first) < 1.5 * len(ids) and keyword(table.header[[*roles["student"], 0][0]]) in words.ID
-    ):
+    elif is_called_id and len(first) < 1.5 * len(ids):
         first, own = numbered(person)  # where most ids are in several classes, they number seats
     found = zip(person[first].tolist(), name[first].tolist(), cohort[first].tolist(), strict=True)
     students = tuple(Student(ids[p], names[n], cohorts[c]) for p, n, c in found)

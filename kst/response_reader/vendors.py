@@ -76,6 +76,27 @@ def _identity_field(columns: Columns) -> None:
     roles["student"] = roles["student"] or ids[:1]
 
 
+def _names_come_first(columns: Columns) -> None:
+    """Unless those columns were removed too: a state or a department has few values."""
+    table = columns.table
+    if columns.has_students or columns.free()[:2] != [0, 1]:
+        return
+    if 2 * min(table.count(0), table.count(1)) > table.count(0, 1):
+        columns.roles["last_name"], columns.roles["first_name"] = [0], [1]
+
+
+def _choices_need_key(columns: Columns) -> None:
+    """A survey's "True" or "Yes" is the text of a choice, and never a mark."""
+    table = columns.table
+    for column in () if columns.key else columns.free():
+        cells = set(map(str.casefold, table.values(column))) - {""}
+        if cells and cells <= {"true", "false", "yes", "no"}:
+            raise KstError(
+                f"The column {table.header[column]!r} has what students chose, not marks. Give "
+                "the right answers with `key=`, or leave it out with `ignore=`."
+            )
+
+
 def _row_for_each_option(columns: Columns) -> None:
     """Each of those rows has the whole question's score."""
     roles = columns.roles
@@ -91,7 +112,7 @@ _MOODLE_IDS: list[str | Column] = [
     "username",
     "idnumber",
     _ANY_ID,
-    ".*id",
+    r".*\bid\b.*",
 ]
 _MOODLE = Layout(
     "a Moodle quiz",
@@ -104,8 +125,8 @@ _MOODLE = Layout(
         "total": [Column(_MOODLE_GRADE)],
         "time": ["started(on)?", Column(from_anchor=-3, cells=_DATE)],
         "state": ["state|status", Column(from_anchor=-4)],
-        "student": _MOODLE_IDS,
         "ignored": [Column(from_anchor=-2), Column(from_anchor=-1)],
+        "student": _MOODLE_IDS,
         "last_name": [*_NAMES["last_name"], Column(at=0)],
         "first_name": [*_NAMES["first_name"], Column(at=1)],
     },
@@ -125,13 +146,19 @@ _MOODLE_RESPONSES = replace(
     mark=None,
     roles={"unmarked": [_MOODLE_GRADE], **_MOODLE.roles},
 )
-# Researchers often remove the dates before they share one.
-_MOODLE_UNDATED = replace(
+# Researchers often remove the dates or other columns before they share one.
+_MOODLE_TRIMMED = replace(
     _MOODLE,
     known_by=[r"[^\W\d]+\.? ?\d+ /\d+[.,]\d\d", _MOODLE_GRADE],
-    roles={"total": [_MOODLE_GRADE], "state": ["state|status"], "student": _MOODLE_IDS, **_NAMES},
+    roles={
+        "total": [_MOODLE_GRADE],
+        "time": ["started(on)?", Column(cells=_DATE)],
+        "state": ["state|status"],
+        "student": _MOODLE_IDS,
+        **_NAMES,
+    },
     requires=[],
-    finish=None,
+    finish=_names_come_first,
     skip=[*_MOODLE.skip, ("last_name", ".* average", TOTALS)],
 )
 
@@ -145,8 +172,8 @@ _CANVAS = Layout(
         "ignored": ["section.*"],
         "time": ["submitted", Column(cells=_DATE)],
         "occasion": ["attempt", Column(from_anchor=-1, cells=r"\d+")],
-        "name": [Column(at=0)],
-        "student": [Column(at=1)],
+        "student": ["id", Column(at=1, cells=r"\d+")],
+        "name": [Column(at=0), Column(at=1)],
     },
 )
 _CANVAS_NEW = Layout(
@@ -264,7 +291,7 @@ _ZIPGRADE_STANDARD = Layout(
 
 _QUALTRICS = Layout(
     "a Qualtrics survey",
-    known_by=["responseid", "startdate"],
+    known_by=["responseid|finished", "startdate"],
     mark=None,
     roles={
         "time": ["startdate"],
@@ -284,6 +311,7 @@ _QUALTRICS = Layout(
         ("state", "1|survey preview", "it is a preview"),
         ("finished", "0|false", UNFINISHED),
     ],
+    finish=_choices_need_key,
 )
 
 _DATASHOP = Layout(
@@ -337,7 +365,7 @@ _OUR_EXPORT = Layout(
 LAYOUTS = (
     *(
         _MOODLE,
-        _MOODLE_UNDATED,
+        _MOODLE_TRIMMED,
         _MOODLE_RESPONSES,
         _CANVAS,
         _CANVAS_NEW,

@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 
+from kst.bits import Floats
 from kst.errors import KstError, quoted
 from kst.response_reader import words
 from kst.response_reader.columns import TOTALS, Columns, Marks
@@ -42,7 +43,7 @@ def find_wide_columns(columns: Columns, options: Options, marker: Marker) -> Non
     if not columns.has_students and 0 in columns.free() and _has_labels(table, marker):
         roles["student"] = [0]
     find_order(columns, beside)
-    attempts = [c for c in beside if keyword(table.header[c]) == "attempt"]
+    attempts = [c for c in beside if keyword(table.header[c]) in words.ATTEMPT]
     roles["occasion"] = roles["occasion"] or attempts
     columns.leave_columns([c for c in columns.free() if c in beside], _NO_QUESTION)
     columns.leave_columns(_typed_beside_marks(table, columns.free()), "it holds what was typed")
@@ -62,9 +63,9 @@ def find_wide_columns(columns: Columns, options: Options, marker: Marker) -> Non
     _drop_summaries(columns, marker)
     if columns.key:
         return
-    if doubtful := [
-        table.header[m.column] for m in columns.marks if m.column in odd and m.out_of is None
-    ]:
+    _leave_sum(columns, marker, kept)
+    plain = [marks.column for marks in columns.marks if marks.out_of is None]
+    if doubtful := [table.header[c] for c in plain if c in odd and table.cells[:, c].any()]:
         raise KstError(
             f"The items are numbered, but not {quoted(doubtful)}. Name each such column with "
             "`keep=` if it is an item, and with `ignore=` if it is not."
@@ -107,7 +108,7 @@ def _is_beside_items(table: Table, column: int, marker: Marker, is_odd: bool) ->
     cells = list(filter(None, table.column(column)))
     if is_odd or match or (word in words.REMARKS and not cells):
         return is_odd or not match or word in words.TOTAL
-    if word in (*words.COHORT, "attempt"):
+    if word in (*words.COHORT, *words.ATTEMPT):
         return "0" not in cells or not marker.holds_marks(table, column)
     if word in words.STUDENT and len(set(cells)) == len(table.numbers):
         return True
@@ -176,11 +177,26 @@ def _marks(table: Table, column: int, most: dict[int, str]) -> Marks:
     return Marks(column, header, as_number(most.get(column, "")))
 
 
+def _points(columns: Columns, marker: Marker) -> Floats:
+    """[row, column of marks], with 0 for "I don't know"."""
+    each = [columns.table.each(marks.column, marker.points, float) for marks in columns.marks]
+    return np.nan_to_num(np.column_stack(each), nan=np.nan, posinf=0, neginf=0)
+
+
+def _leave_sum(columns: Columns, marker: Marker, kept: list[int]) -> None:
+    """A column under any header whose points and full marks are those of all others together."""
+    most = np.array([marks.out_of or 1 for marks in columns.marks])
+    largest = int(most.argmax())
+    if len(most) < 3 or 2 * most[largest] != most.sum() or columns.marks[largest].column in kept:
+        return
+    points = np.nan_to_num(_points(columns, marker))
+    if len(points) > 2 and np.allclose(2 * points[:, largest], points.sum(axis=1)):
+        columns.leave_columns([columns.marks.pop(largest).column], TOTALS)
+
+
 def _drop_summaries(columns: Columns, marker: Marker) -> None:
     """Rows called "total" or the like, and a last row of the others' means or sums."""
-    table = columns.table
-    points = np.column_stack([table.each(m.column, marker.points, float) for m in columns.marks])
-    points[np.isinf(points)] = 0
+    table, points = columns.table, _points(columns, marker)
     most = np.array([marks.out_of or 1 for marks in columns.marks])
     is_odd = ((points > most) | (points % 1 > 0)).any(axis=1)
     ids, person = ids_of(columns, table)
