@@ -347,6 +347,11 @@ class Classroom:
             )
             return self._reply(question, after if goes_on else None)
 
+    def reading(self, student: int, number: int, text: str) -> Content | None:
+        """How an expression would be read. Nothing is marked or logged."""
+        instance = self.instance(self._question(student, number))
+        return instance.reading(text) if instance else None
+
     def advice(self, question: Question, first_try: str | None) -> str:
         """What is said with "check-again". The log holds the text, from which this follows."""
         instance = self.instance(question)

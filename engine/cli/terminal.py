@@ -7,12 +7,12 @@ import click
 from engine.classroom.room import Classroom, Reply
 from engine.cli.output import note, say
 from engine.log.questions import Question
+from items.marking.key import does_not_know
 from items.marking.syntax.spelling import MOST_TYPED
 from kst.answers import DONT_KNOW, Answer
 from kst.results import Grid
 from kst.tables.table import as_number
 
-_DONT_KNOW = "?", "idk", "i don't know", "i dont know", "don't know"
 _VERDICTS = {"right": "That's right!", "wrong": "Not quite.", "dont-know": "Here is how."}
 _OUTCOMES = {"mastered": "You have learned it!", "failed": "Let's come back to this one later."}
 
@@ -22,6 +22,11 @@ def _read() -> str | None:
     click.echo("> ", nl=False, err=True)
     line = sys.stdin.readline()
     return line[: 2 * MOST_TYPED].strip() if line else None
+
+
+def _is_live() -> bool:
+    """Whether someone is typing. Answers piped in are one a line, with nothing to confirm."""
+    return sys.stdin.isatty()
 
 
 class Terminal:
@@ -72,16 +77,25 @@ class Terminal:
         return {word: content.text for word, content in helps.items() if content}
 
     def _take(self, question: Question) -> Reply | None:
+        seen = ""  # the text whose reading was last shown
         while (typed := _read()) is not None:
+            typed = typed or seen
             if shown := self._helps(question).get(typed.casefold()):
                 note(shown)
                 continue
-            given: str | Answer = DONT_KNOW if typed.casefold() in _DONT_KNOW else typed
+            given: str | Answer = DONT_KNOW if does_not_know(typed) else typed
             if question.is_own and given is not DONT_KNOW:
                 if as_number(typed) not in (0, 1):
                     note("Type y, n or ?.")
                     continue
                 given = bool(as_number(typed))
+            reading = self._room.reading(self._student, question.number, typed)
+            if reading and typed != seen and given is not DONT_KNOW:
+                note(f"Read as: {reading.text}")
+                if _is_live():
+                    note("Press Enter if that is what you mean, or type it again.")
+                    seen = typed
+                    continue
             reply = self._room.answer(self._student, question.number, given)
             if reply.status != "retype":
                 return reply

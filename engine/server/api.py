@@ -107,6 +107,7 @@ async def answer(site: CurrentSite, id: Id, body: schemas.NewAnswer) -> Any:
     reply = site.room.answer(id, body.number, body.given)
     solution = reply.solution
     return {
+        "reading": _content(site.room.reading(id, body.number, body.text)) if body.text else None,
         "number": body.number,
         "status": reply.status,
         "message": reply.message or None,
@@ -116,6 +117,12 @@ async def answer(site: CurrentSite, id: Id, body: schemas.NewAnswer) -> Any:
         "outcome": reply.outcome,
         "next": _question(site.room, reply.next),
     }
+
+
+@router.post("/students/{id}/reading", response_model=schemas.Reading)
+async def read_draft(site: CurrentSite, id: Id, body: schemas.Draft) -> Any:
+    """How an expression would be read, to show the student before it counts. Nothing is marked."""
+    return {"reading": _content(site.room.reading(id, body.number, body.text))}
 
 
 @router.get("/students/{id}", response_model=schemas.Student)

@@ -16,7 +16,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from engine.log.errors import NotFoundError, OutOfTurnError, SharedNameError, StorageError
 from engine.server import api, reference, student_pages, teacher_pages
-from engine.server.site import Site
+from engine.server.site import CONTENT_POLICY, Site
 from engine.server.teacher_access import SignInError, sign_in_page
 from engine.server.teacher_access import router as access_router
 from kst.errors import KstError
@@ -24,10 +24,7 @@ from kst.errors import KstError
 MOST_BYTES = 512 * 1024  # in a request's body
 
 _HEADERS = {
-    "Content-Security-Policy": (
-        "default-src 'none'; style-src 'self'; img-src 'self' data:; form-action 'self'; "
-        "base-uri 'none'; frame-ancestors 'none'"
-    ),
+    "Content-Security-Policy": CONTENT_POLICY,
     "Cache-Control": "no-store",
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",

@@ -82,6 +82,11 @@ class NewAnswer(_Request):
         return bool(self.correct) if self.text is None else self.text
 
 
+class Draft(_Request):
+    number: StrictInt = Field(ge=1, le=LARGEST_ID)
+    text: str = Field(description="What has been typed so far.")
+
+
 class Problem(BaseModel):
     detail: str = Field(description="The cause, in words.")
 
@@ -145,7 +150,13 @@ class EnrolledStudent(Link, Student):
     pass
 
 
-class Reply(BaseModel):
+class Reading(BaseModel):
+    reading: Content | None = Field(
+        description="How the text is read. Null for a plain number, or text to be retyped."
+    )
+
+
+class Reply(Reading):
     number: int
     status: Status = Field(
         description='A final answer is "recorded" in an assessment; in learning it is "right", '

@@ -23,6 +23,10 @@ from kst.errors import KstError, counted
 
 T = TypeVar("T")
 
+CONTENT_POLICY = (
+    "default-src 'none'; style-src 'self'; img-src 'self' data:; form-action 'self'; "
+    "base-uri 'none'; frame-ancestors 'none'"
+)
 LARGEST_ID = 2**63 - 1
 LOOPBACK = "127.0.0.1", "localhost", "::1"
 EVERYWHERE = "0.0.0.0", "::"

@@ -10,13 +10,18 @@ from engine.classroom.room import Work
 from engine.log import access
 from engine.log.errors import NotFoundError, OutOfTurnError
 from engine.log.questions import Question
-from engine.server.site import LARGEST_ID, CurrentSite, Id, Site, see
+from engine.server.site import CONTENT_POLICY, LARGEST_ID, CurrentSite, Id, Site, see
+from items.content import Content
 from items.marking.syntax.spelling import MOST_TYPED
 from kst.answers import DONT_KNOW
 
 router = APIRouter()
 
 _UNKNOWN = "That code does not open anything. Check each letter, or ask your teacher for a new one."
+# Signs that a phone's keyboard hides: what each key writes, and its name.
+_KEYS = {"^": "power", "²": "squared", "√(": "square root", "(": "open bracket"}
+_KEYS |= {")": "close bracket", "/": "divided by", "π": "pi", "|": "absolute value bar"}
+_KEYS |= {"≤": "at most", "≥": "at least", "±": "plus or minus", "∞": "infinity"}
 
 
 class Desk:
@@ -35,11 +40,22 @@ class Desk:
         lowest = rule.lower + 1 if rule.name == "paper" else 0
         return range(min(lowest, question.reached), question.goal + 1)
 
-    def asking(self, work: Work, question: Question, typed: str = "", retype: str = "") -> Response:
+    def asking(
+        self,
+        work: Work,
+        question: Question,
+        typed: str = "",
+        retype: str = "",
+        reading: Content | None = None,
+    ) -> Response:
+        """With a `reading`, the student is asked whether that is what was meant."""
         if (instance := self.room.instance(question)) is None:
             return self.page("elsewhere.html", work)
+        notice = retype
+        if question.first_try is not None and not retype and not reading:
+            notice = self.room.advice(question, question.first_try)
         # Nothing of the answer, nor of whether this is the extra problem, may be shown.
-        return self.page(
+        page = self.page(
             "question.html",
             work,
             422 if retype else 200,
@@ -55,9 +71,13 @@ class Desk:
             lesson=self.room.lesson(question),
             typed=typed[:MOST_TYPED] or question.first_try or "",
             longest=MOST_TYPED,
-            notice=retype
-            or (self.room.advice(question, question.first_try) if question.first_try else ""),
+            notice=notice,
+            reading=reading,
+            keys=_KEYS if instance.is_symbolic else {},
         )
+        if instance.is_symbolic:
+            page.headers["Content-Security-Policy"] = f"{CONTENT_POLICY}; script-src 'self'"
+        return page
 
 
 async def _desk(site: CurrentSite, code: str) -> Desk:
@@ -97,9 +117,19 @@ async def answer(
     number: Annotated[int, Form(ge=1, le=LARGEST_ID)],
     answer: Annotated[str, Form()] = "",
     dont_know: Annotated[bool, Form()] = False,
+    seen: Annotated[str, Form()] = "",  # the text whose reading the page showed
+    key: Annotated[str, Form()] = "",
 ) -> Response:
-    if (waiting := desk.room.work(desk.student).question) and waiting.is_own:
+    work = desk.room.work(desk.student)
+    if (waiting := work.question) and waiting.is_own:
         return see(desk.home)  # only the program that shows it may answer it
+    if waiting and waiting.number == number and not dont_know:
+        if key:
+            return desk.asking(work, waiting, answer + key)
+        if answer != seen and (reading := desk.room.reading(desk.student, number, answer)):
+            return desk.asking(work, waiting, answer, reading=reading)
+    elif key:
+        return see(desk.home)
     try:
         reply = desk.room.answer(desk.student, number, DONT_KNOW if dont_know else answer)
     except (OutOfTurnError, NotFoundError):  # from an old tab, or the Back button

@@ -13,11 +13,13 @@ from items.marking.forms.catalog import FORMS
 from items.marking.forms.form import Answer, Setting
 from items.marking.forms.precision import Precision, precision
 from items.marking.forms.single_numbers import FRACTION_HINT, rounded_key
+from items.marking.forms.solutions import SOLUTIONS_HINT
+from items.marking.forms.symbols import as_decimal
 from items.marking.syntax.reading import reading
 from items.marking.syntax.spelling import MOST_TYPED, RetypeError, tidy
 from kst.errors import KstError, quoted
 
-DOES_NOT_KNOW = re.compile(
+_DOES_NOT_KNOW = re.compile(
     r"(?i)(?:\?+|i ?dk|(?:i )?dunno|(?:i )?(?:don'?t|do not) know|(?:i have )?no (?:idea|clue)"
     r"|(?:i'?m |i am )?not sure)[.!?]*"
 )
@@ -126,6 +128,8 @@ class OpenKey:
         check_form_name(form)
         if not all(0 < len(text) <= MOST_TYPED for text in (*right, *slips)):
             raise KstError(f"An answer must have from 1 to {MOST_TYPED} characters.")
+        if nearness.figures:
+            right = [as_decimal(_tidy(text)) for text in right]
         key, prompt = _tidy(right[0]), _tidy(prompt)
         self.form = form or catalog.form_of(key, prompt)
         self._form = FORMS[self.form]
@@ -135,6 +139,9 @@ class OpenKey:
         self._setting = Setting(key, tidy(unit), prompt, notation, nearness)
         has_fractions = self.form == "number" and re.search(r"\d/\d", prompt)
         self.hint = FRACTION_HINT if has_fractions else self._form.hint
+        # This goes by the prompt, so that it is the same whatever the solutions turn out to be.
+        if is_equation := self.form == "set" and "=" in prompt:
+            self.hint = SOLUTIONS_HINT
         self._check_precision(nearness)
         self._right = [self._authors(text, is_right=True) for text in right]
         has_tolerance = nearness.tolerance is not None
@@ -143,7 +150,7 @@ class OpenKey:
         self._slips = [self._authors(text, is_right=False) for text in slips]
         # The answer to show, where the key has more figures than the student should type.
         self.rounded = nearness.figures and rounded_key(self._setting, self.form == "scientific")
-        self.is_symbolic = self._form.is_symbolic or self._right[0].tree is not None
+        self.is_symbolic = self._form.is_symbolic or is_equation or bool(self._right[0].tree)
 
     def _check_precision(self, nearness: Precision) -> None:
         for name, is_set, forms in (
@@ -159,7 +166,9 @@ class OpenKey:
         refusal = f"{text!r} is not an answer of the form {self.form!r}."
         try:
             with limited_work():
-                answer = self._form.read(_tidy(text), self._setting)
+                answer = self._read(text)
+                if not self._is_among([answer], answer):
+                    raise RetypeError
         except RetypeError:
             raise KstError(
                 f"{refusal} Write it as a student would, with any unit in 'unit', "
@@ -183,10 +192,10 @@ class OpenKey:
                 tree = self._read(text).tree
         except RetypeError:
             return None
-        return tree and reading(tree)
+        return reading(tree) if tree and not does_not_know(text) else None
 
     def check(self, text: str, hint: str) -> Mark:
-        if _does_not_know(text) and not _does_not_know(self._setting.answer):
+        if does_not_know(text) and not does_not_know(self._setting.answer):
             return _USE_THE_BUTTON
         try:
             with limited_work():
@@ -204,8 +213,8 @@ class OpenKey:
         return any(self._form.same(key.value, typed.value, self._setting) for key in keys)
 
 
-def _does_not_know(text: str) -> bool:
-    return len(text) <= MOST_TYPED and bool(DOES_NOT_KNOW.fullmatch(tidy(text)))
+def does_not_know(text: str) -> bool:
+    return len(text) <= MOST_TYPED and bool(_DOES_NOT_KNOW.fullmatch(tidy(text)))
 
 
 class ChoiceKey:
@@ -227,7 +236,7 @@ class ChoiceKey:
     def check(self, text: str, hint: str) -> Mark:
         chosen = text if text in self._choices else self._meant(text)
         if chosen is None:
-            if _does_not_know(text):
+            if does_not_know(text):
                 return _USE_THE_BUTTON
             return Mark("retype", f"That is not one of the choices. {hint}")
         return RIGHT if chosen == self._answer else CHECK_AGAIN if chosen in self._slips else WRONG

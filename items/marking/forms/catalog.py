@@ -54,6 +54,7 @@ def notation_of(key: str, form: str) -> Notation:
         e_notation=not has_e and form not in ("expression", "expanded", "factored"),
         subscripts=bool(re.search(r"(?![eE])[A-Za-z](?:_|\d)", letters)),
         x_is_times=form == "expression" and "x" not in key.lower(),
+        natural_log=form == "antiderivative",
         functions="".join(sorted({letter for letter, simple in called if simple or has_f})),
     )
 
@@ -110,8 +111,8 @@ def _looks_like_mathematics(key: str, can_be_read: bool) -> bool:
         return not has_word or (
             can_be_read and not re.search(r"[a-z]{4}.*[a-z]{4}| [a-z]{4}", rest)
         )
-    if has_word or not can_be_read:
+    if has_word or _LABEL.fullmatch(key):
         return False
-    if _LABEL.fullmatch(key):
-        return False
+    if not can_be_read:  # a formula with a slip in it
+        return bool(re.search(r"[=^].*\d|\w\^|\w\(", key))
     return bool(re.search(r"[\d(|]", key) or _WITHOUT_DIGITS.fullmatch(key))

@@ -33,6 +33,8 @@ from items.marking.syntax.tree import (
     walk,
 )
 
+SOLUTIONS_HINT = 'Type each solution, with commas between them, or "no solution".'
+
 _AXES = "xyz"
 
 
@@ -208,7 +210,9 @@ FORMS = {
     "list": Form(_list, f"Type the numbers in order, {COMMAS}", same_sequence),
     "point": Form(_point, "Type the two coordinates, with a comma between them.", same_sequence),
     "set": Form(_set, f"Type the numbers, {COMMAS}", _same_set),
-    "inequality": Form(_inequality, "Type an inequality, using <, >, <= or >=.", same_statement),
+    "inequality": Form(
+        _inequality, "Type an inequality, using <, >, <= or >=.", same_statement, is_symbolic=True
+    ),
     "interval": Form(
         _interval,
         "Type an interval, with ( ) or [ ]. Use inf for infinity, and U between two intervals.",

@@ -2,15 +2,18 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import lru_cache
 
 from items.marking.equality.expressions import equal_expressions, require_value
 from items.marking.equality.statements import equal_statements, statement
 from items.marking.equality.values import NoValueError, evaluate, nearest_fraction
+from items.marking.equality.work import limited_work
 from items.marking.forms import units
 from items.marking.forms.arithmetic import row_of_numerals
 from items.marking.forms.form import Setting
 from items.marking.forms.numerals import as_numeral
+from items.marking.forms.precision import MOST_FIGURES, Precision
 from items.marking.syntax.parser import parse
 from items.marking.syntax.spelling import RetypeError
 from items.marking.syntax.tokens import NAMED, Notation
@@ -68,10 +71,20 @@ def read_tree(text: str, setting: Setting, folds_case: bool = False) -> Node:
     foreign = set(variables(tree)) - known
     if foreign and {name.swapcase() for name in foreign} <= known - names(tree):
         raise RetypeError("Capital and small letters are different. Use those of the question.")
-    words = re.findall("[A-Za-z]{3,}", NAMED.sub(" ", text))
+    words = re.findall("[A-Za-z]{4,}|(?:^| )[A-Za-z]{3}(?: |$)", NAMED.sub("*", text))
     if any(len(foreign & set(word)) > 1 for word in words):
         raise RetypeError
     return tree
+
+
+def as_decimal(key: str) -> str:
+    """A key such as √2 to more figures than can be asked for. Any other key is left as it is."""
+    with suppress(RetypeError, NoValueError), limited_work():
+        tree = parse(key, Notation())
+        if is_expression(tree) and not (variables(tree) or as_numeral(tree) or key[-1] in "%°"):
+            value = nearest_fraction(evaluate(tree, {}))
+            return f"{Precision(figures=2 * MOST_FIGURES).rounded(value):f}"
+    return key
 
 
 def shown(tree: Node) -> Node | None:
@@ -112,6 +125,8 @@ def subject_of(*nodes: Node) -> str:
 
 def same_statement(key: Node, typed: Node, setting: Setting) -> bool:
     letter = subject_of(*(node for node in (key, typed) if not is_bracketed(node)))
+    if any(letter in names(node) for node in (key, typed) if is_bracketed(node)):
+        letter = "?"  # {1, x} says nothing about x
     return equal_statements(statement(key, letter), statement(typed, letter))
 
 

@@ -69,6 +69,7 @@ class Notation:
     e_notation: bool = True  # 2e-3 is 0.002, and not 2e - 3
     subscripts: bool = False  # x2 is x_2, and not x times 2
     x_is_times: bool = False  # 3 x n is 3n
+    natural_log: bool = False  # log x is ln x, as in calculus, and not to base 10
     functions: str = ""  # the letters for which f(x) is not f times x
 
 
@@ -95,6 +96,7 @@ def _pattern(notation: Notation) -> re.Pattern[str]:
         "mixed": rf"(?<![\^/_√])(?<![\^/_] ){whole} (?:and )?{whole} ?/ ?{whole}(?![\d.^])",
         "number": rf"(?:{whole}(?:\.\d+)?|\.\d+){exponent}",
         "logarithm": r"(?i:log)(?:2|10)(?=\()",
+        "natural": r"\\?(?i:log)(?! ?_)" if notation.natural_log else "(?!)",
         "index": r"(?<=sqrt)\[\d\d?\](?=[{(])",
         "sign": _any_of(_SIGNS),
         "bar": r"\|",
@@ -139,6 +141,8 @@ def _meaning(kind: str | None, text: str) -> Iterator[tuple[str, str]]:
             yield "MIXED", text
         case "logarithm":
             yield from [("FUNCTION", "log"), ("_BASE", "_"), ("NUMBER", text[3:])]
+        case "natural":
+            yield "FUNCTION", "ln"
         case "index":
             yield "INDEX", text[1:-1]
         case "union":

@@ -5,6 +5,7 @@ import pytest
 from real_servers import serving
 
 from engine.classroom.room import Classroom
+from engine.log import access, roster
 from engine.log.store import Log
 from items import BUNDLED_NAME
 
@@ -47,6 +48,9 @@ def answer(page, instance, knows):
         position = [choice.text for choice in instance.choices].index(instance.answer.text)
         return press(page, "Space", *["ArrowDown"] * position, "Enter")
     page.keyboard.insert_text(instance.answer.text)
+    if instance.reading(instance.answer.text):
+        press(page, "Enter")
+        page.wait_for_selector("#answer:focus")
     return press(page, "Enter")
 
 
@@ -127,3 +131,23 @@ def test_a_student_is_assessed_and_learns_and_the_teacher_sees_it(page, tmp_path
         assert log.value("SELECT correct FROM answers WHERE assessment = 2") == 1
     assert all(url.startswith((server["url"], "data:")) for url in requested)
     assert not [text for text in complaints if "Content Security Policy" in text]
+
+
+def test_a_root_is_typed_with_the_keys_and_confirmed(page, tmp_path):
+    course = tmp_path / "course.toml"
+    question = 'text = "Simplify sqrt(12)."\nanswer = "2sqrt(3)"\nform = "radical"'
+    course.write_text(f'[[topic]]\nname = "Roots"\n[[topic.question]]\n{question}')
+    with serving(course, tmp_path / "class.db") as server, Log(tmp_path / "class.db") as log:
+        ada = roster.enrol(log, ["Ada"])[0].id
+        page.goto(f"{server['url']}/s/{access.issue_link(log, ada)}")
+        press(page, "Tab", "Enter")
+        page.locator("#answer").fill("23)")
+        page.keyboard.press("Home")
+        page.keyboard.press("ArrowRight")
+        page.get_by_role("button", name="square root").click()
+        press(page, "Enter")
+        assert page.locator("#reading msqrt").text_content() == "3"
+        page.wait_for_selector("#answer:focus")
+        press(page, "Enter")
+        answered = Classroom(log, 1).reply(ada, 1).question
+        assert (answered.given, answered.verdict) == ("2√(3)", "right")

@@ -5,6 +5,7 @@ import pytest
 
 from items.bank import Bank
 from items.marking.forms.catalog import FORMS
+from kst.errors import KstError
 
 KINDS = "right", "wrong", "retype", "check-again"
 
@@ -211,3 +212,28 @@ def test_any_typing_gets_a_verdict():
                 text.insert(draw.randint(0, len(text)), draw.choice(pieces))
             kinds.add(instance.check("".join(text)).kind)
         assert {"right", "retype"} <= kinds <= set(KINDS), keys
+
+
+def test_the_answer_is_shown_to_its_significant_figures():
+    instance = ask("{2 / 3}", significant_figures=3, unit="kg")
+    assert (instance.answer.text, instance.check("0.667 kg").kind) == ("0.667 kg", "right")
+
+
+def test_a_tolerance_may_be_worked_out():
+    instance = ask("{a}", let="a = 50", tolerance="{a / 100}")
+    assert [instance.check(text).kind for text in ("50.5", "50.6")] == ["right", "wrong"]
+
+
+def test_the_question_itself_is_no_answer():
+    instance = ask("x^2 + 2x", text="Multiply out x(x + 2).")
+    kinds = [instance.check(text).kind for text in ("x*(x+2)", "2x+x^2", "x")]
+    assert kinds == ["retype", "right", "wrong"]
+    assert ask("x = 2", text="Solve 2x + 3 = 7.").check("2x = 4").kind == "retype"
+
+
+@pytest.mark.parametrize("keys", [{"answer": "x = = 2"}, {"answer": "x*x", "form": "expression"}])
+def test_a_published_key_that_is_now_refused_is_still_asked(keys):
+    topics = {"t": {"question": [{"text": "What is it?", **keys}]}}
+    with pytest.raises(KstError):
+        Bank(topics).instance("t", 0)
+    assert Bank(topics, is_published=True).instance("t", 0).check(keys["answer"]).kind == "right"

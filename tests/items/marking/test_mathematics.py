@@ -45,7 +45,8 @@ ln|x|
   right ln(x^2)/2 ; ln(abs(x))
   wrong ln x
 3
-  right log_2 8 ; log2(8) ; log_{2}(8) ; log 1000 ; ∛27 ; \sqrt[3]{27} ; 3!/2 ; binomial(3,2) ; 6sin30°
+  right log_2 8 ; log2(8) ; log_{2}(8) ; log 1000 ; ∛27 ; \sqrt[3]{27}
+  right 3!/2 ; binomial(3,2) ; 6sin30°
   wrong log(8) ; 6 sin 30 ; pi
   retype 1/(2-2) ; 9^9^9^9 ; tan(pi/2) ; ln 0
 1
@@ -146,7 +147,7 @@ y≥x^2 and y<4
   wrong y>x^2 and y<4 ; y≥x^2 or y<4
 {1, 2, x}
   right {x,2,1} ; {1,1,4/2,x}
-  wrong {1,2} ; [1,2,x] ; 1
+  wrong {1,2} ; [1,2,x] ; 1 ; 1<2
 (1, 2t, 3)
   right (1,t+t,3) ; 1,2t,3
   wrong (1,3,2t) ; (1,2t)
@@ -237,7 +238,8 @@ sin^2(x)
   right -cos^2x ; -cos(2x)/2+C
   wrong cos^2x
 ln(x)
-  right ln|x|+C
+  right ln|x|+C ; log x
+  wrong log_10(x) ; log10(x)
 arctan(t)
   right -arctan(1/t)
   wrong arctan(x)
@@ -328,6 +330,7 @@ def test_verdicts(form, key, kind, texts):
         ("1.5, 2.5", {"tolerance": 0.1, "form": "set"}, "2.45, 1.55", "1.5|1.5, 2.7", ""),
         ("3.14159", {"significant_figures": 3}, "3.14|0.314e1", "3.15|3.1", "3.142|3.140"),
         ("0.0025", {"significant_figures": 3}, "0.00250|2.50e-3", "0.00251", "0.0025|1/400"),
+        ("100pi", {"significant_figures": 4}, "314.2", "314.1", "314.16"),
         ("1249", {"significant_figures": 2}, "1200|1.2e3", "1300", "1200.0|1249"),
         ("9.995", {"significant_figures": 3}, "10.0", "9.99", "10"),
         ("2.5", {"significant_figures": 2, "tolerance": 0.1}, "2.4", "2.3", "2.45"),
@@ -357,6 +360,7 @@ def test_precision_and_units(key, options, right, wrong, again):
         ("1/(x-x)", {}),
         ("(x+1", {}),
         ("2, 3", {}),
+        ("2 or 3", {}),
         ("", {}),
         ("1", {"form": "factorised"}),
         ("1", {"tolerance": -1}),
@@ -387,8 +391,37 @@ def test_a_key_that_looks_like_mathematics_is_marked_so(key, typed):
 
 @pytest.mark.parametrize(
     "key",
-    "no|Paris|x-axis|H2O|N/A|and/or|World War 2|C++|A+|<|COVID-19|cost|sine|tan|pie|b|Day 3|"
-    "cosine|sign|mean (average)|none|yes/no|max|e-mail|1st|signs|sink|pin|logs".split("|"),
+    [
+        "no",
+        "Paris",
+        "x-axis",
+        "H2O",
+        "N/A",
+        "and/or",
+        "World War 2",
+        "C++",
+        "A+",
+        "<",
+        "COVID-19",
+        "cost",
+        "sine",
+        "tan",
+        "pie",
+        "b",
+        "Day 3",
+        "cosine",
+        "sign",
+        "mean (average)",
+        "none",
+        "yes/no",
+        "max",
+        "e-mail",
+        "1st",
+        "signs",
+        "sink",
+        "pin",
+        "logs",
+    ],
 )
 def test_words_stay_words(key):
     assert items.mark(key, key.swapcase()).kind == "right"
