@@ -1,5 +1,7 @@
 """Angles and pairs of lines."""
 
+from itertools import pairwise
+from math import radians, sin
 from typing import Any
 
 from items.content import Content
@@ -85,4 +87,28 @@ def two_lines(degrees: int, turn: int = 0) -> Content:
     return canvas.figure(f"Two lines that cross. One angle there opens {_opening(degrees)}.")
 
 
-FIGURES = (angle, split_angle, protractor, two_lines)
+def transversal(degrees: int, upper: list[Any], lower: list[Any]) -> Content:
+    """A line across two parallel ones, which it meets at `degrees` on its upper right.
+
+    Each crossing has four labels, counterclockwise from the upper right. An empty one is left out.
+    """
+    slant = 1 / sin(radians(whole(degrees, "degrees", 140, 40)))
+    canvas, center = Canvas(320, 230), (160, 115)
+    sides = 0, degrees, 180, 180 + degrees, 360
+    corners = "upper right", "upper left", "lower left", "lower right"
+    told = []
+    for name, way, labels in (("upper", degrees, upper), ("lower", 180 + degrees, lower)):
+        crossing = polar(center, 50 * slant, way)
+        canvas.arrow(center, 108 * slant, way, width=2)
+        for along in (0, 180):
+            canvas.arrow((center[0], crossing[1]), 150, along, width=2)
+        for corner, (start, end), label in zip(corners, pairwise(sides), labels, strict=True):
+            if label != "":
+                room = 44 if end - start < 90 else 34
+                canvas.arc(crossing, 14, start, end)
+                canvas.label(polar(crossing, room, (start + end) / 2), label)
+                told.append(f"At the {name} crossing, the {corner} angle is {marked(label)}.")
+    return canvas.figure(f"A slanted line crosses two horizontal lines. {' '.join(told)}")
+
+
+FIGURES = (angle, split_angle, protractor, two_lines, transversal)

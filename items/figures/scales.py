@@ -68,6 +68,7 @@ def number_line(
 
 
 def inequality_line(low: int, high: int, sign: str, number: int) -> Content:
+    sign = {"≤": "<=", "≥": ">="}.get(sign, sign)
     if sign not in ("<", ">", "<=", ">="):
         raise KstError("The sign must be '<', '>', '<=' or '>='.")
     canvas = Canvas(_WIDTH, 78)

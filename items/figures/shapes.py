@@ -71,6 +71,17 @@ def rectangle(width: Number, height: Number, labels: list[Any]) -> Content:
     )
 
 
+def right_triangle(base: Number, height: Number, labels: list[Any]) -> Content:
+    """The labels are for the base, the upright side and the hypotenuse."""
+    below, beside, slanted = labels
+    canvas, at = _outline([(0, 0), (base, 0), (base, height)], labels)
+    canvas.corner(at((float(base), 0)), 90)
+    return canvas.figure(
+        f"A right triangle. The sides that meet at the right angle are marked {marked(below)} "
+        f"and {marked(beside)}. The third side is marked {marked(slanted)}."
+    )
+
+
 def l_shape(width: int, height: int, top: int, right: int, unit: str = "") -> Content:
     """A rectangle without its top right corner, so that the top and right sides are shorter."""
     if not (0 < top < width and 0 < right < height):
@@ -122,4 +133,4 @@ def triangle(left: int, right: int) -> Content:
     return canvas.figure(f"A triangle with angles of {left}°, {right}°, and {top}°.")
 
 
-FIGURES = (regular_polygon, polygon, rectangle, l_shape, trapezoid, triangle)
+FIGURES = (regular_polygon, polygon, rectangle, right_triangle, l_shape, trapezoid, triangle)

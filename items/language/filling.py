@@ -53,6 +53,11 @@ class Filling:
             raise KstError(f"There is no number from {low} up to {high} in steps of {step}.")
         return like(low + step * self.below((high - low) // step + 1), low, step)
 
+    def either_sign(self, low: Number, high: Number, step: Number = 1) -> Number:
+        """A number from low to high, or its opposite."""
+        size = self.between(low, high, step)
+        return like(-size, size) if self.below(2) else size
+
     def pick(self, *options: Any) -> Any:
         values = options[0] if len(options) == 1 else options
         if not values or not isinstance(values, list | tuple):
@@ -77,7 +82,7 @@ class Filling:
 
 DRAWS: dict[str, Callable[..., Any]] = {
     name: getattr(Filling, name)
-    for name in ("between", "pick", "sample", "shuffle", "person", "people")
+    for name in ("between", "either_sign", "pick", "sample", "shuffle", "person", "people")
 }
 
 

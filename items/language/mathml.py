@@ -1,5 +1,7 @@
 """The MathML that a page may hold, and how it reads as plain text."""
 
+from string import digits
+
 from items.content import MINUS, OPERATORS, bracketed
 
 LEAVES = {"mi", "mn", "mo", "mtext", "mspace"}
@@ -23,6 +25,8 @@ def plain_text(tag: str, parts: list[str]) -> str:
         text = "".join(parts)
         spaced = text in OPERATORS or tag == "mspace" or (tag != "mtext" and text[1:].isalpha())
         return f" {text} " if spaced else text
+    if tag == "mroot" and parts[1:] == ["3"]:
+        return "∛" + bracketed(parts[0].strip())
     if tag in _LAYOUTS and len(parts) == _LAYOUTS[tag].count("{"):
         return _LAYOUTS[tag].format(*(bracketed(part.strip()) for part in parts))
     if tag == "msqrt":
@@ -32,6 +36,8 @@ def plain_text(tag: str, parts: list[str]) -> str:
     text = ""
     for part in parts:
         is_sign = part.strip() == MINUS and text.strip()[-1:] in {"", "(", *OPERATORS}
-        touches = "/" in part + text[-3:] and text[-1:].isalnum() and part[:1].isalnum()
-        text += part.strip() if is_sign else " " * touches + part  # 2 1/2 is not 21/2
+        # 2 1/2 is not 21/2, and x^2 y is not x to the power 2y.
+        is_unclear = "/" in part + text[-3:] or text.rstrip(digits).endswith("^")
+        touches = is_unclear and text[-1:].isalnum() and part[:1].isalnum()
+        text += part.strip() if is_sign else " " * touches + part
     return text

@@ -66,6 +66,9 @@ def test_a_curve_follows_its_function_inside_the_grid(source, function, pieces):
         ("solution_line(1 < x <= 3, 0, 5)", "An open circle is at 1. A filled circle is at 3."),
         ("solution_line(1 < x <= 3, 0, 5)", "from the circle at 1 to the circle at 3.]"),
         ("solution_line(abs(x) > 2, -5, 5)", "from the circle at 2 to the right arrow"),
+        ("inequality_line(0, 5, '≤', 2)", "A filled circle is at 2, with an arrow going left"),
+        ("right_triangle(3, 4, [3, 4, '?'])", "marked 3 and 4. The third side is marked with a"),
+        ("transversal(60, ['', 'a', '', ''], ['', '', '', ''])", "the upper left angle is a.]"),
     ],
 )
 def test_the_words_say_what_an_eye_sees(source, words):

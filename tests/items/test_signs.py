@@ -70,3 +70,12 @@ def test_the_value_stays(source, is_latex):
         exact = source.format(a=f"({a})", b=f"({b})", c=f"({c})")
         assert value(shown) == pytest.approx(value(exact)), (exact, shown)
         assert not re.search(r"[-+−] ?[-+−]|(?<![\d/])[01][xy(]", shown), (exact, shown)
+
+
+def test_either_sign_leaves_out_what_is_near_zero():
+    drawn = tidy("{[either_sign(0.5, 1.5, 0.5) for n in span(1, 200)]}").split(", ")
+    assert set(drawn) == {"0.5", "1", "1.5", "−0.5", "−1", "−1.5"}
+
+
+def test_plain_text_shows_where_an_exponent_ends_and_which_root_is_meant():
+    assert tidy(r"\(x^2y + \sqrt[3]{-8}\)") == "x^2 y + ∛(−8)"
