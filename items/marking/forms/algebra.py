@@ -33,6 +33,7 @@ from items.marking.syntax.tree import (
 
 _POWERS = "Use ^ for a power."
 _RESTRICTION = re.compile(r"(?:[,;] ?| (?=[a-z]{2}))(?:(?:for|where|if|with) )?[a-z] ?(?:≠|!=).*")
+_ASKS_FOR_EQUATION = re.compile(r"\b(?:write|find|give|what is) (?:an|the|its) equation", re.I)
 _INTEGRATION_CONSTANTS = "CcKk"
 
 
@@ -72,15 +73,16 @@ def _like_the_key(tree: Node, setting: Setting) -> Node:
                 expression(part)
         return tree
     if (is_bracketed(tree) and tree.text in ("", "±")) or is_expression(tree):
-        tree = _with_subject(tree, key)
+        tree = _with_subject(tree, key, setting)
     statement(tree, subject_of(key))  # what is not one is sent back
     return tree
 
 
-def _with_subject(tree: Node, key: Node) -> Node:
-    """x = 3 for 3, where the key is solved for x."""
+def _with_subject(tree: Node, key: Node, setting: Setting) -> Node:
+    """x = 3 for 3, where the key is solved for x and the question does not ask for an equation."""
     relations = [part for part in walk(key) if part.kind == "relation"]
     is_solved = all(r.text == "=" and r.parts[0].kind == "name" for r in relations)
+    is_solved = is_solved and not _ASKS_FOR_EQUATION.search(setting.prompt)
     if tree.kind in ("union", "all reals"):
         return tree
     if not relations or not is_solved or len(variables(key)) != 1 or variables(tree):
@@ -154,6 +156,12 @@ def _are_arranged_alike(sides: tuple[Node, ...], wanted: tuple[Node, ...]) -> bo
     )
 
 
+def _is_expanded(tree: Node, key: Node) -> bool:
+    """A root counts as one factor, so it may stay only where the key has one too."""
+    has_root, may_have = (any(part.kind == "root" for part in walk(own)) for own in (tree, key))
+    return shapes.is_expanded_and_reduced(tree) and (may_have or not has_root)
+
+
 def _is_factored(tree: Node, key: Node) -> bool:
     # The key may take out what the test does not ask for, as in 0.5(x + 3) and -(x + 3).
     return shapes.is_factored(tree) and (tree.kind != "sum" or key.kind == "sum")
@@ -200,7 +208,7 @@ FORMS = {
         is_for_children=True,
     ),
     "expanded": _shaped(
-        lambda tree, key: shapes.is_expanded_and_reduced(tree),
+        _is_expanded,
         "Keep going: multiply it out, and combine like terms.",
         f"Type it multiplied out, with like terms combined. {_POWERS}",
     ),

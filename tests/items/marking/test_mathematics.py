@@ -4,6 +4,7 @@
 import pytest
 
 import items
+from items.bank import Bank
 from kst.errors import KstError
 
 # A form, then keys. Each has texts split by " ; ", that are right, wrong, in the wrong form, or
@@ -189,7 +190,7 @@ x^2-x/2+1
   right 1-0.5x+x^2 ; x^2-1/2x+1 ; x^2+(-1/2)x+1
   check-again x*x-x/2+1 ; x(x-1/2)+1 ; x^2-2x/4+1 ; (2x^2-x+2)/2
 4x^6
-  check-again (2x^3)^2 ; 4x^2x^4 ; 2^2x^6 ; 4x^(2*3) ; 4x^8/x^2
+  check-again (2x^3)^2 ; 4x^2x^4 ; 2^2x^6 ; 4x^(2*3) ; 4x^8/x^2 ; sqrt(16x^12)
 y=2x+1
   right y=1+2x ; 2x+1=y
   check-again y-1=2x ; y=2(x+1)-1 ; 2y=4x+2
@@ -460,3 +461,13 @@ def test_plain_numbers_have_no_reading():
 def test_not_knowing_points_to_the_button(key, typed):
     found = items.mark(key, typed)
     assert (found.kind, "button" in found.message) == ("retype", True)
+
+
+def test_a_number_is_no_answer_where_an_equation_is_asked_for():
+    def kinds(text):
+        instance = Bank({"T": {"question": [{"text": text, **key}]}}).instance("T", 0)
+        return [instance.check(typed).kind for typed in ("5", "x = 5")]
+
+    key = {"answer": "x = 5", "form": "equivalent"}
+    assert kinds("Write an equation of the vertical line through (5, 2).") == ["retype", "right"]
+    assert kinds("Solve the equation 2x = 10.") == ["right", "right"]
