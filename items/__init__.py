@@ -1,4 +1,4 @@
-"""What a student is asked. It holds the bundled course."""
+"""What a student is asked. It holds the bundled courses."""
 
 import lazy_loader
 

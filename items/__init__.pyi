@@ -1,5 +1,6 @@
 from .bank import Bank as Bank
 from .bundled import BUNDLED_COURSE as BUNDLED_COURSE
+from .bundled import BUNDLED_COURSES as BUNDLED_COURSES
 from .bundled import BUNDLED_NAME as BUNDLED_NAME
 from .check import check_course as check_course
 from .content import Content as Content

@@ -1,6 +1,13 @@
-"""The course that comes with the package."""
+"""The courses that come with the package."""
 
 from pathlib import Path
 
-BUNDLED_NAME = "elementary-math"  # stands for the file on the command line
-BUNDLED_COURSE = Path(__file__).parent / "courses" / "elementary_mathematics.toml"
+_FOLDER = Path(__file__).parent / "courses"
+
+# Each name stands for its file on the command line.
+BUNDLED_COURSES = {
+    "elementary-math": _FOLDER / "elementary_mathematics.toml",
+    "algebra": _FOLDER / "algebra.toml",
+}
+BUNDLED_NAME = "elementary-math"  # the one that is used when none is named
+BUNDLED_COURSE = BUNDLED_COURSES[BUNDLED_NAME]

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from items import BUNDLED_COURSE, BUNDLED_NAME
+from items import BUNDLED_COURSES
 from kst.errors import KstError
 
 Command = Callable[..., Any]
@@ -40,8 +40,8 @@ TABLE = _TableFile(dir_okay=False, readable=False, path_type=Path)
 
 class _StructureFile(click.Path):
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        is_bundled = value == BUNDLED_NAME and not Path(value).is_file()
-        return BUNDLED_COURSE if is_bundled else super().convert(value, param, ctx)
+        is_bundled = value in BUNDLED_COURSES and not Path(value).is_file()
+        return BUNDLED_COURSES[value] if is_bundled else super().convert(value, param, ctx)
 
 
 STRUCTURE = _StructureFile(exists=True, dir_okay=False, path_type=Path)

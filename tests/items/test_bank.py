@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from items import BUNDLED_COURSE
+from items import BUNDLED_COURSE, BUNDLED_COURSES
 from items.bank import Bank
 from items.check import check_course
 from items.figures import FIGURES
@@ -261,9 +261,8 @@ def test_any_arguments_work_or_give_a_plain_error(name):
 
 
 def test_every_figure_is_used_and_has_its_words():
-    used = {name for name in FIGURES if f"{name}(" in BUNDLED_COURSE.read_text("utf-8")}
-    drawn_only_in_algebra = {"graph", "curve", "shade", "point", "segments", "solution_line"}
-    assert used >= FIGURES.keys() - drawn_only_in_algebra - {"image"}
+    courses = "".join(path.read_text("utf-8") for path in BUNDLED_COURSES.values())
+    assert {name for name in FIGURES if f"{name}(" not in courses} == {"image"}
     figure = make(figure="clock(3, 7)").prompt
     label = ElementTree.fromstring(f"<div>{figure.html}</div>").find(".//svg").get("aria-label")
     assert figure.text == f"?\n[{label}]"

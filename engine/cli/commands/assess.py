@@ -47,9 +47,9 @@ def command(
 ) -> None:
     """Take an assessment at the terminal.
 
-    COURSE is a course file; by default, the bundled one. For a structure without questions, you
-    are told which topic to ask, and say whether the answer was right. With --db, the same command
-    goes on where it stopped.
+    COURSE is a course file or a bundled course: algebra or, by default, elementary-math. For a
+    structure without questions, you are told which topic to ask, and say whether the answer was
+    right. With --db, the same command goes on where it stopped.
 
     \b
     Example:

@@ -63,7 +63,7 @@ def command(
 ) -> None:
     """Assess and teach students in a browser, or through a JSON API.
 
-    COURSE is a course file, or elementary-math for the bundled one. A structure or a model
+    COURSE is a course file or a bundled course (elementary-math, algebra). A structure or a model
     without questions is served through the API alone. The teacher's secret is shown once, at the
     first start.
 

@@ -53,7 +53,7 @@ def command(
 ) -> None:
     """Assess simulated students, and report how many items were misclassified.
 
-    STRUCTURE is a structure, course or model file, or elementary-math for the bundled course.
+    STRUCTURE is a structure, course or model file, or a bundled course (elementary-math, algebra).
     The same command again completes an interrupted run.
 
     \b

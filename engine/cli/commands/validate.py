@@ -86,7 +86,7 @@ def command(
 ) -> None:
     """Judge a structure by the axioms, with a witness for each failure.
 
-    STRUCTURE is a structure, course or model file, or elementary-math for the bundled course.
+    STRUCTURE is a structure, course or model file, or a bundled course (elementary-math, algebra).
     With RESPONSES, a table or a log, it is also judged by how well it agrees with them.
 
     \b
