@@ -73,7 +73,7 @@ class Bank:
         return len(self._pools[topic])
 
     def is_fixed(self, topic: str, position: int) -> bool:
-        """Whether a question has no values, and so only one instance."""
+        """Whether a question draws nothing, and so has only one instance."""
         return self._question(topic, position).is_fixed
 
     def blind_guess_rate(self, topic: str, position: int) -> float:

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 
 from items.content import Content, join, show
 from items.figures.images import with_images
 from items.language.expression import blaming
-from items.language.filling import Filling
+from items.language.filling import DRAWS, Filling
 from items.language.template import paragraphs, template
 from items.language.variables import Variables
 from items.marking.forms.precision import precision
@@ -26,6 +27,7 @@ _KEYS = ("let", "where", "form", "feedback", *_SWITCHES, *_TEMPLATES)
 _FEEDBACK = {"answer": "feedback.answer", "say": "feedback.say"}
 _SHOWN = ("text", "explanation", "feedback.say")
 _ANSWERS = ("answer", "slips", "right", "wrong", "feedback.answer")
+_DRAWING = re.compile(rf"\b(?:{'|'.join(DRAWS)})\s*\(")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
@@ -109,7 +111,7 @@ class Question:
                 raise KstError(
                     f"'answer': Put braces around what is to be worked out: {{{answer}}}."
                 )
-        self.is_fixed = not names and "{" not in str(list(sources.values()))
+        self.is_fixed = not names and not any(map(_DRAWING.search, chain(*sources.values())))
         self._images = images or {}
         tidy, self._is_html = table.get("tidy", False), table.get("html", False)
         self._shuffles = table.get("shuffle", True)

@@ -4,6 +4,8 @@ import pytest
 import items
 import kst
 from engine.log.store import Log
+from items.bank import Bank
+from items.guessing import best_guesses
 
 COURSE = """
 [[topic]]
@@ -90,3 +92,10 @@ def test_every_command_starts_from_the_same_model(cli, path):
     fitted = kst.read_model("fitted.json")
     assert fitted.guess["Four answers"] == pytest.approx(model.guess["Four answers"], abs=0.05)
     assert fitted.outline.to_dict() == model.outline.to_dict()
+
+
+def test_braces_alone_do_not_make_a_fixed_question_guessable():
+    fixed = {"text": r"What is \(\frac{6}{2}\) in \{1, 3\}?", "answer": "3"}
+    drawn = {"text": "{person()} has three. How many?", "answer": "3"}
+    guesses = best_guesses(Bank({"T": {"question": [fixed, drawn]}}))
+    assert [guess.rate for guess in guesses] == [0, 1]
