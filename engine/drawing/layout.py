@@ -8,7 +8,6 @@ from itertools import accumulate, pairwise
 from statistics import fmean
 
 import networkx as nx
-from scipy.optimize import isotonic_regression
 
 from kst.errors import TooLargeError
 
@@ -96,10 +95,12 @@ def _place(graph: "nx.DiGraph[int]", layer: dict[int, int], breadths: Sequence[f
 def _spread(
     row: list[_Point], wanted: dict[_Point, float], size: dict[_Point, float]
 ) -> dict[_Point, float]:
-    """The positions nearest to the wanted ones that keep the order and do not overlap."""
+    """Positions in this order and without overlap, with the worst miss of `wanted` the least."""
     offsets = list(accumulate(((size[a] + size[b]) / 2 for a, b in pairwise(row)), initial=0.0))
     gaps = [wanted[point] - offset for point, offset in zip(row, offsets, strict=False)]
-    shifts = isotonic_regression(gaps).x.tolist() if len(gaps) > 1 else gaps
+    # Halfway between pushing crowded neighbours forward and pushing them back.
+    forward, back = accumulate(gaps, max), reversed([*accumulate(reversed(gaps), min)])
+    shifts = [(a + b) / 2 for a, b in zip(forward, back, strict=True)]
     return {p: shift + offset for p, shift, offset in zip(row, shifts, offsets, strict=False)}
 
 
