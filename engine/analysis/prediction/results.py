@@ -98,7 +98,9 @@ class Evaluation(AnalysisResult):
             False: "The structure hurts: these students are better predicted without it.",
             None: "The structure makes no clear difference.",
         }[self.helps]
-        return f"{opening} It saves {self.benefit}, on average over the test."
+        caveat = " A reversed edge can help too: `kst validate` tests which way each points."
+        saving = f"It saves {self.benefit}, on average over the test."
+        return f"{opening} {saving}{caveat if self.helps else ''}"
 
     def _on_irt(self) -> str:
         how = {True: "better than", False: "worse than", None: "about as well as"}
