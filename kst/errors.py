@@ -3,7 +3,9 @@
 import warnings
 from collections.abc import Iterable
 from difflib import get_close_matches
-from itertools import islice
+from inspect import currentframe
+from itertools import islice, takewhile
+from traceback import walk_stack
 
 
 class KstError(ValueError):
@@ -26,7 +28,10 @@ class KstWarning(UserWarning):
 
 
 def warn(message: str) -> None:
-    warnings.warn(message, KstWarning, stacklevel=2)
+    """The warning points at the caller's own line, which is what a notebook then shows."""
+    modules = (frame.f_globals.get("__name__", "") for frame, _ in walk_stack(currentframe()))
+    inside = takewhile(lambda module: module.split(".")[0] in ("kst", "items", "engine"), modules)
+    warnings.warn(message, KstWarning, stacklevel=1 + len(list(inside)))
 
 
 def quoted(names: Iterable[str], most: int = 12) -> str:

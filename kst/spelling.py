@@ -1,5 +1,6 @@
 """Names that are spelled differently and yet mean the same."""
 
+import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
@@ -34,10 +35,24 @@ def as_saved_again(name: str) -> Hashable:
         return name
 
 
-def note_near_twins(names: Iterable[str]) -> None:
+def _as_typed_again(name: str) -> Hashable:
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".")
+
+
+def as_mistyped(name: str) -> Hashable:
+    """Also without plurals, swapped letters and spaces around signs. Too loose for items."""
+    words = re.findall(r"\w+|\S", str(_as_typed_again(name)))
+    return tuple(
+        "".join(sorted(word.removesuffix("s"))) if word.isalpha() and len(word) > 3 else word
+        for word in words
+    )
+
+
+def note_near_twins(
+    names: Iterable[str], form: Callable[[str], Hashable] = _as_typed_again
+) -> None:
     spellings = defaultdict(list)
     for name in names:
-        plain = unicodedata.normalize("NFKC", name).casefold()
-        spellings[" ".join(plain.split()).rstrip(".")].append(name)
+        spellings[form(name)].append(name)
     for twins in [own for own in spellings.values() if len(own) > 1][:_MOST_NOTES]:
         warn(f"These are spelled almost alike, but count as different: {quoted(twins)}.")

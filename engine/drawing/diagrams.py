@@ -3,14 +3,15 @@
 import textwrap
 import unicodedata
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
-from itertools import pairwise
+from itertools import compress, pairwise
 
 from engine.drawing.layout import Edge, Layout, layered
 from engine.drawing.scene import LINE_HEIGHT, Box, Line, Point, Scene, Style
-from kst.bits import from_matrix, members, union
-from kst.errors import TooLargeError
+from kst.bits import from_matrix, members, to_matrix, union
+from kst.errors import TooLargeError, counted
 from kst.structures.clauses import components_in_order
 from kst.structures.paths import covers
 from kst.structures.structure import Structure
@@ -56,7 +57,7 @@ def graph_scene(structure: Structure, state: Iterable[str] | None) -> Scene:
         q: (i, depths[q], q) for i, own in enumerate(components_in_order(clauses)) for q in own
     }
     edges = [(p, q) if order[p] < order[q] else (q, p) for p, q in arrows]
-    labels = list(map(_wrapped, names))
+    labels = _labels_by_skills(structure) or list(map(_wrapped, names))
     width, heights = max(map(_width, labels)), list(map(_height, labels))
     pitch = width + min(90, 40 + len(edges) / 4)
     layout = _cached_layout(tuple(height + _GAP for height in heights), tuple(edges), pitch)
@@ -105,11 +106,18 @@ def hasse_scene(structure: Structure, state: Iterable[str] | None) -> Scene:
                 styles[lower + upper - current] = _ABOVE if lower == current else _BELOW
     sets = [structure.in_order(structure.named(own)) for own in states]
     names = ["{" + ", ".join(items) + "}" for items in sets]
-    labels = list(map(_wrapped, names))
+    labels, ranks = list(map(_wrapped, names)), list(map(len, sets))
+    if skills := _skills_of(structure, states):
+        labels = [
+            _skill_label(" + ".join(own), items) for own, items in zip(skills, sets, strict=True)
+        ]
+        ranks = [0] * len(states)  # in steps, since a skill brings any number of items
+        for lower, upper in edges:
+            ranks[upper] = max(ranks[upper], ranks[lower] + 1)
     widths, height = list(map(_width, labels)), max(map(_height, labels))
-    sizes = sorted(set(map(len, sets)))
+    levels = sorted(set(ranks))
     pitch = height + min(110, 36 + len(edges) / 6)
-    layout = layered([w + _GAP for w in widths], edges, pitch, [sizes.index(len(s)) for s in sets])
+    layout = layered([w + _GAP for w in widths], edges, pitch, list(map(levels.index, ranks)))
     length = (layout.layers - 1) * pitch + height
     boxes = []
     for node, layer in layout.layer.items():
@@ -119,6 +127,34 @@ def hasse_scene(structure: Structure, state: Iterable[str] | None) -> Scene:
     lines = [Line([(across, length - along) for along, across in route]) for route in routes]
     description = f"The Hasse diagram of {len(states)} states"
     return _framed(Scene(layout.breadth, length, boxes, lines, description), legend)
+
+
+def _labels_by_skills(structure: Structure) -> list[list[str]]:
+    """What each notion needs, for a structure that is made from skills."""
+    if not (skill_map := structure.skill_map):
+        return []
+    labels = []
+    for items in structure.notions:
+        ways = skill_map.ways[structure.domain.position(items[0])]
+        needs = " or ".join(" + ".join(skill_map.skills[s] for s in members(way)) for way in ways)
+        labels.append(_skill_label(needs, items))
+    return labels
+
+
+def _skill_label(skills: str, items: Sequence[str]) -> list[str]:
+    which = items[0] if len(items) == 1 else counted(len(items), "item")
+    return _wrapped(skills or "no skill") + _wrapped(f"({which})")
+
+
+def _skills_of(structure: Structure, states: list[int]) -> list[list[str]] | None:
+    """The fewest skills that give each state, for a structure that is made from skills."""
+    with suppress(TooLargeError):
+        if skill_map := structure.skill_map:
+            by_item = to_matrix(states, structure.family.size)[:, structure.notion_of]
+            return [
+                [*compress(skill_map.skills, own)] for own in skill_map.smallest_profiles(by_item)
+            ]
+    return None
 
 
 def _route(

@@ -13,7 +13,7 @@ from kst.files import PathLike, naming
 from kst.formats.edge_columns import ALTERNATIVE
 from kst.formats.edge_list import joined_clauses
 from kst.formats.set_table import without_remarks
-from kst.spelling import note_near_twins
+from kst.spelling import as_mistyped, note_near_twins
 from kst.structures.names import Domain
 from kst.structures.structure import Structure
 from kst.tables.sheet import Sheet, frame_table
@@ -120,7 +120,7 @@ def _from_long(table: Table, items: list[str]) -> dict[str, list[list[str]]]:
         parts = {part.strip() for part in re.split("[;,|\n]", cell)}
         if len(parts) > 1 and (keyword(table.header[column]) == "skills" or parts & set(skills)):
             raise table.error(index, column, f"{cell!r} looks like several skills: one a row.")
-    note_near_twins(dict.fromkeys(skills))
+    note_near_twins(dict.fromkeys(skills), as_mistyped)
     ways: dict[str, dict[str, list[str]]] = {item: defaultdict(list) for item in items}
     for row, item, skill in zip(table.rows, items, skills, strict=True):
         if skill:
@@ -135,7 +135,7 @@ def _from_wide(table: Table, column: int) -> dict[str, list[list[str]]]:
     skills = [index for index in range(len(table.header)) if index != column]
     if not skills:
         raise KstError("A skill map needs a column for each skill, or a column 'skill'.")
-    Domain([table.header[index] for index in skills])
+    note_near_twins(Domain([table.header[index] for index in skills]).items, as_mistyped)
     ways = defaultdict(list)
     for number, row in enumerate(table.rows):
         values = {index: as_number(row[index] or "0") for index in skills}

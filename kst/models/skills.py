@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from kst.bits import Bools, Floats, Ints, from_matrix
+from kst.bits import Bools, Floats, from_matrix
 from kst.errors import KstError, TooLargeError
 from kst.models.model import Model, index_of_people
 from kst.plain import plain
 from kst.response_reader.reader import as_responses
 from kst.responses import MAX_CELLS, Responses, ResponsesLike
 from kst.results import Grid, Part, Result
+from kst.structures.skill_map import SkillMap
 from kst.structures.structure import Structure
 
 if TYPE_CHECKING:
@@ -32,7 +33,7 @@ class SkillMastery(Result):
     probabilities : DataFrame
         By person and skill, the probability of having the skill.
     best : DataFrame
-        By person and skill, True or False: the smallest profile that gives their likeliest state.
+        By person and skill, True or False: the smallest profile that gives `Model.best_state`.
 
     Examples
     --------
@@ -45,40 +46,40 @@ class SkillMastery(Result):
 
     probabilities: "pd.DataFrame"
     best: "pd.DataFrame"
-    _profiles: Bools = field(repr=False)  # [profile, skill]
-    _state_of: Ints = field(repr=False)  # by profile
-    _shares: Floats = field(repr=False)  # [person, state]: the probability of each of its profiles
+    _groups: "_ProfileGroups" = field(repr=False)
 
     @cached_property
     def profiles(self) -> "pd.DataFrame":
         """By person and profile, its probability. "101" has the first skill and the third."""
         import pandas as pd
 
-        _check_size(len(self._shares), len(self._profiles), "profiles")
-        names = ["".join(map(str, row)) for row in self._profiles.astype(int).tolist()]
-        return pd.DataFrame(self._shares[:, self._state_of], self.probabilities.index, names)
+        groups = self._groups
+        _check_size(len(self.best), len(groups.profiles), "profiles")
+        names = ["".join(map(str, row)) for row in groups.profiles.astype(int).tolist()]
+        return pd.DataFrame(groups.shares[:, groups.state_of], self.best.index, names)
 
     def to_dict(self) -> dict[str, Any]:
         people, skills = self.probabilities.index, self.probabilities.columns
         return {
             "people": list(map(str, people)),
             "skills": list(skills),
-            "profiles": len(self._profiles),
-            "states": self._shares.shape[1],
+            "profiles": len(self._groups.profiles),
+            "states": len(self._groups.states),
             "probabilities": plain(self.probabilities.to_numpy()),
             "best": plain(self.best.to_numpy()),
         }
 
     def parts(self) -> Iterator[Part]:
-        table, (people, states) = self.probabilities, self._shares.shape
+        table, people = self.probabilities, len(self.best)
+        states, profiles = len(self._groups.states), len(self._groups.profiles)
         rows = list(zip(table.columns, table.mean(), self.best.mean(), strict=True))
         yield Grid(["Skill", "Mean probability", "Share of best profiles"], rows)
         first = [(str(person), *row) for person, *row in table[:_PEOPLE_SHOWN].itertuples()]
         title = f"The probability of each skill, for {len(first)} of {people:,} people"
         yield Grid(["Person", *table.columns], first, title)
-        if states < len(self._profiles):
+        if states < profiles:
             yield (
-                f"The items tell only {states:,} groups of the {len(self._profiles):,} profiles "
+                f"The items tell only {states:,} groups of the {profiles:,} profiles "
                 "apart. The profiles of a group are taken to be equally likely, so a probability "
                 "near 0.5 may mean that the items cannot show that skill in that person."
             )
@@ -127,21 +128,42 @@ def skill_mastery(
         raise KstError("The model has no skills. Give the result of `from_skills` as `structure=`.")
     if structure is not model.structure and structure != model.structure:
         raise KstError("The skills give other items or states than those of the model.")
-    profiles = skill_map.profiles()
-    positions = [structure.domain.position(item) for item in model.structure.items]
-    solved = skill_map.solved(profiles)[:, positions]
-    states, smallest, state_of, sizes = np.unique(
-        solved, axis=0, return_index=True, return_inverse=True, return_counts=True
+    answers = as_responses(responses)
+    index, items = index_of_people(responses, answers), list(structure.items)
+    answers = answers.on(model.structure.items)
+    groups = _ProfileGroups(skill_map, structure, model, answers)
+    if own_items := skill_map.own_items():  # then no person needs a figure for every state
+        chances = model.posterior(answers)[items].to_numpy()[:, own_items]
+    else:
+        holding = [np.bincount(groups.state_of, has_skill) for has_skill in groups.profiles.T]
+        chances = groups.shares @ np.transpose(holding)
+    best = skill_map.smallest_profiles(model.best_state(answers)[items].to_numpy())
+    skills = list(skill_map.skills)
+    return SkillMastery(
+        pd.DataFrame(chances, index, skills), pd.DataFrame(best, index, skills), groups
     )
-    state_of, answers = state_of.ravel(), as_responses(responses)
-    _check_size(len(answers), len(states), "states")
-    shares = _state_probabilities(model, states, answers.on(model.structure.items))
-    best = profiles[smallest[shares.argmax(axis=1)]]
-    shares /= sizes
-    holding = np.transpose([np.bincount(state_of, has_skill) for has_skill in profiles.T])
-    index, skills = index_of_people(responses, answers), list(skill_map.skills)
-    tables = pd.DataFrame(shares @ holding, index, skills), pd.DataFrame(best, index, skills)
-    return SkillMastery(*tables, profiles, state_of, shares)
+
+
+class _ProfileGroups:
+    """All profiles, grouped by the state that they give."""
+
+    def __init__(
+        self, skill_map: SkillMap, structure: Structure, model: Model, answers: Responses
+    ) -> None:
+        self._model, self._answers, self.profiles = model, answers, skill_map.profiles()
+        positions = [structure.domain.position(item) for item in model.structure.items]
+        solved = skill_map.solved(self.profiles)[:, positions]
+        masks = np.array(from_matrix(solved), object)
+        _, first, self.state_of = np.unique(masks, return_index=True, return_inverse=True)
+        self.states = solved[first]
+
+    @cached_property
+    def shares(self) -> Floats:
+        """[person, state]: the probability of each of the state's profiles."""
+        _check_size(len(self._answers), len(self.states), "states")
+        shares = _state_probabilities(self._model, self.states, self._answers)
+        shares /= np.bincount(self.state_of)
+        return shares
 
 
 def _state_probabilities(model: Model, states: Bools, answers: Responses) -> Floats:

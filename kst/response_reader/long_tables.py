@@ -143,7 +143,7 @@ def _full_marks(columns: Columns) -> list[int]:
     return _called(columns, words.OUT_OF) + [
         column
         for column in _called(columns, ["total", "totalpoints", "totalmarks"])
-        if 1 < table.count(column)
+        if table.count(column) > 1
         and table.count(question, column) == table.count(question) < len(table.numbers)
     ]
 

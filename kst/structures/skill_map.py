@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kst.bits import Bools, Ints, members
+from kst.bits import Bools, Ints, from_matrix, members
 from kst.errors import TooLargeError
 from kst.structures.clauses import Clauses
 from kst.structures.family import Family
@@ -29,6 +29,18 @@ class SkillMap:
     def states(self) -> Bools:
         """[state, item], with repeats. The unions of the items' ways already give them all."""
         return self.solved(self._unions([way for own in self.ways for way in own]))
+
+    def smallest_profiles(self, states: Bools) -> Bools:
+        """[state, skill]: for each row of [state, item], the fewest skills that solve just that."""
+        profiles = self._unions([way for own in self.ways for way in own])[::-1]
+        position = {state: row for row, state in enumerate(from_matrix(self.solved(profiles)))}
+        return profiles[[position[state] for state in from_matrix(states)]]
+
+    def own_items(self) -> list[int] | None:
+        """For each skill an item that it alone decides, if all have one: a complete Q-matrix."""
+        item_of = {own[0]: item for item, own in enumerate(self.ways) if len(own) == 1}
+        found = [item_of.get(1 << skill, -1) for skill in range(len(self.skills))]
+        return None if -1 in found else found
 
     def solved(self, profiles: Bools) -> Bools:
         """[profile, item]"""

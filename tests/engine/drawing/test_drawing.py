@@ -96,3 +96,15 @@ def test_a_png_shows_the_names_or_says_that_it_cannot(tmp_path):
     assert dark_pixels("é" * 8) > 100 > dark_pixels("." * 8)
     with pytest.warns(kst.KstWarning, match="font lacks"):
         dark_pixels("加法")
+
+
+def test_the_states_of_a_skill_map_go_by_their_skills_and_stand_by_their_steps():
+    structure = kst.from_skills({"a": [["x"]], "b": [["x"]], "c": [["y"]], "d": [["x", "y"]]})
+    top = {tuple(box.lines): box.y for box in draw(structure, hasse=True)._scene.boxes}
+    assert top["x", "(2 items)"] == top["y", "(c)"]
+    assert top["x + y", "(4 items)"] < top["y", "(c)"] < top["no skill", "(0 items)"]
+    assert [box[4] for box in boxes(graph_svg(structure)).values()] == [
+        ["x", "(2 items)"],
+        ["y", "(c)"],
+        ["x + y", "(d)"],
+    ]

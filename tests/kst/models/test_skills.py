@@ -1,6 +1,7 @@
 """From a Q-matrix to each person's skills and state."""
 
 from itertools import product
+from warnings import catch_warnings
 
 import numpy as np
 import pandas as pd
@@ -74,11 +75,41 @@ def test_skills_and_best_states_agree_with_a_sum_over_all_profiles(kind, any_ski
         assert found.profiles.loc[person, names].tolist() == pytest.approx(wanted)
         assert found.probabilities.loc[person].tolist() == pytest.approx(wanted @ profiles)
         chosen = states[profiles.tolist().index(found.best.loc[person].tolist())]
-        assert chances[chosen] == pytest.approx(max(chances.values()))
         errors = {own: sum(p * len(own ^ state) for state, p in chances.items()) for own in states}
         state = frozenset(best.columns[best.loc[person]])
         assert errors[state] == pytest.approx(min(errors.values()))
-        assert state == model.best_state(row)
+        assert state == model.best_state(row) == chosen
+        assert found.best.loc[person].sum() == min(profiles[np.equal(states, state)].sum(axis=1))
+
+
+def test_a_complete_q_matrix_needs_no_figure_for_each_person_and_state(monkeypatch):
+    complete = pd.concat([Q, pd.DataFrame([[1, 0, 0]], ["q6"], Q.columns)])
+    model = kst.Model(kst.from_skills(complete))
+    profiles = kst.skill_mastery(model, answers()).profiles
+    monkeypatch.setattr("kst.models.skills.MAX_CELLS", 1)
+    found = kst.skill_mastery(model, answers(), kst.from_skills(complete[::-1]))
+    assert np.allclose(found.probabilities, profiles @ np.array([[*map(int, p)] for p in profiles]))
+    assert "carry" in str(found) and found.to_dict()["states"] == 8
+    with pytest.raises(kst.KstError, match="fewer people"):
+        _ = found.profiles
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "warnings"),
+    [
+        ("Whole Number", "Whole Numbers", 1),
+        ("Geometric shapes", "Geomteric Shapes", 1),
+        ("Equations/ Formulas", "Equations/Formulas", 1),
+        ("skill12", "skill21", 0),
+        ("Fractions to decimals", "Decimals to fractions", 0),
+        ("a+b", "a-b", 0),
+    ],
+)
+def test_a_skill_that_is_spelled_in_two_ways_is_named(first, second, warnings):
+    with catch_warnings(record=True, action="always") as caught:
+        kst.from_skills(Q.set_axis([first, second, "other"], axis=1))
+    assert len(caught) == warnings
+    assert all(second in str(own.message) and own.filename == __file__ for own in caught)
 
 
 def test_a_competence_structure_rules_profiles_out():
