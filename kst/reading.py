@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from kst.errors import counted, quoted
@@ -32,6 +32,8 @@ class Reading:
     answers: int
     left_out: tuple[LeftOut, ...] = ()
     unclear_times: str = ""  # why the dates gave an order and no times
+    # By header: a digest of each column whose cells the answers do not keep, if times are lacking.
+    unkept: Mapping[str, str] = field(default_factory=dict, repr=False)
     # In a table without ids: for each row of empty cells, how many people stand before it.
     empty_rows: tuple[int, ...] = ()
 

@@ -1,6 +1,7 @@
 """From a table whose columns have their roles to `Responses`. All layouts take this one way."""
 
 from collections import defaultdict
+from hashlib import sha256
 from typing import Any
 
 import numpy as np
@@ -52,9 +53,6 @@ def assemble(columns: Columns, options: Options, source: str) -> Responses:
     questions, question = columns.labels(
         columns.roles["question"] if columns.roles["item"] else [], _path
     )
-    account = columns.shown(), columns.rows, len(row), tuple(columns.left_out), order.unclear_times
-    empty = () if columns.has_students else columns.table.empty_rows
-    people_before = tuple(np.searchsorted(columns.table.numbers, empty).tolist())
     return Responses(
         people=people,
         students=students,
@@ -70,8 +68,34 @@ def assemble(columns: Columns, options: Options, source: str) -> Responses:
         occasion=order.occasion[row] if order.occasions else None,
         time=None if order.time is None else order.time[row],
         details=details,
-        reading=Reading(source, columns.layout, *account, people_before),
+        reading=_reading(columns, order, source, len(row)),
     )
+
+
+def _reading(columns: Columns, order: Order, source: str, answers: int) -> Reading:
+    table, roles = columns.table, columns.roles
+    # Without times, two files may differ in nothing but a count or an unknown column.
+    unkept = roles["ignored"] + roles["attempt"] + roles["order"]
+    if order.time is None:
+        unkept += roles["time"]
+    elif not np.isnan(order.time).any():
+        unkept = []
+    empty_rows = () if columns.has_students else table.empty_rows
+    return Reading(
+        source=source,
+        layout=columns.layout,
+        columns=columns.shown(),
+        rows=columns.rows,
+        answers=answers,
+        left_out=tuple(columns.left_out),
+        unclear_times=order.unclear_times,
+        unkept={keyword(table.header[c]): _digest(table.values(c)) for c in unkept},
+        empty_rows=tuple(np.searchsorted(table.numbers, empty_rows).tolist()),
+    )
+
+
+def _digest(cells: list[str]) -> str:
+    return sha256("\n".join(sorted(cells)).encode(errors="replace")).hexdigest()
 
 
 def _path(cells: Row) -> str:
@@ -101,7 +125,8 @@ def _drop_unnamed(columns: Columns) -> None:
 
 def _drop_unanswered(columns: Columns, marks: Floats) -> Floats:
     """An export's row of blanks is a quiz that was opened and closed."""
-    is_empty = (np.isnan(marks) | (marks == BLANK) & (not columns.is_long)).all(axis=1)
+    is_unanswered = np.isnan(marks) if columns.is_long else np.isnan(marks) | (marks == BLANK)
+    is_empty = np.count_nonzero(~is_unanswered, axis=1) == 0
     if is_empty.all() and columns.is_export:
         raise KstError(f"This is {columns.layout}, but it has no finished, marked answer.")
     ids, person = ids_of(columns, columns.table.only_rows(is_empty))
@@ -117,9 +142,8 @@ def _items(columns: Columns, person: Ints) -> tuple[list[str], Ints]:
     """The items, and by [row, column of marks] each mark's."""
     table, shape = columns.table, (len(person), len(columns.marks))
     if columns.marks[0].item:
-        return [marks.item or "" for marks in columns.marks], np.broadcast_to(
-            range(shape[1]), shape
-        )
+        items = [marks.item or "" for marks in columns.marks]
+        return items, np.broadcast_to(range(len(items)), shape)
     if "place" not in columns.marks[0].beside:
         items, item = table.distinct(columns.item_columns, _skills)
         return items, item[:, None]

@@ -42,6 +42,7 @@ class Columns:
     is_export: bool = False  # of a platform, which has a row also for who did not take the test
     roles: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
     marks: list[Marks] = field(default_factory=list)
+    kept: list[int] = field(default_factory=list)  # as items, whatever their header
     key: dict[str, str] = field(default_factory=dict)  # the right answers, by question
     words: Mapping[str, float] = field(default_factory=dict)  # by pattern: what a cell means
     left_out: list[LeftOut] = field(default_factory=list)
@@ -58,6 +59,7 @@ class Columns:
                 header = table.header[table.named(name)]
                 columns.roles[role] = [c for c, own in enumerate(table.header) if own == header]
         columns.roles["ignored"] = list(map(table.named, listed(options.ignore)))
+        columns.kept = list(map(table.named, listed(options.keep)))
         if options.correct:
             columns.roles["correct"] = [table.named(options.correct)]
         if isinstance(options.out_of, str):

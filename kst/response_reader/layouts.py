@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from kst.response_reader.columns import TOTALS, Columns, Marks
+from kst.response_reader.long_tables import unknown_layout
 from kst.response_reader.options import Options
 from kst.response_reader.students import ids_of
 from kst.response_reader.words import ALSO_NAMES, SUMMARY
@@ -59,9 +60,9 @@ class Layout:
         sample = table.only_rows(slice(_SAMPLE))
         questions = _find(self.mark, sample, found.free()) if self.mark else []
         is_long = "item" in self.roles
-        if is_long and found.roles["correct"]:
-            questions = found.roles["correct"]
-        elif not is_long and (found.is_long or found.roles["correct"]):
+        if is_long:
+            questions = found.roles["correct"] or questions[:1]
+        elif found.is_long or found.roles["correct"]:
             return None
         if self.mark and not questions:
             return None
@@ -76,6 +77,8 @@ class Layout:
                     break
         if not all(found.roles[role] for role in self.requires):
             return None
+        if is_long and self.mark and not found.has_students:
+            raise unknown_layout(found, "No column is known to hold the students.")
         self._skip_rows(found)
         if self.finish:
             self.finish(found)

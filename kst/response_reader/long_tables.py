@@ -15,7 +15,7 @@ from kst.tables.table import MISSING, Table, as_number, keyword
 # What `Responses.to_frame` and `kst export` say of each answer.
 FLAGS = "dont_know", "blank", "extra", "progress", "live", "simulated"
 
-_COUNT_OR_DATE = re.compile(r"^[\d.,]+$|\d[:/.-]\d|\d{4}")
+_DATE = re.compile(r"\d[/.-]\d\d?[/.-]\d|\d{4}")
 _LABEL = re.compile(r"[^\W\d][^\d:]*\d?")  # "pre" or "T1"
 
 
@@ -75,10 +75,12 @@ def find_order(columns: Columns, usable: Sequence[int]) -> None:
 
 
 def _may_order(table: Table, column: int) -> bool:
-    cells = table.values(column)
-    if keyword(table.header[column]) in words.ALSO_OTHERWISE:
-        return any(_COUNT_OR_DATE.search(cell) and cell not in ("0", "1") for cell in cells)
-    return any(cell.casefold() not in MISSING for cell in cells)
+    cells, word = table.values(column), keyword(table.header[column])
+    if word not in words.ALSO_OTHERWISE:
+        return any(cell.casefold() not in MISSING for cell in cells)
+    if word in words.COUNTER:
+        return any(cell[:1].isdigit() for cell in cells)
+    return any(map(_DATE.search, cells))
 
 
 def unknown_layout(columns: Columns, problem: str) -> KstError:
@@ -101,7 +103,14 @@ def _find_items(columns: Columns) -> None:
     roles["item"] = roles["item"] or _called(columns, ["item", *words.SKILL, *fine])[:1]
     if not columns.is_long:
         raise unknown_layout(columns, "No column is known to hold the items.")
-    roles["question"] = roles["question"] or _called(columns, fine)[:1]
+    if roles["question"]:
+        return
+    roles["question"] = _called(columns, fine)[:1]
+    steps = [c for c in _called(columns, ["step"]) if not _may_order(columns.table, c)]
+    steps += _called(columns, ["stepname"])
+    if steps and keyword(columns.table.header[roles["item"][0]]) in words.QUESTION:
+        roles["question"] = roles.pop("item")  # a problem's steps are no repeats of it
+    roles["question"] += steps[:1]
 
 
 def _find_marks(columns: Columns, marker: Marker) -> None:

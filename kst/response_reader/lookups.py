@@ -47,9 +47,10 @@ def _from_file(sheet: Sheet, kind: str) -> dict[str, str]:
     name, value = table.find(usual_names), table.find(usual_values)
     if value is None and name is None and len(table.rows) == 1 and kind != "group":
         return {n: cell for n, cell in zip(table.header, table.rows[0], strict=True) if cell}
-    if len(table.header) == 2 and (name is None) != (value is None):
-        known = name if value is None else 1 - value
-        name, value = known, 1 - (known or 0)
+    if len(table.header) == 2 and name is not None and value is None:
+        value = 1 - name
+    elif len(table.header) == 2 and value is not None and name is None:
+        name = 1 - value
     if name is None or value is None:
         raise KstError(f"Expected a header with {usual_names[0]!r} and {usual_values[0]!r}.")
     return _pairs(table, name, value)
@@ -57,14 +58,9 @@ def _from_file(sheet: Sheet, kind: str) -> dict[str, str]:
 
 def _pairs(table: Table, name: int, value: int) -> dict[str, str]:
     found: dict[str, str] = {}
-    for row, cells in enumerate(table.rows):
-        if (
-            cells[name]
-            and cells[value]
-            and found.setdefault(cells[name], cells[value]) != cells[value]
-        ):
-            problem = f"{cells[name]!r} is listed before, with {found[cells[name]]!r}."
-            raise table.error(row, value, problem)
+    for row, (own, cell) in enumerate(zip(table.column(name), table.column(value), strict=True)):
+        if own and cell and found.setdefault(own, cell) != cell:
+            raise table.error(row, value, f"{own!r} is listed before, with {found[own]!r}.")
     return found
 
 

@@ -108,12 +108,8 @@ def _by_clock(
 ) -> None:
     header = columns.table.header[(columns.roles["time"] or columns.roles["order"])[0]]
     is_doubtful = keyword(header) == "time" and not clock.are_moments and not options.time
-    if (
-        len(clock.unread)
-        and not options.time
-        and not columns.is_long
-        and len(person) == person.max() + 1
-    ):
+    is_gradebook = not columns.is_long and len(person) == person.max() + 1
+    if is_gradebook and len(clock.unread) and not options.time:
         return  # a gradebook's dates matter only where a student has two rows
     clock.check()
     if clock.other_values is not None:
@@ -134,9 +130,7 @@ def _by_clock(
 
 def _by_time(rows: Ints, times: Times, group: Ints) -> Ints:
     ordered = in_order(rows, times.values, group)
-    if (
-        times.other_values is not None
-        and (in_order(rows, times.other_values, group) != ordered).any()
-    ):
+    other = times.other_values
+    if other is not None and (in_order(rows, other, group) != ordered).any():
         raise times.doubt()
     return ordered

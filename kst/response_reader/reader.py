@@ -189,5 +189,5 @@ def _read(columns: Columns, options: Options, source: str) -> Responses:
         find_long_columns(columns, marker)
     elif not columns.marks:
         columns = (not columns.layout and FORMS_SHEET.columns(columns.table, options)) or columns
-        find_wide_columns(columns, options, marker)
+        find_wide_columns(columns, marker)
     return assemble(columns, options, source)

@@ -129,6 +129,9 @@ def identify(columns: Columns) -> tuple[tuple[str, ...], tuple[Student, ...], In
         raise table.error(row, column, rounded if id else "The student's cell is empty.")
     if all(_AS_DECIMAL.fullmatch(id) for id in ids):
         ids = [id[:-2] for id in ids]
+    if any("@" in id for id in ids):  # students type their address in either case
+        first, same = numbered(np.array([id.lower() if "@" in id else id for id in ids], object))
+        ids, person = [ids[own] for own in first], same[person]
     names, name = table.distinct(_name_columns(columns) if roles["student"] else [])
     cohorts, cohort = table.distinct(roles["cohort"])
     first, own = numbered(person, cohort)

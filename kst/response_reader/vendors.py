@@ -76,12 +76,25 @@ def _identity_field(columns: Columns) -> None:
     roles["student"] = roles["student"] or ids[:1]
 
 
-def _names_come_first(columns: Columns) -> None:
-    """Unless those columns were removed too: a state or a department has few values."""
+def _perhaps_anonymous(columns: Columns) -> None:
+    """Then Canvas begins with the section and its id, which many first attempts share."""
+    table, roles = columns.table, columns.roles
+    is_by_place = roles["student"] == [1] and keyword(table.header[1]) != "id"
+    attempts = table.count(1, *roles["occasion"])
+    if is_by_place and roles["occasion"] and attempts < len(table.numbers):
+        roles["student"], roles["name"] = [], []
+
+
+def _trimmed_moodle(columns: Columns) -> None:
+    """A row of averages has only a label before the grade. The names, if kept, come first."""
+    before_grade = columns.table.cells[:, 1 : min(columns.roles["total"], default=0)]
+    is_average = np.count_nonzero(before_grade, axis=1) == 0
+    if is_average[-1:].all() and 2 * is_average.sum() < len(is_average):
+        columns.drop_rows(is_average, TOTALS)
     table = columns.table
     if columns.has_students or columns.free()[:2] != [0, 1]:
         return
-    if 2 * min(table.count(0), table.count(1)) > table.count(0, 1):
+    if 2 * min(table.count(0), table.count(1)) > table.count(0, 1):  # unlike a state
         columns.roles["last_name"], columns.roles["first_name"] = [0], [1]
 
 
@@ -112,7 +125,7 @@ _MOODLE_IDS: list[str | Column] = [
     "username",
     "idnumber",
     _ANY_ID,
-    r".*\bid\b.*",
+    r".*(\bid|_id|(?-i:I)d)\b.*",  # but not the Dutch "Voltooid"
 ]
 _MOODLE = Layout(
     "a Moodle quiz",
@@ -158,7 +171,7 @@ _MOODLE_TRIMMED = replace(
         **_NAMES,
     },
     requires=[],
-    finish=_names_come_first,
+    finish=_trimmed_moodle,
     skip=[*_MOODLE.skip, ("last_name", ".* average", TOTALS)],
 )
 
@@ -172,9 +185,10 @@ _CANVAS = Layout(
         "ignored": ["section.*"],
         "time": ["submitted", Column(cells=_DATE)],
         "occasion": ["attempt", Column(from_anchor=-1, cells=r"\d+")],
-        "student": ["id", Column(at=1, cells=r"\d+")],
+        "student": [Column("id", at=0), Column("(?!name$).*", at=1)],
         "name": [Column(at=0), Column(at=1)],
     },
+    finish=_perhaps_anonymous,
 )
 _CANVAS_NEW = Layout(
     "a Canvas New Quiz",
@@ -197,7 +211,7 @@ _BLACKBOARD_LONG = Layout(
     known_by=["questionid", "possiblepoints", "autoscore"],
     mark="autoscore",
     roles={
-        "student": ["username"],
+        "student": ["username", _ANY_ID],
         **_NAMES,
         "item": ["question", "questionid"],
         "place": ["questionid"],
@@ -212,14 +226,14 @@ _BLACKBOARD_WIDE = replace(
     known_by=[r"questionid\d+", r"possiblepoints\d+", r"autoscore\d+"],
     mark=r"autoscore\d+",
     beside={"place": -4, "item": -3, "given": -2, "out_of": -1, "manual": 1},
-    roles={"student": ["username"], **_NAMES},
+    roles={"student": ["username", _ANY_ID], **_NAMES},
 )
 _BRIGHTSPACE = Layout(
     "a Brightspace quiz",
     known_by=["q ?#", "answermatch", "outof"],
     mark="score",
     roles={
-        "student": ["orgdefinedid", "username"],
+        "student": ["orgdefinedid", "username", _ANY_ID],
         **_NAMES,
         "occasion": ["attempt"],
         "time": ["attemptstart"],
@@ -261,7 +275,7 @@ _GRADESCOPE = Layout(
     "a Gradescope assignment",
     known_by=["totalscore", _GRADESCOPE_QUESTION],
     mark=_GRADESCOPE_QUESTION,
-    roles={"student": ["sid", "email"], **_NAMES, "time": ["submissiontime"]},
+    roles={"student": ["sid", "email", _ANY_ID], **_NAMES, "time": ["submissiontime"]},
 )
 
 _ZIPGRADE = Layout(
@@ -323,6 +337,7 @@ _DATASHOP = Layout(
         "item": [],
         "question": ["problemname", "stepname"],
         "time": ["time", "firsttransactiontime", "stepstarttime"],
+        "attempt": ["attemptatstep"],
     },
     words={".*hint.*": 0, "ok": 1, "error|bug": 0, "study|unknown|ungraded": NO_MARK},
     finish=_one_skill_model,

@@ -11,7 +11,6 @@ from kst.response_reader.columns import TOTALS, Columns, Marks
 from kst.response_reader.long_tables import find_order, unknown_layout
 from kst.response_reader.lookups import matched
 from kst.response_reader.marking import Marker
-from kst.response_reader.options import Options, listed
 from kst.response_reader.students import find_students, ids_of
 from kst.structures.names import Domain
 from kst.tables.table import MISSING, Table, as_number, keyword
@@ -27,11 +26,10 @@ _NUMBERED = re.compile(r"(\D*)\d.*")
 _NO_QUESTION = "it is not a question"
 
 
-def find_wide_columns(columns: Columns, options: Options, marker: Marker) -> None:
+def find_wide_columns(columns: Columns, marker: Marker) -> None:
     table, roles = columns.table, columns.roles
     columns.layout = columns.layout or "a wide table"
-    kept = list(map(table.named, listed(options.keep)))
-    free = [column for column in columns.free() if column not in kept]
+    free = [column for column in columns.free() if column not in columns.kept]
     if len(table.header) == 1 and not marker.holds_marks(table, 0):
         raise KstError(
             f"There is only one column, {table.header[0][:60]!r}, and it holds no answers. Columns "
@@ -52,7 +50,7 @@ def find_wide_columns(columns: Columns, options: Options, marker: Marker) -> Non
     if columns.key:
         _leave_unkeyed(columns)
     elif not roles["unmarked"]:
-        _leave_remarks(columns, marker, kept)
+        _leave_remarks(columns, marker)
     columns.marks = [_marks(columns.table, column, most) for column in columns.free()]
     if not columns.marks:
         raise KstError("No column holds answers to an item.")
@@ -63,7 +61,7 @@ def find_wide_columns(columns: Columns, options: Options, marker: Marker) -> Non
     _drop_summaries(columns, marker)
     if columns.key:
         return
-    _leave_sum(columns, marker, kept)
+    _leave_sum(columns, marker)
     plain = [marks.column for marks in columns.marks if marks.out_of is None]
     if doubtful := [table.header[c] for c in plain if c in odd and table.cells[:, c].any()]:
         raise KstError(
@@ -143,10 +141,10 @@ def _labelled_row(columns: Columns, labels: list[str], reason: str) -> dict[int,
     return {column: cell for column, cell in enumerate(cells) if cell}
 
 
-def _leave_remarks(columns: Columns, marker: Marker, kept: list[int]) -> None:
+def _leave_remarks(columns: Columns, marker: Marker) -> None:
     """Columns of words, under any header. If half are so, they are answers that want a key."""
     table, free = columns.table, columns.free()
-    values = {column: table.values(column) for column in free if column not in kept}
+    values = {column: table.values(column) for column in free if column not in columns.kept}
     ids, _ = ids_of(columns, table)
     names = [  # columns that may name each row's student or item
         column
@@ -180,14 +178,20 @@ def _marks(table: Table, column: int, most: dict[int, str]) -> Marks:
 def _points(columns: Columns, marker: Marker) -> Floats:
     """[row, column of marks], with 0 for "I don't know"."""
     each = [columns.table.each(marks.column, marker.points, float) for marks in columns.marks]
-    return np.nan_to_num(np.column_stack(each), nan=np.nan, posinf=0, neginf=0)
+    points = np.column_stack(each)
+    points[np.isinf(points)] = 0
+    return points
 
 
-def _leave_sum(columns: Columns, marker: Marker, kept: list[int]) -> None:
+def _leave_sum(columns: Columns, marker: Marker) -> None:
     """A column under any header whose points and full marks are those of all others together."""
     most = np.array([marks.out_of or 1 for marks in columns.marks])
     largest = int(most.argmax())
-    if len(most) < 3 or 2 * most[largest] != most.sum() or columns.marks[largest].column in kept:
+    if (
+        len(most) < 3
+        or 2 * most[largest] != most.sum()
+        or columns.marks[largest].column in columns.kept
+    ):
         return
     points = np.nan_to_num(_points(columns, marker))
     if len(points) > 2 and np.allclose(2 * points[:, largest], points.sum(axis=1)):
@@ -198,7 +202,7 @@ def _drop_summaries(columns: Columns, marker: Marker) -> None:
     """Rows called "total" or the like, and a last row of the others' means or sums."""
     table, points = columns.table, _points(columns, marker)
     most = np.array([marks.out_of or 1 for marks in columns.marks])
-    is_odd = ((points > most) | (points % 1 > 0)).any(axis=1)
+    is_odd = np.count_nonzero((points > most) | (points % 1 > 0), axis=1) > 0
     ids, person = ids_of(columns, table)
     labels = [keyword(id) for id in ids]
     is_summary = np.isin(labels, list(words.SUMMARY))[person]
@@ -217,13 +221,12 @@ def _drop_summaries(columns: Columns, marker: Marker) -> None:
 def _check_total(columns: Columns, marker: Marker, totals: list[int]) -> None:
     """Cells such as TRUE and FALSE that do not add up to the total are typed answers."""
     table = columns.table
-    if totals and all(
-        cell.isalpha() for m in columns.marks for cell in table.values(m.column) if cell
-    ):
-        sums = sum(table.each(marks.column, marker.points, float) == 1 for marks in columns.marks)
-        stated = table.each(totals[0], marker.points, float)
-        known = np.isfinite(stated)
-        if known.any() and not np.allclose(
-            (stated * np.sum(sums * known))[known], (sums * stated[known].sum())[known], rtol=0.03
-        ):
-            columns.roles["unmarked"] = totals[:1]
+    cells = (cell for marks in columns.marks for cell in table.values(marks.column) if cell)
+    if not totals or not all(map(str.isalpha, cells)):
+        return
+    stated = table.each(totals[0], marker.points, float)
+    known = np.isfinite(stated)
+    stated, counted = stated[known], (_points(columns, marker)[known] == 1).sum(axis=1)
+    # The total may be on any scale, so the two need only be in proportion.
+    if not np.allclose(stated * counted.sum(), counted * stated.sum(), rtol=0.03):
+        columns.roles["unmarked"] = totals[:1]

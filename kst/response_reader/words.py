@@ -40,8 +40,10 @@ KEY = ["key", "answerkey", "correctanswer", "rightanswer", "correctresponse", "s
 COUNTER = ["order", "orderid", "trial", "position", "step"]
 ATTEMPT = ["attempt", "attemptnumber", "attemptno"]
 CLOCK = ["timestamp", "datetime", "answered", "answeredat", "date", "time"]
-CLOCK += ["submitted", "submittedat", "createdat", "starttime"]
-ALSO_OTHERWISE = ["position", "step", "answered", "submitted"]  # these may hold text or flags
+CLOCK += ["submitted", "submittedat", "createdat", "starttime", "completedat", "attemptedat"]
+CLOCK += ["when", "day", "datum", "fecha"]
+# These give an order only if they hold counts or dates, and not text or flags.
+ALSO_OTHERWISE = ["position", "step", "answered", "submitted", "when", "day"]
 OCCASION = ["occasion", "assessment", "wave", "sitting", "timepoint"]
 UNTIMED_OCCASION = ["session", "test", "phase", "term"]  # beside a time, these say nothing new
 

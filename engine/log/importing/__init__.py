@@ -206,5 +206,6 @@ def _request(
         "ordered": responses.ordered,
         "has_model": model is not None,
         "practice_stated": practice,
+        "unkept": dict(responses.reading.unkept) if responses.reading else {},
     }
     return Request(answers, people, model, responses.items, overlap, bool(occasion_name), details)

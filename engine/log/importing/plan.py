@@ -66,7 +66,7 @@ def plan_import(log: Log, request: Request) -> Plan | None:
     imported_at = dict(zip(created, microseconds(list(created.values())).tolist(), strict=True))
     format_1 = [run for run in imports if "practice_stated" not in run.details]
     content = _content(request)
-    same = [run for run in imports if content and run.details.get("content") == content]
+    same = [run for run in imports if content and _is_same_file(run, content, request)]
     if same := same or _format_1_imports_of(request, format_1, imported_at):
         _warn_of_another_structure(log, same[0], request)
         return None
@@ -117,6 +117,14 @@ def _content(request: Request) -> str | None:
     sittings = ((*who[person], own) for person, own in rows_of(answers, "student", "sitting"))
     columns = "item", "code", "score", "question", "occasion", "time"
     return content_digest(sittings, rows_of(answers.fillna({"time": 0.0}), *columns))
+
+
+def _is_same_file(run: Run, content: str, request: Request) -> bool:
+    """The answers agree, and so do those other columns, such as `attempt`, that both files have."""
+    ours, theirs = request.details["unkept"], run.details.get("unkept", {})
+    return run.details.get("content") == content and all(
+        ours[header] == theirs[header] for header in ours.keys() & theirs.keys()
+    )
 
 
 def _format_1_imports_of(

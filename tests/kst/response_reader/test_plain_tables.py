@@ -14,15 +14,6 @@ import kst
 pytestmark = pytest.mark.filterwarnings("ignore::kst.KstWarning")
 
 
-@pytest.fixture
-def read(tmp_path):
-    def read(text, **options):
-        (tmp_path / "answers.csv").write_text(text.replace("|", "\n"), encoding="utf-8")
-        return kst.read_responses(tmp_path / "answers.csv", **options)
-
-    return read
-
-
 @pytest.mark.parametrize(
     ("text", "people"),
     [

@@ -209,3 +209,14 @@ def test_a_fitted_model_predicts_real_students_better(tmp_path, shared):
     fitted, logged = (analyze(db, model=m, bootstrap=0, workers=1) for m in (None, "logged"))
     assert fitted.headline.estimate["auroc"] > max(0.88, logged.headline.estimate["auroc"])
     assert fitted.headline.estimate["phi"] == pytest.approx(0.6, abs=0.12)
+
+
+@pytest.mark.parametrize("header", ["attempt", "order", "month"])
+def test_files_that_differ_only_in_a_column_that_is_not_logged_are_asked_about(tmp_path, header):
+    first = pd.DataFrame({"student": ["A", "B"], "item": "a", "correct": [1, 0], header: 2})
+    second, db = first.assign(**{header: 3}), tmp_path / "log.db"
+    import_responses(first, db)
+    with pytest.raises(kst.KstError, match="no time or occasion tells"):
+        import_responses(second, db)
+    assert import_responses(second, db, overlap="new").answers == 2
+    assert [import_responses(table, db).answers for table in (first, second)] == [0, 0]
