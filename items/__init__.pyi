@@ -4,6 +4,8 @@ from .bundled import BUNDLED_COURSES as BUNDLED_COURSES
 from .bundled import BUNDLED_NAME as BUNDLED_NAME
 from .check import check_course as check_course
 from .content import Content as Content
+from .importers.importing import QuestionImport as QuestionImport
+from .importers.importing import import_questions as import_questions
 from .marking.key import Mark as Mark
 from .marking.key import mark as mark
 from .model import course_model as course_model

@@ -45,6 +45,7 @@ class _StructureFile(click.Path):
 
 
 STRUCTURE = _StructureFile(exists=True, dir_okay=False, path_type=Path)
+STRUCTURE_OR_BANK = _StructureFile(exists=True, path_type=Path)  # a bank may be a folder
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 seed_option = click.option(
