@@ -58,6 +58,11 @@ seed_option = click.option(
 )
 
 
+def port_option(default: int) -> Callable[[Command], Command]:
+    ports, text = click.IntRange(0, 65535), "0: any free one."
+    return click.option("--port", type=ports, default=default, show_default=True, help=text)
+
+
 def _is_switch(details: dict[str, Any]) -> bool:
     return details.get("type", type(details.get("default"))) is bool
 
@@ -86,7 +91,8 @@ def bundled(
                 continue
             flag = flags[key]
             flag += f"/--no-{flag[2:]}" if _is_switch(details) else ""
-            gathered = click.option(flag, f"{name}_{key}", show_default=True, **details)(gathered)
+            rest = {"show_default": True, **details}
+            gathered = click.option(*rest.pop("short", ()), flag, f"{name}_{key}", **rest)(gathered)
         return gathered
 
     return decorate
@@ -130,7 +136,8 @@ def _column(help: str) -> dict[str, Any]:
     return {"metavar": "COLUMN", "help": help}
 
 
-def _stated(**given: Any) -> dict[str, Any]:
+def stated(**given: Any) -> dict[str, Any]:
+    """The options that the user gave. The library has the defaults of the others."""
     return {name: value for name, value in given.items() if value is not None and value != ()}
 
 
@@ -144,7 +151,7 @@ def _number_or_text(text: str) -> float | str:
 # Gives `columns`, for `kst.read_responses(path, **columns)`.
 response_options = bundled(
     "columns",
-    _stated,
+    stated,
     student=_column("The column of student ids."),
     item=_column("In a long table, the column of items."),
     question=_column("In a long table, the column of questions within the items."),
@@ -171,7 +178,7 @@ response_options = bundled(
 # Gives `settings`, for `engine.Assessment(model, **settings)`.
 assessment_options = bundled(
     "settings",
-    _stated,
+    stated,
     min_questions={"type": int, "help": "Ask at least this many.  [default: 0]"},
     max_questions={"type": int, "help": "Ask at most this many.  [default: 29]"},
     max_errors={

@@ -17,17 +17,11 @@ if TYPE_CHECKING:
     from kst.formats.structure_files import Format
     from kst.structures.structure import State, Structure
 
-format_option = click.option(
-    "--format",
-    type=click.Choice(["edges", "states", "base", "relation", "surmise-function"]),
-    help="What to write into a table or a kstIO file.  [default: by name and content]",
-)
-output_option = click.option(
-    "-o",
-    "--output",
-    type=OUTPUT,
-    help="The file to write: .toml, .csv, .xlsx, .graphml, .json, .srbt, .kst or .txt.",
-)
+_FORMAT: dict[str, Any] = {
+    "type": click.Choice(["edges", "states", "base", "relation", "surmise-function"]),
+    "help": "What to write into a table or a kstIO file.  [default: by name and content]",
+}
+format_option = click.option("--format", **_FORMAT)
 bootstrap_option = click.option(
     "--bootstrap",
     type=click.IntRange(0, 100_000),
@@ -74,14 +68,6 @@ def state_of(structure: "Structure", known: list[str]) -> "State":
     return state
 
 
-def check_structure_output(output: Path | None, format: "Format | None") -> None:
-    """Refuse a name that the format cannot have, before any work is done."""
-    from kst.formats.structure_files import choose_format
-
-    if output:
-        choose_format(output, format)
-
-
 @dataclass(frozen=True)
 class Together(Result):
     """Results one after another. In JSON, those with a name stand under it."""
@@ -108,13 +94,36 @@ class Written(Result):
             yield f"Wrote {self.output}: {self.format}."
 
 
-def saved(
-    result: Result, made: "Structure | Course", output: Path | None, format: "Format | None"
-) -> Result:
-    """Write the structure that a result is about, and add to the result where it went."""
-    from kst.formats.structure_files import write_structure
+@dataclass(frozen=True)
+class Destination:
+    """Where a command's structure goes. A name that cannot be written is refused at once."""
 
-    if output is None:
-        note("Note: Nothing was written. Name a file with --output to keep the result.")
-    written = write_structure(made, output, format) if output else None
-    return Together([result, Written(output, written)])
+    output: Path | None
+    format: "Format | None"
+
+    def __post_init__(self) -> None:
+        from kst.formats.structure_files import choose_format
+
+        if self.output:
+            choose_format(self.output, self.format)
+
+    def save(self, made: "Structure | Course", result: Result) -> Result:
+        """Write the structure that a result is about, and add to the result where it went."""
+        from kst.formats.structure_files import write_structure
+
+        if self.output is None:
+            note("Note: Nothing was written. Name a file with --output to keep the result.")
+        written = write_structure(made, self.output, self.format) if self.output else None
+        return Together([result, Written(self.output, written)])
+
+
+destination_options = bundled(
+    "destination",
+    Destination,
+    output={
+        "short": ["-o"],
+        "type": OUTPUT,
+        "help": "The file to write: .toml, .csv, .xlsx, .graphml, .json, .srbt, .kst or .txt.",
+    },
+    format=_FORMAT,
+)

@@ -216,10 +216,6 @@ def _by_item(structure: Structure, sets: list[int]) -> Cells:
     return to_matrix(sets, structure.family.size)[:, structure.notion_of].astype(np.int8)
 
 
-def write_set_table(path: PathLike, items: tuple[str, ...], cells: Cells) -> None:
-    write_table(path, items, (row.tolist() for row in cells))
-
-
 def write_surmise_function(structure: Structure, path: PathLike) -> None:
     """One row for each atom of each item, as kstIO has it."""
     space = _as_space(structure, "A surmise function")

@@ -20,14 +20,13 @@ from kst.formats.set_table import (
     marked_base,
     to_cells,
     without_remarks,
-    write_set_table,
     write_surmise_function,
 )
 from kst.structures.listing import Listing
 from kst.structures.structure import Structure
 from kst.tables import kstio
 from kst.tables.sheet import Sheet
-from kst.tables.writing import TABLE_SUFFIXES
+from kst.tables.writing import TABLE_SUFFIXES, write_table
 
 Format = Literal[
     "course", "model", "graphml", "edges", "states", "base", "relation", "surmise-function"
@@ -222,7 +221,7 @@ def _write_sets(structure: Structure, path: PathLike, kind: Kind) -> None:
     if kind == "base" and (suffix not in TABLE_SUFFIXES or not is_evident(cells, stem, kind)):
         cells = marked_base(structure)
     if suffix in TABLE_SUFFIXES:
-        write_set_table(path, structure.items, cells)
+        write_table(path, structure.items, (row.tolist() for row in cells))
     else:
         is_space = kind == "states" and structure.is_knowledge_space
         types = {"states": "space" if is_space else "structure", "base": "basis"}

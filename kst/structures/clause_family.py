@@ -24,6 +24,7 @@ from kst.structures.clauses import (
 from kst.structures.unions import Words, all_unions, as_rows, check_listable
 
 _COUNTED_BY_LISTING = 1_000_000
+_FEW_ATOMS = 500
 
 
 class ClauseFamily(BaseFamily):
@@ -199,11 +200,11 @@ class ClauseFamily(BaseFamily):
         atoms = {atom for notion in range(self.size) for atom in self.atoms(notion)}
         return sorted(atoms, key=lambda atom: (atom.bit_count(), atom))
 
-    def has_small_base(self, most: int = 500) -> bool:
-        """Whether the base is known, or no notion has more than `most` candidates for an atom."""
+    def has_small_base(self) -> bool:
+        """Whether the base is known, or no notion has too many candidates for an atom."""
         unknown = (self.necessary[q] for q in range(self.size) if q not in self._atoms)
         with suppress(TooLargeError):
-            return not any(next(islice(self._completions(s), most, None), 0) for s in unknown)
+            return not any(next(islice(self._completions(s), _FEW_ATOMS, None), 0) for s in unknown)
         return False
 
     def generators(self) -> Sequence[int]:

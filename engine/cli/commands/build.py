@@ -1,16 +1,14 @@
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from engine.cli import options, structures
+from engine.cli import options
 from engine.cli.inputs import load_responses
 from engine.cli.output import print_result
 from engine.cli.querying import Querying, query_options
-
-if TYPE_CHECKING:
-    from kst.formats.structure_files import Format
+from engine.cli.structures import Destination, destination_options
 
 
 @click.group()
@@ -27,16 +25,14 @@ def command() -> None:
 
 @command.command()
 @click.argument("skill_map", type=options.INPUT)
-@structures.output_option
-@structures.format_option
+@destination_options
 @click.option("--any", "any_skill", is_flag=True, help="Any one of an item's skills is enough.")
 @click.option("--competence", type=options.STRUCTURE, help="A structure on the skills.")
 @options.structure_options
 @options.json_option
 def skills(
     skill_map: Path,
-    output: Path | None,
-    format: "Format | None",
+    destination: Destination,
     any_skill: bool,
     competence: Path | None,
     reading: dict[str, Any],
@@ -55,16 +51,14 @@ def skills(
     from kst.formats.structure_files import read_structure
     from kst.structures.overview import Overview
 
-    structures.check_structure_output(output, format)
     allowed = read_structure(competence, **reading) if competence else None
     built = from_skills(skill_map, allowed, any_skill=any_skill)
-    print_result(structures.saved(Overview.of(built), built, output, format), as_json)
+    print_result(destination.save(built, Overview.of(built)), as_json)
 
 
 @command.command()
 @click.argument("responses", type=options.INPUT)
-@structures.output_option
-@structures.format_option
+@destination_options
 @click.option(
     "--variant",
     type=click.Choice(["minimized", "corrected", "original"]),
@@ -76,8 +70,7 @@ def skills(
 @options.json_option
 def iita(
     responses: Path,
-    output: Path | None,
-    format: "Format | None",
+    destination: Destination,
     variant: str,
     columns: dict[str, Any],
     chosen: dict[str, Any],
@@ -91,23 +84,20 @@ def iita(
     """
     from kst.building.iita import iita as analyze
 
-    structures.check_structure_output(output, format)
     analysis = analyze(load_responses(responses, columns, chosen), variant)
-    print_result(structures.saved(analysis, analysis.structure, output, format), as_json)
+    print_result(destination.save(analysis.structure, analysis), as_json)
 
 
 @command.command()
 @click.argument("items", type=options.STRUCTURE, required=False)
-@structures.output_option
-@structures.format_option
+@destination_options
 @query_options
 @options.structure_options
 @options.response_options
 @options.json_option
 def query(
     items: Path | None,
-    output: Path | None,
-    format: "Format | None",
+    destination: Destination,
     querying: Querying,
     reading: dict[str, Any],
     columns: dict[str, Any],
@@ -126,12 +116,11 @@ def query(
     from kst.building.query import query as ask
     from kst.formats.query_files import read_items
 
-    structures.check_structure_output(output, format)
     data = querying.data_oracle(columns)
     source = items or querying.truth
     course = read_items(source, **reading) if source else None
     if not (names := course.structure.items if course else data and data.items):
         raise click.UsageError("Give a file of ITEMS, or --responses.")
-    found = querying.run(partial(ask, names), data, output, reading)
+    found = querying.run(partial(ask, names), data, destination.output, reading)
     made = course.with_structure(found.structure) if course else found.structure
-    print_result(structures.saved(found, made, output, format), as_json)
+    print_result(destination.save(made, found), as_json)

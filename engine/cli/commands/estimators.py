@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from engine.cli.options import TABLE, Command, json_option, seed_option, workers_options
+from engine.cli.options import TABLE, Command, json_option, seed_option, stated, workers_options
 from engine.cli.output import print_result, progress_bar
 
 
@@ -43,9 +43,8 @@ def command(csv: Path | None, as_json: bool, **given: Any) -> None:
     """
     from engine import compare_estimators
 
-    stated = {name: value for name, value in given.items() if value is not None}
     with progress_bar("Settings") as progress:
-        comparison = compare_estimators(**stated, progress=progress)
+        comparison = compare_estimators(**stated(**given), progress=progress)
     if csv:
         comparison.write_table(csv)
     print_result(comparison, as_json)

@@ -27,10 +27,6 @@ def _equal(name: str) -> dict[str, Any]:
     return {"metavar": "A,B,...", "multiple": True, "help": text}
 
 
-def _given(**values: Any) -> dict[str, Any]:
-    return {name: value for name, value in values.items() if value not in (None, ())}
-
-
 @click.command()
 @click.argument("structure", type=options.STRUCTURE)
 @click.argument("responses", type=options.INPUT)
@@ -45,7 +41,7 @@ def _given(**values: Any) -> dict[str, Any]:
 )
 @options.bundled(
     "estimation",
-    _given,
+    options.stated,
     classes={"type": int, "help": "The number of classes, for the default kind."},
     max_iterations={"type": int, "help": "Stop here, converged or not."},
     method={"metavar": "ML|MD|MDML", "help": "From here on: BLIM and SLM only.  [default: ML]"},
@@ -103,7 +99,7 @@ def command(
     from kst.formats.structure_files import read_as_course
 
     kind = _one_of(kinds, _MODELS) or "classes"
-    asked = estimation | _given(residuals=residuals, **testing)
+    asked = estimation | options.stated(residuals=residuals, **testing)
     odd = [name for name in asked if (name == "classes") != (kind == "classes")]
     if odd := [name.replace("_", "-") for name in odd if name != "max_iterations"]:
         needed = "blim or slm" if kind == "classes" else "classes"

@@ -10,6 +10,7 @@ from engine.cli.options import (
     json_option,
     response_options,
     seed_option,
+    stated,
     workers_options,
 )
 from engine.cli.output import print_result
@@ -49,7 +50,9 @@ def _number_or_file(_: Any, __: Any, text: str | None) -> float | str | Path | N
 )
 @click.option("--post-key", type=INPUT, help="The post-test's key, if it is another.")
 @click.option("--map", "question_map", type=INPUT, help="A table of question names: pre, post.")
-@click.option("--by-position", is_flag=True, help="Match the questions by their order.")
+@click.option(
+    "--by-position", is_flag=True, default=None, help="Match the questions by their order."
+)
 @click.option("--groups", type=INPUT, help="A table of students and their groups.")
 @click.option("--group-column", metavar="COLUMN", help="The tests' own column of groups.")
 @click.option(
@@ -104,24 +107,20 @@ def command(
     """
     from kst.files import is_database
 
-    stated = {
-        name: value
-        for name, value in (given | columns).items()
-        if value is not None and value is not False and value != ()
-    }
+    asked = stated(**given | columns)
     found: LearningGain | MasteryChange
     if post is None and is_database(pre):
         from engine.analysis.gain.change import mastery_change
 
-        _refuse(stated.keys() - _FOR_A_LOG - _FOR_BOTH, "two tests")
-        found = mastery_change(pre, **stated)
+        _refuse(asked.keys() - _FOR_A_LOG - _FOR_BOTH, "two tests")
+        found = mastery_change(pre, **asked)
     elif is_database(pre) or (post and is_database(post)):
         raise click.UsageError("Give two tests, PRE and POST, or one log of assessments.")
     else:
         from engine.analysis.gain.measure import measure_gain
 
-        _refuse(stated.keys() & _FOR_A_LOG, "a log")
-        found = measure_gain(pre, post, **stated)
+        _refuse(asked.keys() & _FOR_A_LOG, "a log")
+        found = measure_gain(pre, post, **asked)
     found = found.showing(by)
     if report:
         found.write_report(report)

@@ -3,8 +3,9 @@ from typing import Any
 
 import click
 
-from engine.cli import options, structures
+from engine.cli import options
 from engine.cli.output import note, print_result
+from engine.cli.structures import Destination, destination_options
 
 
 @click.command()
@@ -15,8 +16,7 @@ from engine.cli.output import note, print_result
     type=options.STRUCTURE,
     help="Start from these prerequisites, and propose edges to drop or add.",
 )
-@structures.output_option
-@structures.format_option
+@destination_options
 @click.option(
     "--changes", type=options.TABLE, help="Save every change and its evidence: .csv or .xlsx."
 )
@@ -28,8 +28,7 @@ from engine.cli.output import note, print_result
 def command(
     responses: Path,
     start: Path | None,
-    output: Path | None,
-    format: Any,
+    destination: Destination,
     changes: Path | None,
     reading: dict[str, Any],
     seed: int,
@@ -51,12 +50,11 @@ def command(
     from kst.building.learning import learn
     from kst.formats.structure_files import read_as_course
 
-    structures.check_structure_output(output, format)
     course = read_as_course(start, **reading) if start else None
     answers = load_responses(responses, columns, chosen, course)
     learned = learn(answers, course.structure if course else None, seed)
     made = course.with_structure(learned.structure) if course else learned.structure
-    result = structures.saved(learned, made, output, format)
+    result = destination.save(made, learned)
     if changes:
         learned.write_changes(changes)
         note(f"Saved the changes to {changes}.")

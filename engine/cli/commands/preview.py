@@ -11,13 +11,7 @@ from engine.cli.publishing import require_server
 
 @click.command()
 @click.argument("course", type=options.STRUCTURE)
-@click.option(
-    "--port",
-    type=click.IntRange(0, 65535),
-    default=8001,
-    show_default=True,
-    help="0: any free one.",
-)
+@options.port_option(8001)
 @options.json_option
 def command(course: Path, port: int, as_json: bool) -> None:
     """See a course's questions in a browser, and try answers.

@@ -1,21 +1,18 @@
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from engine.cli import options, structures
+from engine.cli import options
 from engine.cli.output import print_result
 from engine.cli.querying import Querying, query_options
-
-if TYPE_CHECKING:
-    from kst.formats.structure_files import Format
+from engine.cli.structures import Destination, destination_options
 
 
 @click.command()
 @click.argument("structure", type=options.STRUCTURE)
-@structures.output_option
-@structures.format_option
+@destination_options
 @click.option("--merge", is_flag=True, help="Merge equivalent items into the first of them.")
 @click.option("--close", is_flag=True, help="Add all unions, the empty state and the full one.")
 @click.option("--complete", is_flag=True, help="Add just enough states for a learning space.")
@@ -28,8 +25,7 @@ if TYPE_CHECKING:
 @options.json_option
 def command(
     structure: Path,
-    output: Path | None,
-    format: "Format | None",
+    destination: Destination,
     place: str | None,
     querying: Querying,
     columns: dict[str, Any],
@@ -50,7 +46,6 @@ def command(
     from kst.building.repair import repair
     from kst.formats.structure_files import read_as_course
 
-    structures.check_structure_output(output, format)
     if not place and (querying.responses or querying.truth or querying.answers):
         raise click.UsageError("--responses, --truth and --answers go with --place.")
     if not place and not any(steps.values()):
@@ -60,7 +55,9 @@ def command(
     if place:
         result.structure.domain.position(place)  # refuses a mistyped name
         ask = partial(place_item, result.structure, place)
-        result.placed = querying.run(ask, querying.data_oracle(columns), output, reading)
+        result.placed = querying.run(
+            ask, querying.data_oracle(columns), destination.output, reading
+        )
         result.structure = result.placed.structure
     made = course.with_structure(result.structure, result.merged)
-    print_result(structures.saved(result, made, output, format), as_json)
+    print_result(destination.save(made, result), as_json)

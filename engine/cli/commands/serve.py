@@ -27,13 +27,7 @@ def _address(_: click.Context, __: click.Parameter, url: str | None) -> str | No
 @click.option(
     "--db", type=options.OUTPUT, default="classroom.db", show_default=True, help="The log."
 )
-@click.option(
-    "--port",
-    type=click.IntRange(0, 65535),
-    default=8000,
-    show_default=True,
-    help="0: any free one.",
-)
+@options.port_option(8000)
 @click.option(
     "--host", default="127.0.0.1", show_default=True, help="0.0.0.0 lets other computers in."
 )
