@@ -91,7 +91,8 @@ class Table:
 
     def values(self, column: int) -> list[str]:
         """A column's distinct cells."""
-        values: list[str] = self.texts[np.unique(self.cells[:, column])].tolist()
+        used = np.flatnonzero(np.bincount(self.cells[:, column]))  # far quicker than np.unique
+        values: list[str] = self.texts[used].tolist()
         return values
 
     def count(self, *columns: int) -> int:
