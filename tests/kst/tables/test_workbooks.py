@@ -12,8 +12,8 @@ import pandas as pd
 import pytest
 
 import kst
-from kst.formats import workbook_output
 from kst.formats.response_output import write_responses
+from kst.tables import workbook_output
 from kst.tables.writing import write_table
 
 NAMES = ["2/10", "007", "=1+1", "Zoë Čapek", "'plain", "3.10", "1e5", "TRUE", "-x", "<r>a</r>"]
