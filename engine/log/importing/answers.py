@@ -89,6 +89,11 @@ def iso_texts(times: "pd.Series[float]") -> list[str | None]:
     return [None if text == "NaT" else text.removesuffix(".000000") + "+00:00" for text in texts]
 
 
+def has_one_bare_date(answers: pd.DataFrame) -> bool:
+    """Then another file of that day may as well be a second lesson as the same one."""
+    return bool((answers.time == answers.time.iloc[0] // DAY * DAY).all())
+
+
 def rows_of(answers: pd.DataFrame, *columns: str) -> Iterable[tuple[Any, ...]]:
     return zip(*(answers[column].tolist() for column in columns), strict=True)
 

@@ -9,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from engine.log.importing.answers import DAY, rows_of
+from engine.log.importing.answers import DAY, has_one_bare_date, rows_of
 from kst.bits import Ints
 from kst.errors import KstError, quoted
 
@@ -21,6 +21,8 @@ def twins_by_time(
 ) -> Ints:
     """By answer of the file: the logged row of the same student, item, question and time, or -1."""
     twin = np.full(len(new), -1)
+    if overlap == "new" and has_one_bare_date(new):
+        return twin
     ours, theirs = _at_shared_times(new, old), _at_shared_times(old, new)
     identity, optional = ["student", "item", "time"], ["question", "on_day"]
     _pair(ours, theirs, twin, [*identity, "code", "score"], optional)

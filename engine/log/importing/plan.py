@@ -11,6 +11,7 @@ import pandas as pd
 from engine.log.importing.answers import (
     DAY,
     content_digest,
+    has_one_bare_date,
     logged_answers,
     microseconds,
     rows_of,
@@ -111,7 +112,7 @@ def plan_import(log: Log, request: Request) -> Plan | None:
 def _content(request: Request) -> str | None:
     """What shows that a file is the same as an earlier one. Times alone show it too."""
     answers = request.answers
-    if answers.time.notna().all():
+    if answers.time.notna().all() and not has_one_bare_date(answers):
         return None
     who = [(person.cohort, person.id) for person in request.people]
     sittings = ((*who[person], own) for person, own in rows_of(answers, "student", "sitting"))

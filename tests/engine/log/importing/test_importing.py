@@ -220,3 +220,13 @@ def test_files_that_differ_only_in_a_column_that_is_not_logged_are_asked_about(t
         import_responses(second, db)
     assert import_responses(second, db, overlap="new").answers == 2
     assert [import_responses(table, db).answers for table in (first, second)] == [0, 0]
+
+
+def test_a_second_lesson_of_one_bare_date_is_added_whole_and_once(tmp_path):
+    early = pd.DataFrame({"student": "A", "item": ["a", "b"], "correct": 1, "date": "2026-03-01"})
+    late, db = early.assign(correct=[1, 0]), tmp_path / "log.db"
+    import_responses(early, db)
+    with pytest.raises(kst.KstError, match='overlap="new"'):
+        import_responses(late, db)
+    assert [import_responses(late, db, overlap="new").answers for _ in range(2)] == [2, 0]
+    assert len(engine.read_log(db).answer) == 4
