@@ -9,6 +9,7 @@ from xml.etree.ElementTree import Element
 from items.content import MINUS, OPERATORS, Content, as_mathml, math, show
 from items.language.expression import MOST_NESTING, Expression, expression
 from items.language.filling import Filling
+from items.language.latex_dialects import standard
 from items.language.mathml import BRANCHES, LEAVES, plain_text
 from items.language.signs import tidied
 from items.language.slots import SLOT, filled, position_of, refuse_slots, slot
@@ -19,6 +20,7 @@ MOST_LATEX = 4_000
 _MACRO = re.compile(r"\\(?:[gex]?def|let|(?:re)?new(?!line)\w+|Declare\w+)(?![a-zA-Z])")
 # The converter copies its input into the output, so only known tags and these are written out.
 _ATTRIBUTES = {"stretchy", "fence", "form", "accent", "mathvariant", "linethickness", "width"}
+_ATTRIBUTES |= {"accentunder", "columnalign", "mathcolor", "maxsize", "minsize", "notation"}
 
 _Part = Callable[[list[Content]], tuple[str, str]]  # from the values to MathML and plain text
 
@@ -54,6 +56,7 @@ def formula(source: str, names: Collection[str], tidy: bool = False) -> Expressi
 def _converted(latex: str, source: str) -> _Part:
     from latex2mathml.converter import convert_to_element  # slow to import
 
+    latex = standard(latex)
     try:
         tree = convert_to_element(latex)
     except Exception:  # its errors have no common root
@@ -69,6 +72,10 @@ def _part(element: Element, depth: int) -> _Part:
     opening, closing = f"<{tag}{''.join(kept)}>", f"</{tag}>"
     if tag in LEAVES:
         return _leaf(tag, unescape(element.text or ""), opening, closing)
+    if element.get("linethickness") == "0":
+        tag = "binomial"
+    elif "strike" in element.get("notation", ""):
+        tag = "cancelled"
     children = [_part(child, depth + 1) for child in element]
 
     def fill(values: list[Content]) -> tuple[str, str]:
@@ -80,6 +87,8 @@ def _part(element: Element, depth: int) -> _Part:
 
 
 def _leaf(tag: str, text: str, opening: str, closing: str) -> _Part:
+    if tag == "mi" and text == "&":
+        text = ""  # it only lines things up
     if tag == "mi" and re.match(r"\\\w", text):
         raise KstError(f"{text} is not a LaTeX command that can be typeset.")
 

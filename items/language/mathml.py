@@ -6,7 +6,7 @@ from items.content import MINUS, OPERATORS, bracketed
 
 LEAVES = {"mi", "mn", "mo", "mtext", "mspace"}
 BRANCHES = {"mfrac", "msqrt", "mroot", "msup", "msub", "msubsup", "mover", "munder"}
-BRANCHES |= {"munderover", "mtable", "mtr", "mtd", "mphantom"}
+BRANCHES |= {"munderover", "mtable", "mtr", "mtd", "mphantom", "menclose"}
 _LAYOUTS = {
     "mfrac": "{0}/{1}",
     "msup": "{0}^{1}",
@@ -16,7 +16,9 @@ _LAYOUTS = {
     "msubsup": "{0}_{1}^{2} ",
     "munderover": "{0}_{1}^{2} ",
     "mroot": "{0}^(1/{1})",
+    "binomial": "{0} choose {1}",
 }
+_ACCENTS = {"\N{HORIZONTAL BAR}": "bar", "\N{MACRON}": "bar", "→": "arrow", "^": "hat"}
 
 
 def plain_text(tag: str, parts: list[str]) -> str:
@@ -27,6 +29,13 @@ def plain_text(tag: str, parts: list[str]) -> str:
         return f" {text} " if spaced else text
     if tag == "mroot" and parts[1:] == ["3"]:
         return "∛" + bracketed(parts[0].strip())
+    if tag in ("mover", "munder") and parts[1:] and parts[1].strip() in _ACCENTS:
+        inside = parts[0].strip()
+        return f"{_ACCENTS[parts[1].strip()]}({inside})" if inside else "___"
+    if tag == "mphantom":
+        return " "
+    if tag == "cancelled":
+        return f"crossed out({''.join(parts).strip()})"
     if tag in _LAYOUTS and len(parts) == _LAYOUTS[tag].count("{"):
         return _LAYOUTS[tag].format(*(bracketed(part.strip()) for part in parts))
     if tag == "msqrt":
