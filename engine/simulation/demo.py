@@ -10,7 +10,7 @@ from items.model import course_model, measured
 from kst.files import PathLike
 from kst.formats.course import Course, read_course
 
-# An item's careless rate needs 30 students who meet it twice. With all 192 topics, that would take
+# An item's careless rate needs 30 students who meet it twice. With all its topics, that would take
 # three times as many students, each several times slower.
 _AREAS = "Multiplication and division", "Fractions", "Decimals"
 _WALKS = 8

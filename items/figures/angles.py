@@ -5,7 +5,7 @@ from math import radians, sin
 from typing import Any
 
 from items.content import Content
-from items.figures.canvas import ACCENT, SHADE, Canvas, fitted, marked, polar, whole
+from items.figures.canvas import ACCENT, GRID, SHADE, Canvas, fitted, marked, polar, whole
 
 
 def _rays(*directions: float) -> tuple[Canvas, tuple[float, float]]:
@@ -52,20 +52,20 @@ def protractor(degrees: int, side: str = "right") -> Content:
     """One ray lies along the base, on the 'left' or the 'right'."""
     base = {"right": 0, "left": 180}[side]
     direction = abs(base - whole(degrees, "degrees", 179))
-    canvas, center = Canvas(380, 206), (190, 192)
-    canvas.arc(center, 168, 0, 180)
-    canvas.lines([polar(center, 168, 0), polar(center, 168, 180)])
+    canvas, center = Canvas(336, 182), (168, 170)
+    canvas.arc(center, 158, 0, 180)
     marks = range(0, 181, 5)
-    ticks = ([polar(center, 161 if m % 10 else 156, m), polar(center, 168, m)] for m in marks)
+    ticks = ([polar(center, 152 if m % 10 else 147, m), polar(center, 158, m)] for m in marks)
     canvas.lines(*ticks, width=1)
+    canvas.lines([polar(center, 158, 0), polar(center, 158, 180)], width=1)
+    canvas.lines([polar(center, 117, m) for m in marks], color=GRID, width=1)
     for ray in (base, direction):
-        canvas.lines([center, polar(center, 160, ray)], color=SHADE, width=1)  # behind the numbers
-        canvas.lines([center, polar(center, 106, ray)], color=ACCENT, width=2.5)
-        canvas.arrow(polar(center, 157, ray), 29, ray, color=ACCENT, width=2.5)
-    for mark in marks[::2]:
-        beside = min(max(mark, 3), 177)  # off the base line
-        canvas.label(polar(center, 144, beside), 180 - mark, size=11)
-        canvas.label(polar(center, 119, beside), mark, size=10)
+        canvas.lines([center, polar(center, 150, ray)], color=SHADE, width=1)  # behind the numbers
+        canvas.lines([center, polar(center, 86, ray)], color=ACCENT, width=2.5)
+        canvas.arrow(polar(center, 147, ray), 20, ray, color=ACCENT, width=2.5)
+    for mark in marks[::2]:  # upright numbers that a child can read would overlap
+        canvas.radial_label(center, 132, mark, 180 - mark)
+        canvas.radial_label(center, 102, mark, mark)
     return canvas.figure(
         f"An angle on a protractor with two scales. One ray points {side}, through {180 - base} on "
         f"the outer scale and {base} on the inner scale. The other goes through "

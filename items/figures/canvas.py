@@ -74,6 +74,14 @@ class Canvas:
             f'font-size="{size}" fill="currentColor" stroke={edge}>{escape(said(value))}</text>'
         )
 
+    def radial_label(self, center: Point, radius: float, degrees: float, value: Any) -> None:
+        """Text along a ray from the center, and never upside down."""
+        x, y = polar(center, radius, degrees)
+        turn = -degrees if degrees <= 90 else 180 - degrees
+        self._add(f'<g transform="rotate({turn} {x:.1f} {y:.1f})">')
+        self.label((x, y), value, size=14, backed=True)
+        self._add("</g>")
+
     def figure(self, description: str) -> Content:
         width, height = self._size
         description = " ".join(description.split())

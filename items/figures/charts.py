@@ -6,6 +6,7 @@ from typing import Any
 
 from items.content import Content, Number, like, show
 from items.figures.canvas import ACCENT, GRID, SHADE, Canvas, Point, listed, said, several, whole
+from items.figures.graphs import plane
 
 _LEFT, _RIGHT, _TOP, _BOTTOM = 42, 352, 36, 236
 
@@ -25,10 +26,10 @@ def _graph(
     canvas.lines([(_LEFT, _TOP), (_LEFT, _BOTTOM), (_RIGHT, _BOTTOM)])
     labels = [like(line * step, step) for line in range(0, lines + 1, every)]
     for y, label in zip(ys[::every], labels, strict=True):
-        canvas.label((_LEFT - 7, y), label, "end", 14)
+        canvas.label((_LEFT - 7, y), label, "end")
     said_heights = []
     for x, name, height in zip(xs, names, heights, strict=True):
-        canvas.label((x, _BOTTOM + 15), name, size=14)
+        canvas.label((x, _BOTTOM + 15), name)
         label, above = divmod(height, every)
         position = f"{several(above, 'grid line')} above" if above else "at"
         said_heights.append(f"{said(name)}: {position} {said(labels[label])}.")
@@ -87,34 +88,15 @@ def picture_graph(title: Any, names: list[Any], stars: list[int], key: Any) -> C
 def coordinate_grid(low: int, high: int, *points: list[Any]) -> Content:
     """Each point is [name, x, y]."""
     low, high = whole(low, "low", 0, -12), whole(high, "high", 12)
-    gap = 280 / (high - low)
-
-    def at(x: float, y: float) -> Point:
-        return 28 + (x - low) * gap, 312 - (y - low) * gap
-
-    canvas, marks = Canvas(344, 340), range(low, high + 1)
-    runs = [run for n in marks for run in ([at(n, low), at(n, high)], [at(low, n), at(high, n)])]
-    canvas.lines(*runs, color=GRID, width=1)
-    canvas.arrow(at(low, 0), 296, 0)
-    canvas.arrow(at(0, low), 296, 90)
-    x0, y0 = at(0, 0)
-    canvas.label((335, y0), "x")
-    canvas.label((x0, 6), "y")
-    for n in marks:
-        if n or not low:
-            canvas.label((at(n, 0)[0], y0 + 12), n, size=12)
-        if n:
-            canvas.label((x0 - 5, at(0, n)[1]), n, "end", 12)
+    grid = plane([low, high], [low, high], [1, 1], ["x", "y"])
     places = []
     for name, x, y in points:
-        across, up = at(whole(x, "x", high, low), whole(y, "y", high, low))
-        canvas.circle((across, up), 5, ACCENT)
-        canvas.label((across + 11, up - 12), name, size=16)
+        grid.dot(whole(x, "x", high, low), whole(y, "y", high, low), name)
         places.append(
             f"Point {said(name)} is {several(abs(y), 'unit')} {'below' if y < 0 else 'above'} the "
             f"x-axis and {several(abs(x), 'unit')} {'left' if x < 0 else 'right'} of the y-axis."
         )
-    return canvas.figure(f"A coordinate grid. {' '.join(places)}")
+    return grid.figure(f"A coordinate grid. {' '.join(places)}")
 
 
 def table(*rows: list[Any]) -> Content:

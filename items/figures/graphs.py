@@ -10,7 +10,7 @@ from fractions import Fraction
 from itertools import groupby, pairwise
 from typing import Any
 
-from items.content import Content, DecimalNumber, Number
+from items.content import MINUS, Content, DecimalNumber, Number
 from items.figures.canvas import ACCENT, GRID, PAPER, Canvas, Point, listed, said, whole
 from kst.errors import KstError
 
@@ -82,6 +82,7 @@ class Plane:
         self.canvas = Canvas(self._left + _SIDE + 30, _SIDE + 56 + 20 * self._has_titles)
         self._taken: list[Point] = []  # ink that a label must keep clear of
         self._labels: list[tuple[Point, Any]] = []
+        self._dots: list[Point] = []
         self._curves = 0
         runs = [[(x, up.low), (x, up.high)] for x in map(float, across.lines)]
         runs += [[(across.low, y), (across.high, y)] for y in map(float, up.lines)]
@@ -113,6 +114,7 @@ class Plane:
             raise KstError(f"The point ({said(x)}, {said(y)}) lies outside its graph.")
         self.canvas.circle(self.at(x, y), 5, PAPER if is_open else ACCENT)
         self._taken.append(self.at(x, y))
+        self._dots.append(self.at(x, y))
         self._labels.append((self.at(x, y), label))
 
     def figure(self, description: str) -> Content:
@@ -127,10 +129,11 @@ class Plane:
         is_corner = self.up.zero == self.up.low
         for x in self.across.numbered(7 * self.across.widest + 5):
             if x or is_corner:
-                self._write((self.at(x, 0)[0], y0 + 14), said(x), _NUMBERS)
+                self._number(x, [(self.at(x, 0)[0], y0 + side) for side in (12, -12)])
         for y in self.up.numbered(20):
             if y or (self.across.zero == self.across.low and not is_corner):
-                self._write((x0 - 7 - 4 * len(said(y)), self.at(0, y)[1]), said(y), _NUMBERS)
+                reach = 7 + 4 * len(said(y))
+                self._number(y, [(x0 + side, self.at(0, y)[1]) for side in (-reach, reach)])
         across, up = self._names
         if self._has_titles:
             self.canvas.label((self._left + _SIDE / 2, _SIDE + 66), across)
@@ -138,6 +141,14 @@ class Plane:
         else:
             self.canvas.label((self._left + _SIDE + 22, y0), across)
             self.canvas.label((x0, 9), up)
+
+    def _number(self, number: Number, sides: list[Point]) -> None:
+        """On the first side of its axis where it hides no dot."""
+        text = said(number).replace(MINUS, "\N{EN DASH}")  # narrower, so neighbours stay apart
+        for side in sides:
+            if all(math.dist(dot, ink) > 9.5 for dot in self._dots for ink in _letters(side, text)):
+                self._write(side, text, _NUMBERS)
+                return
 
     def _write(self, middle: Point, text: str, size: int) -> None:
         self.canvas.label(middle, text, size=size, backed=True)

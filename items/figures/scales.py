@@ -160,7 +160,7 @@ def ruler(length: Number, inches: int = 4, parts: int = 4) -> Content:
     canvas.lines(*([(xs[m], 32), (xs[m], 32 + reach[m])] for m in marks))
     for inch, x in enumerate(xs[::parts]):
         canvas.label((x, 66), inch)
-    canvas.label((_WIDTH / 2, 85), "inches", size=13)
+    canvas.label((_WIDTH / 2, 85), "inches")
     inch, past = divmod(end, parts)
     return canvas.figure(
         f"A ribbon on a ruler. Marks split each inch into {parts} equal parts. The ribbon starts "

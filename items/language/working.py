@@ -114,16 +114,21 @@ def multiply_steps(a: Number, b: Number) -> Content:
 
 
 def divide_steps(a: Number, b: int) -> Content:
-    """Long division, carried on until nothing is left."""
+    """Long division as sharing, carried on until nothing is left."""
     quotient, left = Fraction(a, b), 0
     lines: list[str] = []
     for column in reversed(_columns(a, quotient)):
-        left = 10 * left + digit(a, column)
-        if left >= b or lines or column <= 0:
-            line = f"{_heading(column)} {left} ÷ {b} is {left // b}"
-            lines.append(line + (f", with {left % b} left over." if left % b else "."))
-            left %= b
-    start = "Divide one place at a time. Trade what is left over into the next place."
+        traded, left = left, 10 * left + digit(a, column)
+        if left < b and not lines and column > 0:
+            continue
+        line, unit = _heading(column), place(column)
+        if traded and lines:
+            line += f" Trade the {count(traded, place(column + 1)).text} for {10 * traded} {unit}s."
+        each, rest = divmod(left, b)
+        line += f" Share {count(left, unit).text}: each group gets {each}"
+        lines.append(line + (f", and {rest} {'is' if rest == 1 else 'are'} left." if rest else "."))
+        left = rest
+    start = f"Share {_text(a)} among {count(b, 'equal group').text}, the largest place first."
     return _lines([start, *lines, f"So {_text(a)} ÷ {b} = {_text(quotient)}."])
 
 

@@ -19,7 +19,7 @@ from kst.errors import KstError, TooLargeError
 from kst.formats.course import read_course
 
 TOPICS = read_course(BUNDLED_COURSE).topics
-TAGS = "div p table tr th td svg path polygon rect circle text"
+TAGS = "div p table tr th td svg path polygon rect circle text g"
 
 
 def bank(*questions):

@@ -11,7 +11,7 @@ import pytest
 
 from items import BUNDLED_COURSE
 from items.bank import Bank
-from items.check import FEWEST_DISTINCT, check_course
+from items.check import check_course
 from kst.formats.course import read_course
 
 COURSE = read_course(BUNDLED_COURSE)
@@ -153,8 +153,133 @@ def phrase(text, choices, result):
     return only(choice for choice in choices if worked_out(choice) == result)
 
 
+# What is true of every shape of a kind.
+SHAPES = {"quadrilateral": {"four sides"}, "kite": {"four sides", "a fold"}}
+SHAPES["trapezoid"] = {"four sides", "just one pair"}
+SHAPES["parallelogram"] = {"four sides", "two pairs of parallel sides"}
+SHAPES["rhombus"] = SHAPES["parallelogram"] | {"four equal sides"}
+SHAPES["rectangle"] = SHAPES["parallelogram"] | {"four right angles", "diagonals of equal length"}
+SHAPES["square"] = SHAPES["rhombus"] | SHAPES["rectangle"]
+
+
+def has(shape, trait):
+    return trait in SHAPES.get(shape, ())
+
+
+def is_true(statement):
+    how, one, other = re.fullmatch(r"(Every|No) (\w+) is a (\w+)\.", statement).groups()
+    return (other in SHAPES and SHAPES[one] >= SHAPES[other]) == (how == "Every")
+
+
+def blank(text):
+    """The number that makes the equation on the second line true."""
+    equation = text.split("\n")[1]
+    return only(n for n in range(1, 30) if solves(equation.replace("___", str(n)), 0))
+
+
+def hike(text):
+    unit, name = re.search(r"How many (\w+) did (\w+)", text).groups()
+    place = re.search(rf"labeled {name} is (\d) right and (\d) up", text)
+    return int(place[1 if f"{unit.title()} across" in text else 2])
+
+
+def same_for_every_n(text, choices):
+    def values(expression):
+        written = re.sub(r"(\d)(?=[n(])", r"\1 × ", expression)
+        return [worked_out(written.replace("n", str(n))) for n in range(3)]
+
+    asked = re.search("value as (.*) for every", text)[1]
+    return only(choice for choice in choices if values(choice) == values(asked))
+
+
+def rule(rows):
+    x, y, next_x, next_y = rows[:4]
+    slope = (next_y - y) / (next_x - x)
+    return f"{y - x}+x" if slope == 1 else f"x*{slope}"
+
+
+def skew(counts):
+    data = [place for place, count in enumerate(counts) for _ in range(int(count))]
+    mean = Fraction(sum(data), len(data))
+    third = sum((x - mean) ** 3 for x in data)
+    return "symmetric" if not third else "skewed right" if third > 0 else "skewed left"
+
+
+def better_team(text, n, choices):
+    column = "vary more" in text
+    team = "Red" if n[column] > n[2 + column] else "Blue"
+    return only(c for c in choices if c.startswith(team) and ("range" in c) == column)
+
+
+def spread(values):
+    return max(values) - min(values)
+
+
+def moved_digit(text):
+    digit, first, second = re.search(r"The (\d) in (\S+) is .* in (\S+)\?", text).groups()
+    return digit_value(f"digit {digit} in {first}") / digit_value(f"digit {digit} in {second}")
+
+
 # For the first pattern found in a prompt t: the answer, from its numbers n and its choices c.
 SOLVERS = {
+    "both sides equal": lambda t, n, c: blank(t),
+    "area is one part": lambda t, n, c: n[0] / sum(n[1:]),
+    "What numerator": lambda t, n, c: n[0] * n[1],
+    "Which whole number is equal": lambda t, n, c: n[0],
+    "That is \\d+ more than|empty jar": lambda t, n, c: n[0] - n[1],
+    "windows": lambda t, n, c: n[1] * n[2],
+    "none to spare|pails|what is left of|10 times as much|worth 1/10": lambda t, n, c: n[0] * n[1],
+    "Teams of|sacks|all cost the same|How many times as many": lambda t, n, c: n[1] / n[0],
+    "That is \\d+ times as many|equal pieces|bottle\\?": lambda t, n, c: n[0] / n[1],
+    "bowls": lambda t, n, c: n[0] / (n[1] + n[2]),
+    "to be read": lambda t, n, c: n[0] - n[1] * n[2],
+    "they have together": lambda t, n, c: (n[0] + 1) * n[1],
+    "theater": lambda t, n, c: n[0] * n[1] - n[2],
+    "for a trip": lambda t, n, c: (n[0] - n[1]) / n[2],
+    "coupon": lambda t, n, c: n[3] + n[2] - n[0] - n[1],
+    "flour|corn plant": lambda t, n, c: sum(n),
+    "plays a sport": lambda t, n, c: n[0] - n[0] * n[1],
+    "A hose": lambda t, n, c: n[2] * n[1] / n[0],
+    "of rice": lambda t, n, c: 100 * abs(n[1] / n[0] - n[3] / n[2]),
+    "grapes in the ratio": lambda t, n, c: n[0] * (n[1] - n[2]) / (n[1] + n[2]),
+    "Everything in a store": lambda t, n, c: (n[1] + n[2]) * (1 - n[0] / 100),
+    "At dawn": lambda t, n, c: n[0] - n[1],
+    "averaged": lambda t, n, c: n[2] + n[1] * (n[2] - n[0]),
+    "film": lambda t, n, c: 60 * (n[0] - n[2]) + n[1] - n[3],
+    "shapes is (not )?a quad": lambda t, n, c: only(
+        shape for shape in c if has(shape, "four sides") != ("not" in t)
+    ),
+    "statement is true": lambda t, n, c: only(filter(is_true, c)),
+    "must have that too": lambda t, n, c: only(
+        shape for shape in c if has(shape, re.search(r"has (.*?)\.", t)[1])
+    ),
+    "is worth how many times": lambda t, n, c: moved_digit(t),
+    "moves one place to the left": lambda t, n, c: 10 * n[0],
+    "Which says that": lambda t, n, c: only(x for x in c if solves(x, 0)),
+    "compares two numbers": lambda t, n, c: n[3] / n[4],
+    "of milk": lambda t, n, c: n[0] / METRIC["milli"] - n[1],
+    "shelf": lambda t, n, c: n[0] / METRIC["centi"] + n[1],
+    "camp day": lambda t, n, c: 60 * n[0] - n[1] * n[2],
+    "full circle": lambda t, n, c: 360 * n[0],
+    "beetle": lambda t, n, c: spread([x for k, x in zip(n[::2], n[1::2], strict=True) if k]),
+    "Without multiplying": lambda t, n, c: ["less than", "equal to", "greater than"][
+        (n[0] * n[1] >= n[2]) + (n[0] * n[1] > n[2])
+    ],
+    "Both patterns": lambda t, n, c: n[3] / n[1] * n[2],
+    "hike": lambda t, n, c: hike(t),
+    "which integer stands": lambda t, n, c: -n[0] if re.search("below|withdr|loses", t) else n[0],
+    "corners at.*area": lambda t, n, c: spread(n[::2]) * spread(n[1::2]),
+    "corners at.*perimeter": lambda t, n, c: 2 * spread(n[::2]) + 2 * spread(n[1::2]),
+    "Give the coefficient": lambda t, n, c: int(re.search(r"of (.) in .*?(\d+)\1", t)[2]),
+    "Give the constant": lambda t, n, c: int(re.search(r"\b\d+\b", t)[0]),
+    "same value as": lambda t, n, c: same_for_every_n(t, c),
+    "Complete the equation": lambda t, n, c: rule(n),
+    "statistical": lambda t, n, c: only(
+        asked for asked in c if re.search("students|families|trees|graders|books|apples", asked)
+    ),
+    "shape of these data": lambda t, n, c: skew(n[::2]),
+    "Two teams": better_team,
+    "absolute deviation": lambda t, n, c: statistics.mean(abs(x - statistics.mean(n)) for x in n),
     "remainder": lambda t, n, c: "{} r {}".format(*divmod(*n)),
     rf"(?:What is|value of|expression\?\n) ?({SUM})(?:\?|$)": None,
     "value of the digit": lambda t, n, c: digit_value(t),
@@ -223,7 +348,9 @@ SOLVERS = {
         "parallel" if "apart" in t else "perpendicular" if "just as" in t else max(c, key=len)
     ),
     "kind of triangle": lambda t, n, c: ["acute", "right", "obtuse"][(90 in n) + 2 * (max(n) > 90)],
-    "symmetry": lambda t, n, c: n[0] if n else 2 * ("not a square" in t) + ("isosceles" in t),
+    "symmetry": lambda t, n, c: (
+        n[0] if n else 2 * ("not a square" in t) + ("isosceles" in t or "kite" in t)
+    ),
     "books read": lambda t, n, c: beyond(t, n[0], n[1:]),
     "A school buys": lambda t, n, c: n[0] * n[1] / n[2],
     "change": lambda t, n, c: n[3] - sum(n[:3]),
@@ -330,8 +457,44 @@ def test_false_statements_are_found():
 def test_every_topic_has_sound_questions():
     assert check_course(COURSE).problems == []
     assert BANK.items == COURSE.structure.items
-    assert len(BANK.items) == 192
+    assert len(BANK.items) == 217
     assert "questions are model-written" in COURSE.description
+
+
+def test_every_standard_of_grades_3_to_6_has_a_topic():
+    # The number of standards in each cluster (A, B, ...) of each domain of the Common Core.
+    clusters = {
+        3: {"OA": [4, 2, 1, 2], "NBT": [3], "NF": [3], "MD": [2, 2, 3, 1], "G": [2]},
+        4: {"OA": [3, 1, 1], "NBT": [3, 3], "NF": [2, 2, 3], "MD": [3, 1, 3], "G": [3]},
+        5: {"OA": [2, 1], "NBT": [4, 3], "NF": [2, 5], "MD": [1, 1, 3], "G": [2, 2]},
+        6: {"RP": [3], "NS": [1, 3, 4], "EE": [4, 4, 1], "G": [4], "SP": [3, 2]},
+    }
+    standards = {
+        f"{grade}.{domain}.{letter}.{number}"
+        for grade, domains in clusters.items()
+        for domain, sizes in domains.items()
+        for number, letter in enumerate("".join(map(str.__mul__, "ABCD", sizes)), 1)
+    }
+    codes = [topic["standards"] for topic in COURSE.topics.values()]
+    assert all(codes)
+    assert {code for own in codes for code in own if code[0] in "3456"} == standards
+
+
+@pytest.mark.parametrize(
+    ("topic", "other", "is_needed"),
+    [
+        ("Add 2-digit numbers with", "Give the value of a digit in a 3-digit", False),
+        ("Add 3-digit numbers with", "Give the value of a digit in a 3-digit", True),
+        ("Subtract decimals", "Add decimals", True),
+        ("Find a unit rate", "Write a ratio", True),
+        ("Find the absolute value", "Find the opposite", True),
+        ("Solve a one-step addition", "Evaluate an expression for a value", True),
+        ("Solve a one-step multiplication", "Evaluate an expression for a value", True),
+    ],
+)
+def test_prerequisites(topic, other, is_needed):
+    needs = only(own["needs"] for name, own in COURSE.topics.items() if name.startswith(topic))
+    assert any(name.startswith(other) for name in needs) == is_needed
 
 
 @pytest.mark.parametrize("topic", BANK.items)
@@ -340,7 +503,7 @@ def test_instances_agree_with_a_second_solution(topic):
     for seed in range(INSTANCES):
         instance = BANK.instance(topic, seed)
         seen[instance.prompt.html, frozenset(instance.choices)] = instance
-    assert len(seen) >= FEWEST_DISTINCT
+    assert len(seen) >= 30
     for count, instance in enumerate(seen.values()):
         text, explanation = instance.prompt.text, instance.explanation.text
         answer = solved(instance)

@@ -2,6 +2,7 @@
 
 import math
 import re
+from itertools import product
 
 import pytest
 
@@ -92,3 +93,17 @@ def test_the_words_say_what_an_eye_sees(source, words):
 def test_what_cannot_be_drawn_is_named(source, cause):
     with pytest.raises(KstError, match=cause):
         figure(source)
+
+
+def test_a_point_and_its_label_cover_no_number():
+    for x, y in product(range(-3, 4), repeat=2):
+        html = figure(f"coordinate_grid(-6, 6, ['P', {x}, {y}])").html
+        texts = re.findall(r'<text x="(.*?)" y="(.*?)".*?>(.*?)<', html)
+        middles = {(float(left), float(base) - 5): text for left, base, text in texts}
+        [label] = [middle for middle, text in middles.items() if text == "P"]
+        dot = tuple(map(float, re.search(r'cx="(.*?)" cy="(.*?)"', html).groups()))
+        numbers = [(middle, text) for middle, text in middles.items() if text[-1].isdigit()]
+        assert len(numbers) == 24
+        for ((left, level), text), (ink, size) in product(numbers, [(label, 5), (dot, 4)]):
+            is_beside = abs(left - ink[0]) >= 4 * len(text) + size
+            assert is_beside or abs(level - ink[1]) >= 5 + size, (x, y, text)

@@ -111,7 +111,7 @@ def test_the_extra_problem_changes_what_is_seen_and_not_what_is_logged(api, room
         id = enrolled(api, name)
         result = assessed(api, room, id, lambda *_, id=id: not room.work(id).question.extra)
         assessment = engine.replay(room.log, result["assessment"])
-        assert len(assessment.result().state) == 192
+        assert len(assessment.result().state) == 217
         assert room.work(id).standing.state == set(result["state"])
         changed += assessment.extra_item not in result["state"]
     assert changed

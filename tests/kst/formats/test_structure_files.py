@@ -70,7 +70,7 @@ def test_a_course_keeps_what_its_topics_say(tmp_path, suffix):
     back = round_trip(course, tmp_path / f"course{suffix}")
     assert back.structure == course.structure and back.heading() == course.heading()
     assert all(back.about(item) == course.about(item) for item in course.structure.items)
-    assert back.about(first).keys() == {"grade", "area", "question"}
+    assert back.about(first).keys() == {"grade", "area", "standards", "question"}
     assert back.model().careless[first] == 0.25
 
 
