@@ -11,6 +11,7 @@ from items.marking.forms.symbols import (
     expression,
     is_bracketed,
     is_interval,
+    is_own_function,
     key_tree,
     read_tree,
     same_statement,
@@ -41,14 +42,18 @@ def _is_statement(node: Node) -> bool:
     return not is_bracketed(node) or is_interval(node) or node == ALL_REALS
 
 
+def _is_bare_list(node: Node) -> bool:
+    """Values with commas between them, and no brackets around."""
+    return (node.kind, node.text) == ("list", "") and all(map(is_expression, node.parts))
+
+
 def _meant(key: Node) -> Node:
-    """Of f(x) = 2x and x = 3, only the right side is asked for."""
+    """Of f(x) = 2x and y' = 2x, only the right side is asked for."""
     if (key.kind, key.text) != ("relation", "="):
         return key
     label, rest = key.parts
-    is_function = label.kind == "call" and len(label.text.rstrip("'")) == 1
     is_derivative = label.kind == "name" and ("'" in label.text or "/" in label.text)
-    return rest if (is_function or is_derivative) and label not in walk(rest) else key
+    return rest if (is_own_function(label) or is_derivative) and label not in walk(rest) else key
 
 
 def is_numeric(setting: Setting) -> bool:
@@ -72,7 +77,7 @@ def _like_the_key(tree: Node, setting: Setting) -> Node:
             if is_expression(part):
                 expression(part)
         return tree
-    if (is_bracketed(tree) and tree.text in ("", "±")) or is_expression(tree):
+    if _is_bare_list(tree) or is_expression(tree):
         tree = _with_subject(tree, key, setting)
     statement(tree, subject_of(key))  # what is not one is sent back
     return tree
@@ -83,8 +88,6 @@ def _with_subject(tree: Node, key: Node, setting: Setting) -> Node:
     relations = [part for part in walk(key) if part.kind == "relation"]
     is_solved = all(r.text == "=" and r.parts[0].kind == "name" for r in relations)
     is_solved = is_solved and not _ASKS_FOR_EQUATION.search(setting.prompt)
-    if tree.kind in ("union", "all reals"):
-        return tree
     if not relations or not is_solved or len(variables(key)) != 1 or variables(tree):
         is_equation = any(relation.text == "=" for relation in relations)
         raise RetypeError(f"Type the whole {'equation' if is_equation else 'inequality'}.")
@@ -116,17 +119,17 @@ def _same(key: Node, typed: Node, setting: Setting) -> bool:
 def _as_set(node: Node) -> Node:
     if is_expression(node):
         return Node("list", (node,), "{}")
-    return (
-        node._replace(text="{}")
-        if node.kind == "list" and not node.text and is_bracketed(node)
-        else node
-    )
+    return node._replace(text="{}") if _is_bare_list(node) else node
 
 
 def _shaped(
-    is_finished: Callable[[Node, Node], bool], flaw: str, hint: str, is_for_children: bool = False
+    has_shape: Callable[[Node, Node], bool], flaw: str, hint: str, is_for_children: bool = False
 ) -> Form:
     """A form in which the way of writing is the skill. The test is given the tree and the key's."""
+
+    def is_finished(tree: Node, key: Node) -> bool:
+        # A root or a function counts as one factor, so it could hide any amount of work.
+        return _roots_and_functions(tree) <= _roots_and_functions(key) and has_shape(tree, key)
 
     def read(text: str, setting: Setting) -> Answer:
         typed = read_tree(_RESTRICTION.sub("", text), setting, folds_case=is_for_children)
@@ -136,8 +139,8 @@ def _shaped(
             raise RetypeError("Use the letter from the question.")
         if is_expression(key) and is_expression(tree):
             return Answer(tree, "" if is_finished(tree, key) else flaw, shown(typed))
-        if {key.kind, tree.kind} != {"relation"} or len(key.parts) != 2 or len(tree.parts) != 2:
-            raise RetypeError
+        if {key.kind, typed.kind} != {"relation"} or len(key.parts) != 2 or len(tree.parts) != 2:
+            raise RetypeError("Type one whole equation.")
         for sides in (tree.parts, tree.parts[::-1]):
             if _are_arranged_alike(sides, key.parts):
                 return Answer(tree, "" if all(map(is_finished, sides, key.parts)) else flaw, typed)
@@ -156,10 +159,8 @@ def _are_arranged_alike(sides: tuple[Node, ...], wanted: tuple[Node, ...]) -> bo
     )
 
 
-def _is_expanded(tree: Node, key: Node) -> bool:
-    """A root counts as one factor, so it may stay only where the key has one too."""
-    has_root, may_have = (any(part.kind == "root" for part in walk(own)) for own in (tree, key))
-    return shapes.is_expanded_and_reduced(tree) and (may_have or not has_root)
+def _roots_and_functions(tree: Node) -> set[str]:
+    return {part.kind for part in walk(tree) if part.text != "exp"} & {"root", "call"}
 
 
 def _is_factored(tree: Node, key: Node) -> bool:
@@ -208,7 +209,7 @@ FORMS = {
         is_for_children=True,
     ),
     "expanded": _shaped(
-        _is_expanded,
+        lambda tree, key: shapes.is_expanded_and_reduced(tree),
         "Keep going: multiply it out, and combine like terms.",
         f"Type it multiplied out, with like terms combined. {_POWERS}",
     ),

@@ -32,10 +32,15 @@ TAKE_FIGURES = ("number", "whole number", "integer", "decimal", "scientific")
 TAKE_TOLERANCE = (*TAKE_FIGURES, "list", "point", "set", "equivalent")
 
 _LISTING = ("list", "order", "set", "point", "interval", "like fractions")
-_OPERATION = re.compile(r"[\w)\]|!] ?(?:[=<>≠^*+±÷∪]|[<>!]=) ?[-\w(\[|√.]|[√∛π∞±]|\\[a-z]{2}")
+_OPERATION = re.compile(r"[\w)\]|!] ?(?:[=≈<>≠^*+±÷∪]|[<>!]=) ?[-\w(\[|√.]|[√∛π∞±]|\\[a-z]{2}")
+# Four letters in a row, "Day 3", "3 men" and "yes/no".
+_WORD = re.compile(r"[^\W\d]{4}|(?:^| )[^\W\d][a-z]{2} |\d [a-z]{3}$|[^\W\d]{2}/[^\W\d]{2}")
+_WORDS_APART = re.compile(r"[a-z]{4}.*[a-z]{4}| [a-z]{4}")
+# H2O, COVID-19, N/A, b12, (c) and 1st.
 _LABEL = re.compile(r"(?:[A-Z][a-z]?\d*)+|[A-Z]+-\d\d+|N/A|[a-z]\d+|\(\w\)|\d+(?:st|nd|rd|th)")
+# a - b, -x, n!, xy, a_n, pi and sin x.
 _WITHOUT_DIGITS = re.compile(
-    r"-?[^\W\d]{1,2}(?: ?[-/] ?[^\W\d]{1,2})+|-[a-z]{1,2}|[a-z]!|[xyz]+|\w_\w|-?pi"
+    r"-?[^\W\d]{1,2}(?: ?[-/] ?[^\W\d]{1,2})+|-[a-z]{1,2}|[a-z]!|[xyz]+|\w_\w|-?pi|i"
     rf"|-?(?:(?:{NAMED.pattern})(?: [a-z]| ?[xθ]| theta)[ /-]*)+"
 )
 
@@ -63,7 +68,7 @@ def key_unit(key: str, prompt: str) -> str | None:
     """What follows a key that is one number: its unit, or "". None if it is not such a key."""
     digits, after = split_quantity(key)
     try:
-        if "=" in key or not as_numeral(parse(digits, Notation())):
+        if re.search("[=≈]", key) or not as_numeral(parse(digits, Notation())):
             return None
     except RetypeError:
         return None
@@ -80,6 +85,8 @@ def form_of(key: str, prompt: str) -> str:
     """The form of a key whose author names none. Mathematics is never taken as text."""
     if key_unit(key, prompt) is not None:
         return "number"
+    if re.fullmatch("(?i)no (?:real )?solutions?", key):
+        return "set"
     tree = None
     with suppress(RetypeError):
         tree = parsed(key, notation_of(key, ""))
@@ -104,13 +111,9 @@ def form_of(key: str, prompt: str) -> str:
 
 def _looks_like_mathematics(key: str, can_be_read: bool) -> bool:
     rest = NAMED.sub(" ", key)
-    has_word = re.search(
-        r"[^\W\d]{4}|(?:^| )[^\W\d][a-z]{2} |\d [a-z]{3}$|[^\W\d]{2}/[^\W\d]{2}", rest
-    )
-    if _OPERATION.search(key):
-        return not has_word or (
-            can_be_read and not re.search(r"[a-z]{4}.*[a-z]{4}| [a-z]{4}", rest)
-        )
+    has_word = "\\" not in key and _WORD.search(rest)
+    if _OPERATION.search(key):  # F = GMmr may be a formula, but "area = length * width" is not
+        return not has_word or (can_be_read and not _WORDS_APART.search(rest))
     if has_word or _LABEL.fullmatch(key):
         return False
     if not can_be_read:  # a formula with a slip in it

@@ -139,4 +139,5 @@ def _in_places(typed: Numeral, after: str, setting: Setting) -> Numeral | None:
     size = _PLACES.get(word.casefold().removesuffix("s"))
     if size is None or _fits(after, setting) or (rest and not _fits(rest, setting)):
         return None
-    return Numeral(typed.value * size)
+    is_a_label = size < 1 and typed.value.denominator != 1  # as in "3.75 hundredths"
+    return None if is_a_label else Numeral(typed.value * size)

@@ -49,7 +49,7 @@ def _written(test: Callable[[Numeral], object], flaw: str, hint: str) -> Form:
 def _same_number(key: Numeral, typed: Numeral, setting: Setting) -> bool:
     if setting.precision.accepts(key.value, typed.value):
         return True
-    if key.whole and typed.whole is None and typed.bottom:
+    if key.whole and typed.whole is None and typed.bottom and abs(typed.value) > 1:
         digits = str(typed.top)
         for cut in range(1, len(digits)):
             part = Fraction(int(digits[cut:]), typed.bottom)

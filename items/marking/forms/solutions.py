@@ -35,8 +35,6 @@ from items.marking.syntax.tree import (
 
 SOLUTIONS_HINT = 'Type each solution, with commas between them, or "no solution".'
 
-_AXES = "xyz"
-
 
 def _value(node: Node) -> Node:
     """A number, or what cannot be written as one, such as √2. Plain arithmetic is sent back."""
@@ -84,11 +82,19 @@ def _named_value(node: Node) -> tuple[str, Node]:
 
 
 def _values(entries: list[Node], setting: Setting) -> list[Node]:
-    key = key_tree(setting)
-    allowed = variables(*(_named_value(entry)[1] for part in _entries(key) for entry in _all(part)))
+    allowed = variables(*(value for _, value in _named_values(key_tree(setting))))
     if not set(variables(*entries)) <= set(allowed):
         raise RetypeError
     return [_value(entry) for entry in entries]
+
+
+def _named_values(tree: Node) -> list[tuple[str, Node]]:
+    return [_named_value(entry) for part in _entries(tree) for entry in _all(part)]
+
+
+def _letters(named: list[tuple[str, Node]]) -> set[str]:
+    """x_1 and x_2 are both values of x."""
+    return {letter.partition("_")[0] for letter, _ in named if letter}
 
 
 def _all(node: Node) -> list[Node]:
@@ -108,12 +114,11 @@ def _point(text: str, setting: Setting) -> Answer:
     named = [_named_value(entry) for entry in _entries(tree)]
     letters = [letter.lower() for letter, _ in named]
     if any(letters):
-        is_xyz = sorted(letters) == list(_AXES[: len(named)])
-        if not is_xyz and (not all(letters) or len(set(letters)) < len(letters)):
+        if not all(letters) or len(set(letters)) < len(letters):
             raise RetypeError("Name each coordinate once, or none of them.")
         named.sort(key=lambda pair: pair[0].lower())
-    size = 2 if text == setting.answer else len(_point(setting.answer, setting).value)
-    if len(named) != size and not (text == setting.answer and len(named) == len(_AXES)):
+    sizes = (2, 3) if text == setting.answer else (len(_point(setting.answer, setting).value),)
+    if len(named) not in sizes:
         raise RetypeError
     values = [_value(value) for _, value in named]
     if variables(*values) and not variables(key_tree(setting)):
@@ -126,10 +131,9 @@ def _set(text: str, setting: Setting) -> Answer:
     tree = read_tree(text, setting) if is_points else _tree(text, setting)
     if tree == ALL_REALS:
         return Answer([tree])
-    parts = (tree,) if is_points and tree.text == "()" else _entries(tree)
-    named = [_named_value(entry) for part in parts for entry in _all(part)]
-    if len({letter.partition("_")[0] for letter, _ in named} - {""}) > 1:
-        raise RetypeError("Give the values of one letter.")
+    named = [("", tree)] if is_points and tree.text == "()" else _named_values(tree)
+    if len(_letters(named) | _letters(_named_values(key_tree(setting)))) > 1:
+        raise RetypeError("Give the values of the one letter that is asked for.")
     values = _values([case for _, value in named for case in both_signs(value)], setting)
     is_plain = all(map(as_numeral, values)) and len(values) == len(named)
     return Answer(values, tree=None if is_plain else tree)
@@ -143,7 +147,7 @@ def _is_solved(tree: Node, letter: str) -> bool:
     """Whether each inequality has the letter alone on one side, and no arithmetic on the other."""
     subject = Node("name", text=letter)
     return all(
-        subject in pair
+        pair.count(subject) == 1
         and all(
             side == subject or (subject not in walk(side) and _is_worked_out(side)) for side in pair
         )
@@ -153,14 +157,19 @@ def _is_solved(tree: Node, letter: str) -> bool:
     )
 
 
+def _solved_for(key: Node) -> str | None:
+    """The first letter that stands alone on one side."""
+    sides = [side for part in walk(key) if part.kind == "relation" for side in part.parts]
+    return next((side.text for side in sides if side.kind == "name" and variables(side)), None)
+
+
 def _inequality(text: str, setting: Setting) -> Answer:
     tree, key = read_tree(text, setting, folds_case=True), key_tree(setting)
     if is_expression(tree) or (not is_bracketed(tree) and not variables(tree)):
         raise RetypeError
     if variables(key) and not set(variables(tree)) <= set(variables(key)):
         raise RetypeError("Use the letter from the question.")
-    alone = [side for part in walk(key) if part.kind == "relation" for side in part.parts]
-    letter = subject_of(*[side for side in alone if side.kind == "name"][:1] or [key, tree])
+    letter = _solved_for(key) or subject_of(key, tree)
     statement(tree, letter)  # what is not one is sent back
     if tree in (EMPTY_SET, ALL_REALS):
         return Answer(tree)

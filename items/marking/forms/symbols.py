@@ -19,6 +19,7 @@ from items.marking.syntax.spelling import RetypeError
 from items.marking.syntax.tokens import NAMED, Notation
 from items.marking.syntax.tree import (
     ALL_REALS,
+    CONSTANTS,
     EMPTY_SET,
     INFINITY,
     Node,
@@ -39,6 +40,7 @@ ANY_NUMBER = re.compile(
     r"(?i)(?:all|any|every) (?:real(?: number| value)?|number)s?|infinitely many(?: solutions)?"
     r"|(?:the )?real(?: number)?s|\\mathbb\{R\}"
 )
+_FUNCTION_LETTERS = frozenset("fghpFPAVC")
 _MEMBERSHIP = re.compile(r"^[A-Za-z](?: ?∈| ?\\in\b| in ) ?|^\{ ?[A-Za-z] ?(?:∈ ?R ?)?[|:](.*)\}$")
 
 
@@ -94,17 +96,23 @@ def shown(tree: Node) -> Node | None:
     return None if is_plain and all(map(as_numeral, members)) else tree
 
 
+def is_own_function(node: Node) -> bool:
+    """Whether it is f(x) or g'(x), for a function that the key names."""
+    return node.kind == "call" and len(node.text.rstrip("'")) == 1
+
+
 def without_label(tree: Node, key: Node) -> Node:
     """2x for y = 2x and f(x) = 2x, where the key has no y or f."""
     if (tree.kind, tree.text) != ("relation", "="):
         return tree
     for label, rest in (tree.parts, tree.parts[::-1]):
-        head = label.parts[0] if label.kind == "product" and len(label.parts) == 2 else label
-        is_function = head.text.rstrip("'") in (*"fghFPAVC",) and label.parts[1:] != ()
-        is_name = label.kind == "name" or (
-            label.kind == "call" and len(label.text.rstrip("'")) == 1
-        )
-        if (is_name or is_function) and head.text not in names(key) | names(rest):
+        # Unless the key names f, f(x) has been read as a product.
+        is_applied = label.kind == "product" and len(label.parts) == 2
+        head = label.parts[0] if is_applied else label
+        is_label = head.kind == "name" or is_own_function(head)
+        if is_applied and head.text.rstrip("'") not in _FUNCTION_LETTERS:
+            continue
+        if is_label and head.text not in names(key) | names(rest) | CONSTANTS:
             return rest
     return tree
 

@@ -21,6 +21,15 @@ _SIGNS = str.maketrans(
 )
 _FRACTION = "[¼-¾⅐-⅞]"
 _RAISED = "⁰¹²³⁴-⁹"
+# LaTeX that only lays things out, or has a plain sign. The parser reads the rest.
+_LATEX = {
+    r"\\(?:left|right|displaystyle)(?![a-z])|(?<!\\)\\[()!]|\\(?=[%$])": "",
+    r"(?<!\\)\\[ ,;]": " ",
+    r"\\(?:operatorname|mathrm|text)\{([^{}]*)\}": r" \1",
+    r"(?:\^|\*\*)(?:\{\\circ\}|\\circ)|\\degree": "°",
+    r"\\approx": "≈",
+}
+_MATRIX = re.compile(r"\\begin\{[bp]matrix\}(.*?)\\end\{[bp]matrix\}")
 
 
 class RetypeError(Exception):
@@ -33,6 +42,10 @@ def tidy(text: str) -> str:
     >>> tidy(" −2½  cm². "), tidy("x₁⁻¹")
     ('-2 1/2 cm^2', 'x_1^(-1)')
     """
+    if "\\" in text:
+        for latex, plain in _LATEX.items():
+            text = re.sub(latex, plain, text)
+        text = _MATRIX.sub(_rows, text)
     if not text.isascii():
         text = re.sub(rf"(?<=[\^√/]){_FRACTION}", r"(\g<0>)", text)
         text = re.sub(f"{_FRACTION}|[{_RAISED}]+(?=⁄)", r" \g<0>", text)
@@ -40,6 +53,11 @@ def tidy(text: str) -> str:
         text = re.sub("(?<=[A-Za-zα-ω])[₀-₉ₙ]+", r"_\g<0>", text).translate(_SIGNS)
         text = unicodedata.normalize("NFKC", text).translate(_SIGNS)
     return " ".join(text.split()).removesuffix(".").rstrip()
+
+
+def _rows(matrix: re.Match[str]) -> str:
+    rows = matrix[1].replace("&", ", ").split("\\\\")
+    return f"[[{'], ['.join(rows)}]]"
 
 
 def _exponent(raised: re.Match[str]) -> str:

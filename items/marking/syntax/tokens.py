@@ -30,6 +30,7 @@ _WORDS = {
     **dict.fromkeys(("times", "cdot"), ("_TIMES", "*")),
     **dict.fromkeys(("union", "cup"), ("_UNION", "∪")),
     **dict.fromkeys(("frac", "dfrac", "tfrac"), ("_FRAC", "")),
+    **{word: ("POSTFIX", "degrees") for word in ("degrees", "deg")},
     "and": ("_AND", ""),
     "or": ("_OR", ""),
 }
@@ -42,6 +43,7 @@ _SIGNS = {
     **{sign: ("SIGN", sign) for sign in "+-∓"},
     **dict.fromkeys(("/", "÷", r"\div"), ("_OVER", "/")),
     **dict.fromkeys(("^", "**"), ("_POWER", "^")),
+    "≈": ("RELATION", "="),
     **{sign: ("OPEN", sign[-1]) for sign in ("(", "[", "{", r"\{")},
     **{sign: ("CLOSE", sign[-1]) for sign in (")", "]", "}", r"\}")},
     **dict.fromkeys(",;", ("_COMMA", ",")),
@@ -58,6 +60,7 @@ _SIGNS = {
     "%": ("POSTFIX", "percent"),
     "°": ("POSTFIX", "degrees"),
 }
+_SUBSCRIPT = r"_(?:\d+|[A-Za-z]|\{[\w+-]+\}|\([\w+-]+\))"
 _ENDS_OPERAND = {"NUMBER", "MIXED", "NAME", "CLOSE", "_CLOSING_BAR", "POSTFIX"}
 
 
@@ -92,7 +95,7 @@ def _pattern(notation: Notation) -> re.Pattern[str]:
     kinds = {
         "union": r"(?<=[)\]}]) ?[Uu] ?(?=[(\[{])",
         "times": r"(?<=[\w)]) ?[xX] ?(?=[\w(.])" if notation.x_is_times else "(?!)",
-        "skip": r" |\$|\\(?:left|right|[ ,;!()])|%(?=pi|[ei]\b)|[,;] ?(?=(?:and|or)\b)",
+        "skip": r" |\$|%(?=pi|[ei]\b)|[,;] ?(?=(?:and|or)\b)",
         "mixed": rf"(?<![\^/_√])(?<![\^/_] ){whole} (?:and )?{whole} ?/ ?{whole}(?![\d.^])",
         "number": rf"(?:{whole}(?:\.\d+)?|\.\d+){exponent}",
         "logarithm": r"(?i:log)(?:2|10)(?=\()",
@@ -100,10 +103,10 @@ def _pattern(notation: Notation) -> re.Pattern[str]:
         "index": r"(?<=sqrt)\[\d\d?\](?=[{(])",
         "sign": _any_of(_SIGNS),
         "bar": r"\|",
+        "greek": rf"\\?(?:{_any_of(_GREEK)}){_SUBSCRIPT}",
         "named": rf"\\?{NAMED.pattern}",
         "function": rf"[{notation.functions}]'*(?=\()" if notation.functions else "(?!)",
-        "name": rf"d[a-z]/d[a-z]|[A-Za-zΑ-Ωα-ω]"
-        rf"(?:_(?:\d+|[A-Za-z]|\{{[\w+-]+\}}|\([\w+-]+\)){bare_subscript})?'*",
+        "name": rf"d[a-z]/d[a-z]|[A-Za-zΑ-Ωα-ω](?:{_SUBSCRIPT}{bare_subscript})?'*",
         "other": ".",
     }
     return re.compile("|".join(f"(?P<{kind}>{text})" for kind, text in kinds.items()), re.ASCII)
@@ -151,6 +154,9 @@ def _meaning(kind: str | None, text: str) -> Iterator[tuple[str, str]]:
             yield _SIGNS["*"]
         case "sign":
             yield _SIGNS[text]
+        case "greek":
+            word, _, subscript = text.removeprefix("\\").partition("_")
+            yield from _meaning("name", f"{_GREEK[word]}_{subscript}")
         case "named":
             yield _named(text.removeprefix("\\"))
         case "function":

@@ -41,6 +41,7 @@ CASES = [
     ({"answer": 3, "text": "What is 12 ÷ 4?"}, "3|3.0|6/2", "4", "12/4|12 ÷ 4|4/12"),
     ({"answer": 1, "text": "What is 1/2 + 1/2?"}, "1|2/2", "2/4", "1/2 + 1/2"),
     ({"answer": 5, "text": "How many boxes?"}, "5 boxes|5 box", "6 boxes|5 tens", "5 cats"),
+    ({"answer": "1 4/15"}, "19/15|1-4/15", "14/15", "1.2 tenths"),
     ({"answer": 5, "text": "How many tens are in 50?"}, "5|5 tens", "50|50 tens", "5 cats"),
     ({"answer": 200, "text": "What number is 2 hundreds?"}, "200", "2", "2 hundreds"),
     ({"answer": 200, "text": "How many cm are in 2 m?"}, "200 cm", "2", "200 m|2 m"),

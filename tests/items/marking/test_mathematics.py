@@ -153,7 +153,7 @@ y≥x^2 and y<4
   right (1,t+t,3) ; 1,2t,3
   wrong (1,3,2t) ; (1,2t)
 [[1, 2], [3, 4]]
-  right [[1,2],[3,2^2]]
+  right [[1,2],[3,2^2]] ; \begin{bmatrix} 1 & 2 \\ 3 & 4 \end{bmatrix}
   wrong [[1,3],[2,4]] ; [1,2,3,4]
 (1±√5)/2
   right 1/2±√5/2 ; (1-√5)/2, (1+√5)/2 ; x=(1+/-√5)/2
@@ -165,7 +165,7 @@ factored
   wrong 2x(x-3)^2
 (x-1)^2
   right (x-1)(x-1) ; (1-x)^2
-  check-again x^2-2x+1 ; x(x-2)+1 ; 1(x^2-2x+1)
+  check-again x^2-2x+1 ; x(x-2)+1 ; |x^2-2x+1| ; sqrt((x-1)^4) ; 1(x^2-2x+1)
 (a-b)(a^2+ab+b^2)
   right (b^2+ab+a^2)(a-b)
   check-again a^3-b^3
@@ -195,6 +195,9 @@ y=2x+1
   right y=1+2x ; 2x+1=y
   check-again y-1=2x ; y=2(x+1)-1 ; 2y=4x+2
   wrong y=2x
+x=3
+  wrong y=3
+  retype 3
 2x+3y=6
   right 3y+2x=6
   check-again y=2-2x/3
@@ -281,6 +284,9 @@ set
 1+√2, 1-√2
   right 1±√2 ; x=(2±√8)/2
   wrong 1+√2 ; 2.414, -0.414
+x = 3
+  right 3 ; 3=x
+  retype y=3
 no solution
   right {} ; ∅ ; No real solutions
   wrong 0 ; all real numbers
@@ -382,7 +388,19 @@ def test_a_key_that_its_form_cannot_hold_is_refused(key, options):
         *[("2x", "x+x"), ("xy", "yx"), ("-x", "0-x"), ("a-b", "-b+a"), ("a/b", "2a/(2b)")],
         *[("sin x", "sin(x)"), ("pi", "π"), ("2 pi", "2π"), ("mgh/2", "0.5mgh"), ("n!", "(n)!")],
         *[("PV=nRT", "P=nRT/V"), ("x = 3", "3"), ("(4, 8)", "4,8"), ("3m", "m+2m"), ("2xy", "2yx")],
-        *[("R-r", "-r+R"), ("5 cm", "5"), ("45%", "45 percent"), ("2 a b", "2ba"), ("|x|", "|-x|")],
+        *[
+            (r"2\left(x+4\right)", "2x+8"),
+            (r"\operatorname{sec}\left(x\right)", "1/cos x"),
+            (r"72^{\circ}", "72"),
+            ("cos(60 degrees)", "1/2"),
+            ("No solution", "∅"),
+            ("2theta_1", "2θ₁"),
+            ("R-r", "-r+R"),
+            ("5 cm", "5"),
+            ("45%", "45 percent"),
+            ("2 a b", "2ba"),
+            ("|x|", "|-x|"),
+        ],
     ],
 )
 def test_a_key_that_looks_like_mathematics_is_marked_so(key, typed):
