@@ -272,7 +272,8 @@ def test_every_figure_is_used_and_has_its_words():
 def test_the_guide_lists_every_function_and_form():
     guide = (Path(__file__).parents[2] / "docs" / "writing-questions.md").read_text("utf-8")
     assert [name for name in [*FUNCTIONS, *DRAWS] if f"`{name}(" not in guide] == []
-    assert [name for name in FORMS if f"`{name}`" not in guide] == []
+    forms = (Path(__file__).parents[2] / "docs" / "marking.md").read_text("utf-8")
+    assert [name for name in FORMS if f"`{name}`" not in forms] == []
 
 
 def test_choices_keep_their_order_on_request():

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import lru_cache
 
 from items.marking.equality.expressions import equal_expressions, require_value
 from items.marking.equality.statements import equal_statements, statement
@@ -44,7 +43,6 @@ _FUNCTION_LETTERS = frozenset("fghpFPAVC")
 _MEMBERSHIP = re.compile(r"^[A-Za-z](?: ?∈| ?\\in\b| in ) ?|^\{ ?[A-Za-z] ?(?:∈ ?R ?)?[|:](.*)\}$")
 
 
-@lru_cache(256)
 def parsed(text: str, notation: Notation) -> Node:
     """The tree of a formula, or of a phrase such as "no solution"."""
     text = _MEMBERSHIP.sub(r"\1", text.removeprefix("=").strip())

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -27,6 +27,7 @@ _ARGUMENTS = {"root": (2,), "binomial": (2,), "min": range(2, 10), "max": range(
 _Function = Callable[[Node], Node]
 
 
+@lru_cache(256)  # a key is read several times
 def parse(text: str, notation: Notation) -> Node:
     """The tree of a tidied text.
 

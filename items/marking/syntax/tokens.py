@@ -30,7 +30,7 @@ _WORDS = {
     **dict.fromkeys(("times", "cdot"), ("_TIMES", "*")),
     **dict.fromkeys(("union", "cup"), ("_UNION", "∪")),
     **dict.fromkeys(("frac", "dfrac", "tfrac"), ("_FRAC", "")),
-    **{word: ("POSTFIX", "degrees") for word in ("degrees", "deg")},
+    **dict.fromkeys(("degrees", "deg"), ("POSTFIX", "degrees")),
     "and": ("_AND", ""),
     "or": ("_OR", ""),
 }
