@@ -62,7 +62,7 @@ def statement(node: Node, letter: str) -> Node:
         case Node("relation", sides, signs):
             pairs = zip(pairwise(sides), signs.split(), strict=True)
             return _joined("and", [_comparison(*pair, relation) for pair, relation in pairs])
-        case Node("list", (low, high), "()" | "[]" | "[)" | "(]" as pair):
+        case Node("list", (low, high), "()" | "[]" | "[)" | "(]" as pair) if is_expression(low):
             signs = f"{'<' if pair[0] == '(' else '≤'} {'<' if pair[1] == ')' else '≤'}"
             return statement(Node("relation", (low, subject, high), signs), letter)
         case Node("list", members, "{}") if all(map(is_expression, members)):

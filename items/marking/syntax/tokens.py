@@ -118,6 +118,8 @@ def tokens(text: str, notation: Notation) -> list[Token]:
     for match in _pattern(notation).finditer(text):
         if match.lastgroup == "bar":
             closes = bool(open_bars[-1]) and found[-1].type in _ENDS_OPERAND
+            if [token.type for token in found[-2:]] == ["_OPENING_BAR", "NUMBER"]:
+                closes = not re.match(r"[a-z][^|]*\|[^|]*\|$", text[match.end() :])  # |2|x| - 1|
             open_bars[-1] += -1 if closes else 1
             found.append(Token("_CLOSING_BAR" if closes else "_OPENING_BAR", "|"))
             continue

@@ -30,6 +30,9 @@ x
 |x-2|+|x-2.001|
   right |2.001-x|+|2-x|
   wrong |2x-4.001|
+abs(2abs(x)-1)
+  right |2|x|-1| ; |1-|2x||
+  wrong |2|x-1
 |xy|
   right |x||y| ; sqrt(x^2y^2)
   wrong xy ; x|y|
@@ -122,7 +125,7 @@ x=3
   right 3 ; 3=x ; 2x=6 ; 2^x=8
   wrong 4 ; y=3 ; sin(x-3)=0 ; x>=3
 x=2 and y=3
-  right y=3, x=2 ; 2x=4 and y=3
+  right y=3, x=2 ; [x=2, y=3] ; 2x=4 and y=3
   wrong x=3, y=2 ; x=2 or y=3 ; x=2
 xy=0
   right x=0 or y=0
