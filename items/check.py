@@ -156,6 +156,8 @@ def _check_marks(instance: Instance) -> None:
             )
     for error, _ in instance.known_errors:
         with blaming("'feedback'"):
+            if instance.choices and error not in [choice.text for choice in instance.choices]:
+                raise KstError(f"{error!r} is not one of the choices.")
             instance.feedback(error)
 
 

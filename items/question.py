@@ -93,7 +93,9 @@ class Instance:
     def _is_same(self, error: str, text: str) -> bool:
         if self.choices:
             choices = [choice.text for choice in self.choices]
-            return ChoiceKey(error, [], choices).check(text, "").kind == "right"
+            return (
+                error in choices and ChoiceKey(error, [], choices).check(text, "").kind == "right"
+            )
         return self._open_key([error], []).check(text, "").kind == "right"
 
 

@@ -27,7 +27,10 @@ class Edition:
         stored = courses.content(log, self.run)
         self.title: str = stored["title"]
         self._bank, renamed = Bank(stored["topics"], is_published=True), self.run.renamed
-        self.instance = lru_cache(_KEPT)(self._instance)  # each is drawn, shown, and then judged
+        self._kept = lru_cache(_KEPT)(self._instance)  # each is drawn, shown, and then judged
+        self._with_images = {
+            renamed.get(item, item) for item, topic in stored["topics"].items() if "images" in topic
+        }
         self.with_questions = frozenset(renamed.get(item, item) for item in self._bank.items)
         self.area_of: dict[str, str] = {
             renamed.get(item, item): topic.get("area", _NO_AREA)
@@ -40,6 +43,10 @@ class Edition:
         self.areas: dict[str, list[str]] = {}
         for item, area in self.area_of.items():
             self.areas.setdefault(area, []).append(item)
+
+    def instance(self, item: str, seed: int) -> Instance:
+        # Each instance holds its own copy of an image, and thousands would fill the memory.
+        return (self._instance if item in self._with_images else self._kept)(item, seed)
 
     def _instance(self, item: str, seed: int) -> Instance:
         # The bank draws from the name and the seed, so it needs the name that was logged.

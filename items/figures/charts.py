@@ -6,7 +6,7 @@ from typing import Any
 
 from items.content import Content, Number, like, show
 from items.figures.canvas import ACCENT, GRID, SHADE, Canvas, Point, listed, said, several, whole
-from items.figures.graphs import plane
+from items.figures.plane import plane
 
 _LEFT, _RIGHT, _TOP, _BOTTOM = 42, 352, 36, 236
 

@@ -7,8 +7,10 @@ from typing import Any
 
 from items.content import Content
 from items.figures.canvas import said, whole
-from kst.errors import KstError, suggestion
+from kst.errors import KstError, TooLargeError, suggestion
 from kst.formats.images import is_data_url
+
+MOST_CHARACTERS = 14_000_000  # of data URLs in one text, which is 10 MB of images
 
 _SOURCE = re.compile(r'<img src="([^"]*)"')
 
@@ -32,6 +34,9 @@ def with_images(content: Content, images: Mapping[str, str]) -> Content:
 
     if "<img" not in content.html:
         return content
+    names = map(unescape, _SOURCE.findall(content.html))
+    if sum(len(images.get(name, "")) for name in names) > MOST_CHARACTERS:
+        raise TooLargeError("One text shows over 10 MB of images. Use smaller or fewer.")
     return Content(_SOURCE.sub(source, content.html), content.text)
 
 

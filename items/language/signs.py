@@ -7,6 +7,9 @@ from typing import Any
 
 from items.content import MINUS, Content, Number, like, show
 from items.language.slots import SLOTS, filled, slot
+from kst.errors import TooLargeError
+
+MOST_TIDIED = 300  # values in one text
 
 _GREEK = r"\\(?:pi|theta|alpha|beta|gamma|lambda|mu|phi|omega)(?![a-zA-Z])"
 _FUNCTION = r"(?:sqrt|sin|cos|tan|log|ln)"
@@ -25,6 +28,9 @@ _ENDS_TERM = re.compile(r"[+\-−=<>≤≥≠,;:?&\n]|\.(?!\d)|\\(?:[lgn]eq?|[lg
 def tidied(source: str, values: list[Any], is_latex: bool) -> tuple[str, list[Any]]:
     """The source has a slot for each value. Signs move out of the values and into it."""
 
+    if len(values) > MOST_TIDIED:
+        raise TooLargeError(f"A text with tidy signs has over {MOST_TIDIED} values. Split it.")
+
     def written(position: int) -> str:
         value = values[position]
         is_symbol = isinstance(value, str) and re.fullmatch(r"[a-zA-Z+\-−]", value)
@@ -35,11 +41,24 @@ def tidied(source: str, values: list[Any], is_latex: bool) -> tuple[str, list[An
         if isinstance(value, int | Fraction) and not isinstance(value, bool):
             before, found, after = source.partition(slot(position))
             if found:  # or it went with a term that was zero
-                source, values[position] = _tidy(before, found, after, value, is_latex)
+                ahead = filled(after[:1], lambda n: show(values[n]).text) + after[1:]
+                is_coefficient = _starts_with_a_factor(ahead, before, is_latex)
+                source, values[position] = _tidy(
+                    (before, found, after), value, is_coefficient, is_latex
+                )
     return source, values
 
 
-def _tidy(before: str, own: str, after: str, value: Number, is_latex: bool) -> tuple[str, Any]:
+def _starts_with_a_factor(text: str, before: str, is_latex: bool) -> bool:
+    opens_bars = text.startswith("|") and before.count("|") % 2 == 0
+    return opens_bars or bool((_LATEX_FACTOR if is_latex else _TEXT_FACTOR).match(text))
+
+
+def _tidy(
+    around: tuple[str, str, str], value: Number, is_coefficient: bool, is_latex: bool
+) -> tuple[str, Any]:
+    """The source with one number tidied, and what its slot then holds."""
+    before, own, after = around
     is_fraction = "/" in show(value).text
     in_brackets = rf"\left({own}\right)" if is_latex else f"({own})"
     is_compound = value < 0 or is_fraction
@@ -56,11 +75,8 @@ def _tidy(before: str, own: str, after: str, value: Number, is_latex: bool) -> t
     sign = _SIGN.search(before)
     head = before[: sign.start()] if sign else before
     is_added = bool(sign and _follows_a_term(head, sign[2], is_latex))
-    is_coefficient = bool((_LATEX_FACTOR if is_latex else _TEXT_FACTOR).match(after)) or (
-        after.startswith("|") and before.count("|") % 2 == 0
-    )
-    if value == 0 and (is_coefficient or is_added) and not _THEN_TIMES.match(after):
-        rest = after[_term_length(after, is_latex) :] if is_coefficient else after
+    rest = after[_term_length(after, is_latex) :] if is_coefficient else after
+    if value == 0 and (is_coefficient or is_added) and _is_past_the_term(rest, is_latex):
         if is_added:
             return head.rstrip() + rest, value
         if following := re.match(r"\s*([+\-−])\s*", rest):
@@ -93,6 +109,13 @@ def _follows_a_term(head: str, space_after: str, is_latex: bool) -> bool:
     return bool(_OPERAND.search(head[-12:])) and not (is_latex and _COMMAND.search(head))
 
 
+def _is_past_the_term(text: str, is_latex: bool) -> bool:
+    """Where that is in doubt a zero stays, since a factor left behind would change the value."""
+    ahead = text.lstrip(" ")
+    ends = not ahead or _ENDS_TERM.match(ahead) or ahead.startswith((*")]}|", r"\right"))
+    return bool(ends or (not is_latex and re.match(r" (?:[a-z]{2}|a )", text)))
+
+
 def _term_length(text: str, is_latex: bool) -> int:
     """How far the factors at the start of the text go."""
     depth, in_bars = 0, False
@@ -100,6 +123,8 @@ def _term_length(text: str, is_latex: bool) -> int:
         depth += (character in "([{") - (character in ")]}")
         in_bars ^= character == "|" and (in_bars or "|" in text[position + 1 :])
         ends = _ENDS_TERM.match(text, position) or (character == " " and not is_latex)
+        if text[:position].endswith("^"):
+            continue  # the exponent's own sign
         if depth < 0 or (ends and not depth and not in_bars):
             return len(text[:position].removesuffix(r"\right").rstrip())
     return len(text)

@@ -78,4 +78,4 @@ def paragraphs(content: Content) -> Content:
     """Each line as a paragraph."""
     lines = [line.strip() for line in content.html.split("\n") if line.strip()]
     html = "".join(line if line.startswith("<table") else f"<p>{line}</p>" for line in lines)
-    return Content(html, content.text)
+    return Content(html, content.text.rstrip())

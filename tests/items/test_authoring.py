@@ -91,6 +91,13 @@ def test_images_that_are_refused(tmp_path):
         course_from_dict({"topic": [{"name": "T", "images": {"a.png": '" onload="1'}}]}, "")
 
 
+def test_an_image_cannot_be_shown_without_end():
+    question = {"text": "{[image('a.png', 'A dot') for n in span(1, 20)]}", "answer": "1"}
+    images = {"a.png": "data:image/png;base64," + "A" * 1_000_000}
+    with pytest.raises(KstError, match="over 10 MB"):
+        Bank({"T": {"question": [question], "images": images}}).instance("T", 0)
+
+
 def test_rich_text_keeps_structure_and_reads_as_text():
     shown = instance(
         html=True,
@@ -148,5 +155,7 @@ def test_feedback_is_for_equal_wrong_answers():
     assert instance(let="a = 2", answer="{2 * a}", feedback=known).feedback("4") is None
     picked = instance(let="a = 5", choices=["1", "7"], feedback=known)
     assert picked.feedback("7").text == "You added 2 to 5."
+    assert instance(let="a = 9", choices=["1", "7"], feedback=known).feedback("7") is None
+    assert "not one of the choices" in problems(choices=["{2 * a}", "0"], feedback=known)[0]
     with pytest.raises(KstError, match="must be a list such as"):
         instance(feedback=["7"])
