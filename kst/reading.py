@@ -23,15 +23,33 @@ class Reading:
 
     Each of the `rows` under the header either gave answers, or is counted among what was
     `left_out` as a row or an attempt. `str(reading)` says it all in one line.
+
+    Attributes
+    ----------
+    source, layout : str
+    columns : dict
+        The header that was taken for each role, such as "student".
+    rows, answers : int
+    left_out : sequence of LeftOut
+        Each with its `kind`, `name` and `reason`.
+    unclear_times : str
+        Why the dates gave an order and no times.
+    unkept, empty_rows
+        Digests of the columns that the answers do not keep, and where rows of empty cells stood.
+
+    Examples
+    --------
+    >>> Reading("a.csv", "a wide table", {}, rows=2, answers=6).rows_left_out
+    0
     """
 
     source: str
     layout: str
-    columns: Mapping[str, str]  # by role, such as "student": the header
+    columns: Mapping[str, str]
     rows: int
     answers: int
     left_out: tuple[LeftOut, ...] = ()
-    unclear_times: str = ""  # why the dates gave an order and no times
+    unclear_times: str = ""
     # By header: a digest of each column whose cells the answers do not keep, if times are lacking.
     unkept: Mapping[str, str] = field(default_factory=dict, repr=False)
     # In a table without ids: for each row of empty cells, how many people stand before it.
@@ -39,6 +57,7 @@ class Reading:
 
     @property
     def rows_left_out(self) -> int:
+        """How many of the `rows` gave no answers."""
         return sum(entry.number for entry in self.left_out if entry.kind in ("row", "attempt"))
 
     def __str__(self) -> str:

@@ -28,7 +28,13 @@ _BY_ANSWER = "person", "item", "answer", "question", "occasion", "time", "score"
 
 
 class Student(NamedTuple):
-    """Who a person is in the source. `name` and `cohort` are empty where it does not say."""
+    """A person's `id` in the source. `name` and `cohort` are empty where it does not say.
+
+    Examples
+    --------
+    >>> Student("007", "Ann").name
+    'Ann'
+    """
 
     id: str
     name: str = ""
@@ -95,7 +101,7 @@ class Responses:
 
     @classmethod
     def from_codes(cls, people: Sequence[str], items: Sequence[str], codes: Codes) -> Self:
-        """From a [person, item] matrix of answer codes, which may hold NOT_ASKED."""
+        """From `codes`, a matrix by `people` and `items`, which may hold NOT_ASKED."""
         person, item = np.nonzero(codes != NOT_ASKED)
         return cls(tuple(people), Domain(items).items, person, item, codes[person, item])
 
@@ -130,7 +136,7 @@ class Responses:
         ]
 
     def where(self, kept: Bools | Ints | slice) -> Self:
-        """Some of the answers, with the same people and items."""
+        """The answers that are `kept`, by flags or positions, with the same people and items."""
         arrays = {
             name: own[kept] for name in _BY_ANSWER if (own := getattr(self, name)) is not None
         }
@@ -138,18 +144,18 @@ class Responses:
         return replace(self, **arrays, details=details)
 
     def flag(self, name: str) -> Bools:
-        """By answer: one of the flags among the `details`, which is False where there is none."""
+        """By answer: the flag `name` among the `details`, or False where there is none."""
         return self.details.get(name, np.zeros(len(self.answer), np.bool_))
 
     def of_people(self, kept: Bools) -> Self:
-        """Some of the people, with all of their answers."""
+        """The people who are `kept`, with all of their answers."""
         some = self.where(kept[self.person])
         people, students = tuple(compress(self.people, kept)), tuple(compress(self.students, kept))
         person = (np.cumsum(kept) - 1)[some.person]
         return replace(some, people=people, students=students, person=person)
 
     def batches(self, size: int) -> Iterator[tuple[slice, Self]]:
-        """So many people at a time, each time with the slice of the answers that are theirs."""
+        """`size` people at a time, each time with the slice of the answers that are theirs."""
         starts = self.starts
         for first in range(0, len(self), size):
             own = slice(starts[first], starts[min(first + size, len(self))])

@@ -1,5 +1,6 @@
 """The one shape of a result: DataFrames as attributes, plain data, text, and a notebook display."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -71,6 +72,10 @@ def labelled(figures: Mapping[str, Any]) -> dict[str, Any]:
     return {key.replace("_", " ").capitalize(): value for key, value in figures.items()}
 
 
+def _paragraph(text: str) -> str:
+    return "<p>" + re.sub("`([^`]+)`", r"<code>\1</code>", escape(text)) + "</p>"
+
+
 class Result(ABC):
     """What every analysis gives. Its tables are attributes that hold DataFrames.
 
@@ -102,6 +107,5 @@ class Result(ABC):
 
     def _repr_html_(self) -> str:
         return "".join(
-            part.html() if isinstance(part, Grid) else f"<p>{escape(part)}</p>"
-            for part in self.parts()
+            part.html() if isinstance(part, Grid) else _paragraph(part) for part in self.parts()
         )

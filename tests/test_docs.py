@@ -10,6 +10,7 @@ import click
 import pytest
 
 import engine
+import items
 import kst
 from engine.cli.main import main
 
@@ -51,9 +52,13 @@ def test_the_reference_has_every_command_and_export():
     reference = (ROOT / "docs/reference.md").read_text(encoding="utf-8")
     commands = [f"`kst {name}" for name in main.list_commands(click.Context(main))]
     exports = [
-        f"`{package.__name__}.{name}" for package in (kst, engine) for name in package.__all__
+        f"`{package.__name__}.{name}"
+        for package in (kst, engine, items)
+        for name in package.__all__
     ]
     assert [name for name in commands + exports if name not in reference] == []
     assert all(
-        getattr(package, name) is not None for package in (kst, engine) for name in package.__all__
+        getattr(package, name) is not None
+        for package in (kst, engine, items)
+        for name in package.__all__
     )

@@ -92,7 +92,7 @@ class LearnedStructure(Result):
         yield from self.notes
 
     def write_changes(self, path: PathLike) -> None:
-        """Save `changes` as a .csv or .xlsx file, in which no name becomes a formula."""
+        """Save `changes` at `path`, as .csv or .xlsx, in which no name becomes a formula."""
         write_table(path, list(self.changes.columns), (row.values() for row in plain(self.changes)))
 
 

@@ -98,6 +98,8 @@ class Placement(QueryResult):
     ----------
     item : str
     before : Structure
+    structure, replies, finished
+        As in `QueryResult`.
 
     Examples
     --------

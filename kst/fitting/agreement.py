@@ -100,6 +100,7 @@ class Agreement(Result):
         return pd.DataFrame(self.suspects, columns=[own.name for own in fields(Suspect)])
 
     def parts(self, most_suspects: int = _SUSPECTS_SHOWN) -> Iterator[Part]:
+        """The indices, the distances, and the first `most_suspects` of the suspects."""
         sampled = "" if self.da_is_exact else ", sampled"
         facts = {
             "Students": self.students,

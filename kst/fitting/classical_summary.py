@@ -58,6 +58,9 @@ class FitSummary(FitFigures):
         By item: `careless`, `guess` and, for an SLM, `g`, each with its standard error.
     states : DataFrame or None
         For a BLIM, each `state` with its `probability` and `se`.
+    has_standard_errors : bool
+    uninformative_items, notes : list of str
+        As on the fit.
 
     Examples
     --------

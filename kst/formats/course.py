@@ -63,6 +63,8 @@ class Course:
         Each topic's table in the file, with its questions.
     id : str or None
         Says that two files are versions of one course.
+    saved_model : callable or None
+        Builds the model, where the file is a model file. `model()` calls it.
 
     Examples
     --------
@@ -80,15 +82,15 @@ class Course:
     id: str | None = None  # says that two files are versions of one course
 
     def about(self, item: str) -> dict[str, Any]:
-        """What a topic says beside its name, its prerequisites and its rates."""
+        """What the topic `item` says beside its name, its prerequisites and its rates."""
         return {key: value for key, value in self.topics.get(item, {}).items() if key in _ABOUT}
 
     def formerly(self, item: str) -> list[str]:
-        """The names that a topic states that it has had, the oldest first."""
+        """The names that the topic `item` states that it has had, the oldest first."""
         return list(map(clean, self.topics.get(item, {}).get("formerly", ())))
 
     def rates(self, item: str) -> dict[str, float]:
-        """The careless and guess rates that are stated for a topic."""
+        """The careless and guess rates that are stated for the topic `item`."""
         stated = {"careless": self.careless, "guess": self.guess}
         return {name: float(rates[item]) for name, rates in stated.items() if item in rates}
 

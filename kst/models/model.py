@@ -216,7 +216,7 @@ class Model:
         return self._by_level[level]
 
     def changed(self, **changes: Any) -> Self:
-        """The same model with some of its arguments replaced."""
+        """The same model, but for the arguments given in `changes`."""
         rates = {name: getattr(self.rates, name) for name in ("careless", "guess", "dont_know")}
         same: dict[str, Any] = {"prior": self.prior, "fitted": self.fitted, "tree": self.family}
         same |= {"questions": self.questions, "dynamics": self._own_dynamics}
@@ -292,10 +292,11 @@ class Model:
 
     @cached_property
     def tracing(self) -> Setup:
+        """The tables that all traces of this model share."""
         return Setup(self)
 
     def by_name(self, values: Floats) -> dict[str, float]:
-        """An array in the order of the items, as a dict by item."""
+        """`values` in the order of the items, as a dict by item."""
         return dict(zip(self.structure.items, values.tolist(), strict=True))
 
     @cached_property
@@ -312,7 +313,7 @@ class Model:
         return Parts(self.draw(count, np.random.default_rng(0)))
 
     def draw(self, count: int, rng: np.random.Generator, of_class: int | None = None) -> Bools:
-        """States of the whole structure from the prior, as [draw, notion]."""
+        """`count` states drawn by `rng` from the prior, or `of_class` alone, as [draw, notion]."""
         states = self.prior_belief.sample(count, rng, of_class)
         return states if self.is_exact else largest_states(self.structure.family.span, states)
 

@@ -65,6 +65,8 @@ class Diagnosis(Result):
         The items that can be added to, or taken from, every state.
     base_size : int or None
         None for a list that is no space, and where alternatives multiply into a very large base.
+    notes : list of str
+        What was reinterpreted when the structure was made, and what is out of reach.
 
     Examples
     --------

@@ -186,7 +186,7 @@ class Structure:
 
     @classmethod
     def from_masks(cls, domain: Domain, sets: Sequence[int], as_base: bool) -> Self:
-        """`from_base` or `from_states`, for sets given as bits of item positions."""
+        """`from_base` if `as_base`, else `from_states`, for `sets` as bits of a `domain`."""
         if not sets:
             raise KstError("A structure needs at least one state.")
         groups, merged = merge_columns(sets, len(domain.items))
@@ -364,7 +364,7 @@ class Structure:
         return sorted(items, key=self.domain.position)
 
     def named_rows(self, rows: Bools) -> list[State]:
-        """The items of each row of a [state, notion] matrix."""
+        """The items of each of the `rows` of a [state, notion] matrix."""
         return [frozenset(compress(self.items, row.tolist())) for row in rows[:, self.notion_of]]
 
     def count_states(self) -> int:

@@ -57,7 +57,7 @@ class _Learning(ResultWithReport):
         return replace(self, _by=by)
 
     def write_table(self, path: PathLike) -> None:
-        """Save the table that is `showing`, with all its columns, as .xlsx or else as CSV."""
+        """Save the table that is `showing` at `path`, with all its columns, as .xlsx or CSV."""
         rows = plain(self._tables()[self._by])
         for row in (row for row in rows if "undefined" in row):
             row["undefined"] = "; ".join(f"{name}: {why}" for name, why in row["undefined"].items())

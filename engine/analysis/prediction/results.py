@@ -159,7 +159,7 @@ class Evaluation(AnalysisResult):
         return {name: plain(value) for name, value in data.items()}
 
     def write_plot(self, path: PathLike) -> None:
-        """Draw accuracy and log loss by the number of questions, as .png, .svg or .pdf."""
+        """Draw accuracy and log loss by the number of questions, at `path`: .png, .svg or .pdf."""
         from engine.analysis.prediction import plot  # slow to load
 
         plot.write_plot(self.table, self.enough_questions, path)

@@ -77,7 +77,7 @@ class EstimatorComparison(AnalysisResult):
         return super().to_dict() | {"settings": len(self.errors), "trees": trees}
 
     def write_table(self, path: PathLike) -> None:
-        """Save `errors` as .xlsx or else as CSV."""
+        """Save `errors` at `path`, as .xlsx or else as CSV."""
         write_table(path, list(self.errors.columns), [row.values() for row in plain(self.errors)])
 
 

@@ -28,7 +28,7 @@ _TITLES = {
 
 @dataclass(frozen=True)
 class Advice:
-    """Which estimate of learning to quote for a class, and why.
+    """Which estimate of learning to quote for a class, and why: `measure_gain`'s `advice`.
 
     Attributes
     ----------

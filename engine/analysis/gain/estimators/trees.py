@@ -65,6 +65,7 @@ class DecisionTrees(AnalysisResult):
 
     @property
     def rules(self) -> pd.DataFrame:
+        """The trees' leaves, a row each."""
         rows = [(t.estimator, t.assumed, *leaf) for t in self.trees for leaf in t.root.leaves()]
         columns = ["estimator", "assumed", "assume", "chance_wins", "share", "where"]
         return pd.DataFrame(rows, columns=columns)

@@ -88,6 +88,7 @@ class CriticalTable(AnalysisResult):
 
     @property
     def table(self) -> "pd.DataFrame":
+        """The `rows`, by `mu`."""
         import pandas as pd
 
         return pd.DataFrame(map(fields_of, self.rows)).set_index("mu")
