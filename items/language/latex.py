@@ -18,6 +18,7 @@ from kst.errors import KstError, TooLargeError
 MOST_LATEX = 4_000
 
 _MACRO = re.compile(r"\\(?:[gex]?def|let|(?:re)?new(?!line)\w+|Declare\w+)(?![a-zA-Z])")
+_DASH = re.compile(r"(?P<words>\\text\w*\{[^{}]*\})|\N{EN DASH}")  # a word processor's minus
 # The converter copies its input into the output, so only known tags and these are written out.
 _ATTRIBUTES = {"stretchy", "fence", "form", "accent", "mathvariant", "linethickness", "width"}
 _ATTRIBUTES |= {"accentunder", "columnalign", "mathcolor", "maxsize", "minsize", "notation"}
@@ -39,6 +40,7 @@ def formula(source: str, names: Collection[str], tidy: bool = False) -> Expressi
         return slot(len(expressions) - 1)
 
     latex = re.sub(r"\{\{([^{}]+)\}\}", to_slot, source)
+    latex = _DASH.sub(lambda match: match["words"] or "-", latex)
     as_written = _converted(latex, source)
 
     def fill(filling: Filling) -> Content:

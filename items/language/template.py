@@ -57,6 +57,10 @@ def template(
 
     with_slots = _SPECIAL.sub(to_slot, source)
 
+    if not expressions:
+        constant = _cleaned(with_slots) if html else show(with_slots)
+        return lambda filling: filling.checked(constant)
+
     def fill(filling: Filling) -> Content:
         text, values = with_slots, [filling.checked(own(filling)) for own in expressions]
         if tidy:

@@ -18,6 +18,7 @@ def shown(latex):
         (r"\begin{aligned} a &= {{1 + 1}} \\ c &= d \end{aligned}", "a = 2; c = d"),
         (r"\begin{eqnarray*} a &=& b \nonumber \end{eqnarray*}", "a = b"),
         (r"x + y = 1 \\ x - y = 3", "x + y = 1; x − y = 3"),
+        (r"x – 1 \text{ in 1–2}", "x − 1 in 1–2"),
         (r"\binom{5}{2}", "(5 choose 2)"),
         (r"30^\circ \not= 45^{\circ}", "30° ≠ 45°"),
         (r"\text{if $x > 0$}", "if x > 0"),
