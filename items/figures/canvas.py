@@ -5,7 +5,7 @@ from html import escape
 from math import cos, radians, sin
 from typing import Any
 
-from items.content import Content, Number, join, show
+from items.content import MINUS, Content, Number, join, show
 from kst.errors import KstError, TooLargeError
 
 Point = tuple[float, float]
@@ -106,6 +106,11 @@ def polar(origin: Point, distance: float, degrees: float) -> Point:
 
 def said(value: Any) -> str:
     return " ".join(show(value).text.split())
+
+
+def on_an_axis(number: Any) -> str:
+    """With a narrow minus, so that neighbours stay apart."""
+    return said(number).replace(MINUS, "\N{EN DASH}")
 
 
 def listed(values: Sequence[Any]) -> str:

@@ -4,8 +4,8 @@ import math
 from fractions import Fraction
 from typing import Any
 
-from items.content import MINUS, Content, DecimalNumber, Number
-from items.figures.canvas import ACCENT, GRID, PAPER, Canvas, Point, said, whole
+from items.content import Content, DecimalNumber, Number
+from items.figures.canvas import ACCENT, GRID, PAPER, Canvas, Point, on_an_axis, said, whole
 from kst.errors import KstError
 
 _COLORS = ACCENT, "#c4551c", "#17917f", "#8a5bc7"
@@ -119,7 +119,7 @@ class Plane:
 
     def _number(self, number: Number, sides: list[Point]) -> None:
         """On the first side of its axis where it hides no dot."""
-        text = said(number).replace(MINUS, "\N{EN DASH}")  # narrower, so neighbours stay apart
+        text = on_an_axis(number)
         for side in sides:
             if all(math.dist(dot, ink) > 9.5 for dot in self._dots for ink in _letters(side, text)):
                 self._write(side, text, _NUMBERS)

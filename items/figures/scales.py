@@ -5,7 +5,17 @@ from itertools import pairwise
 from typing import Any
 
 from items.content import Content, DecimalNumber, Number, mixed
-from items.figures.canvas import ACCENT, SHADE, Canvas, listed, polar, said, several, whole
+from items.figures.canvas import (
+    ACCENT,
+    SHADE,
+    Canvas,
+    listed,
+    on_an_axis,
+    polar,
+    said,
+    several,
+    whole,
+)
 from items.figures.graphs import Plotted
 from kst.errors import KstError
 
@@ -28,7 +38,7 @@ class _Axis:
         canvas.lines(*([(self.x(m), y - reach[m]), (self.x(m), y + reach[m])] for m in marks))
         self.labels = [self._label(mark) for mark in marks[::every]]
         for mark, label in zip(marks[::every], self.labels, strict=True):
-            canvas.label((self.x(mark), y + 23), label)
+            canvas.label((self.x(mark), y + 23), on_an_axis(label))
 
     def _label(self, mark: int) -> str:
         value = self._low + mark * self._step
