@@ -77,10 +77,21 @@ def _like_the_key(tree: Node, setting: Setting) -> Node:
             if is_expression(part):
                 expression(part)
         return tree
+    tree = _with_y_for_function(tree, key)
     if _is_bare_list(tree) or is_expression(tree):
         tree = _with_subject(tree, key, setting)
     statement(tree, subject_of(key))  # what is not one is sent back
     return tree
+
+
+def _with_y_for_function(tree: Node, key: Node) -> Node:
+    """y = 2x for f(x) = 2x, where the key is solved for y."""
+    y = Node("name", text="y")
+    if not all((own.kind, own.text) == ("relation", "=") for own in (tree, key)):
+        return tree
+    rule = without_label(tree, key)
+    is_function = tree.parts[0].kind != "name" and rule == tree.parts[1] and y not in walk(rule)
+    return tree._replace(parts=(y, rule)) if is_function and key.parts[0] == y else tree
 
 
 def _with_subject(tree: Node, key: Node, setting: Setting) -> Node:

@@ -127,6 +127,7 @@ def _point(text: str, setting: Setting) -> Answer:
 
 
 def _set(text: str, setting: Setting) -> Answer:
+    text = text.replace("+-", "±")  # as it is typed on a keyboard, where two solutions are meant
     is_points = re.match(r"\{? ?\([^()]*,", setting.answer) and "(" in setting.answer[2:]
     tree = read_tree(text, setting) if is_points else _tree(text, setting)
     if tree == ALL_REALS:

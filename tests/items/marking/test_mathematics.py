@@ -195,9 +195,9 @@ x^2-x/2+1
 4x^6
   check-again (2x^3)^2 ; 4x^2x^4 ; 2^2x^6 ; 4x^(2*3) ; 4x^8/x^2 ; sqrt(16x^12)
 y=2x+1
-  right y=1+2x ; 2x+1=y
+  right y=1+2x ; 2x+1=y ; f(x)=2x+1
   check-again y-1=2x ; y=2(x+1)-1 ; 2y=4x+2
-  wrong y=2x
+  wrong y=2x ; f(x)=2x
 x=3
   wrong y=3
   retype 3
@@ -492,3 +492,7 @@ def test_a_number_is_no_answer_where_an_equation_is_asked_for():
     key = {"answer": "x = 5", "form": "equivalent"}
     assert kinds("Write an equation of the vertical line through (5, 2).") == ["retype", "right"]
     assert kinds("Solve the equation 2x = 10.") == ["right", "right"]
+
+
+def test_plus_and_minus_side_by_side_stand_for_both_solutions():
+    assert items.mark("1 - √2, 1 + √2", "1+-sqrt(2)", "set").kind == "right"
