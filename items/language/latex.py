@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Collection
 from functools import lru_cache
 from html import escape, unescape
+from itertools import pairwise
 from xml.etree.ElementTree import Element
 
 from items.content import MINUS, OPERATORS, Content, as_mathml, math, show
@@ -22,6 +23,7 @@ _DASH = re.compile(r"(?P<words>\\text\w*\{[^{}]*\})|\N{EN DASH}")  # a word proc
 # The converter copies its input into the output, so only known tags and these are written out.
 _ATTRIBUTES = {"stretchy", "fence", "form", "accent", "mathvariant", "linethickness", "width"}
 _ATTRIBUTES |= {"accentunder", "columnalign", "mathcolor", "maxsize", "minsize", "notation"}
+_BEFORE_A_TERM = {*OPERATORS, "(", "[", ","}
 
 _Part = Callable[[list[Content]], tuple[str, str]]  # from the values to MathML and plain text
 
@@ -63,6 +65,11 @@ def _converted(latex: str, source: str) -> _Part:
         tree = convert_to_element(latex)
     except Exception:  # its errors have no common root
         raise KstError(f"Cannot read the formula {source!r}. Check its braces.") from None
+    for row in tree.iter("mrow"):
+        for before, sign in pairwise(row):
+            # A browser spaces the minus of y = -x as if it subtracted.
+            if unescape(sign.text or "") == MINUS and unescape(before.text or "") in _BEFORE_A_TERM:
+                sign.set("form", "prefix")
     return _part(tree, 0)
 
 

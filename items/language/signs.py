@@ -69,7 +69,7 @@ def _tidy(
     if before.endswith("_"):
         return before + own + after, value
     if _THEN_POWER.match(after) or _TIMES.search(before):
-        needs_brackets = value < 0 or (is_fraction and not (is_latex and _TIMES.search(before)))
+        needs_brackets = value < 0 or (is_fraction and (not is_latex or _THEN_POWER.match(after)))
         return before + (in_brackets if needs_brackets else own) + after, value
 
     sign = _SIGN.search(before)

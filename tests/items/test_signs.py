@@ -83,3 +83,14 @@ def test_either_sign_leaves_out_what_is_near_zero():
 
 def test_plain_text_shows_where_an_exponent_ends_and_which_root_is_meant():
     assert tidy(r"\(x^2y + \sqrt[3]{-8}\)") == "x^2 y + ∛(−8)"
+
+
+def test_a_fraction_that_is_raised_to_a_power_has_brackets():
+    filling = Filling("")
+    html = template(r"\(8 \cdot {{1/2}}^x\)", [], tidy=True)(filling).html
+    assert re.search(r"\(</mo>.*<mfrac>.*\)</mo>.*<mi>x", html)
+
+
+def test_a_negative_sign_is_set_close_to_its_term():
+    html = template(r"\(y = -2x - (1) - 3\)", [])(Filling("")).html
+    assert re.findall("<mo([^>]*)>−", html) == [' form="prefix"', "", ""]
