@@ -29,7 +29,8 @@ def pairs(values):
 
 def formulas(content):
     """A formula that is set in pieces, so that it can wrap, is joined again."""
-    page = ElementTree.fromstring(f"<div>{re.sub('</math> <math[^>]*>', '', content.html)}</div>")
+    joined = re.sub("</math> ([+−]?) ?<math[^>]*>", r"<mo>\1</mo>", content.html)
+    page = ElementTree.fromstring(f"<div>{joined}</div>")
     return [algebra.linear(element) for element in page.iter("math")]
 
 
