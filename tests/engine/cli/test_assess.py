@@ -49,5 +49,9 @@ def test_a_bare_structure_takes_yes_and_no(cli, tmp_path):
     assert list(tmp_path.iterdir()) == [tmp_path / "bare.csv"]
 
 
+def test_the_algebra_course_is_taken_by_its_name(cli):
+    assert "Add integers" in cli("assess", "algebra", input="?\n" * 40).stdout
+
+
 def test_the_bundled_course_is_the_default(cli):
     assert "Ready to learn" in cli("assess", "--max-questions", 2, input="?\n" * 3).stdout
