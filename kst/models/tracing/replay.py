@@ -5,8 +5,9 @@ import numpy as np
 from kst.answers import RIGHT
 from kst.bits import Floats, Ints
 from kst.compiled import compiled
+from kst.inference.lanes import WIDTH, load
 from kst.models.tracing import form
-from kst.models.tracing.prerequisites import Graph
+from kst.models.tracing.prerequisites import Graph, move
 from kst.models.tracing.recursion import (
     Asked,
     Student,
@@ -59,6 +60,13 @@ def observe(
     expected, _ = expect(tables, graph, student, asked, step)
     form.remember(recent, item, key, answer == RIGHT, expected, pause_before(student.clocks, time))
     take(tables, graph, student, asked, answer, step)
+
+
+@compiled
+def teach(graph: Graph, student: Student, notion: int, chance: float) -> None:
+    for block in range(student.g.shape[1] // WIDTH):
+        g = load(student.g[notion], block)
+        move(graph, student.g, student.mastered, notion, block, g + chance * (1.0 - g))
 
 
 @compiled

@@ -163,6 +163,18 @@ class Trace:
         notes[_HAS_ANSWERED], notes[_HAS_JUST_FAILED] = True, code != RIGHT
         self._excess.fill(0)
 
+    def teach(self, item: str, chance: float) -> None:
+        """Take a lesson on an item. It says nothing of the items that build on it.
+
+        Parameters
+        ----------
+        item : str
+        chance : float
+            That a student who is ready for the item learns it.
+        """
+        notion = self._setup.tables.notion_of.item(self.model.structure.domain.position(item))
+        replay.teach(self._setup.graph, self._student, notion, proportion(chance, "chance"))
+
     def assess(self, answers: Iterable[tuple[Any, ...]], time: Time = None) -> None:
         """Take a whole assessment, in which nobody learns, by exact inference.
 

@@ -221,3 +221,12 @@ def test_questions_and_dynamics_are_saved_as_format_2_and_follow_renamed_items(t
     renamed = kst.Model.from_dict(with_item_names(model.to_dict(), {"b": "new"}))
     assert renamed.trace().predict("new", "q") == model.trace().predict("b", "q")
     assert renamed.learning["new"] == 0.4
+
+
+def test_a_lesson_raises_its_item_alone():
+    structure = kst.Structure.from_prerequisites([("a", "b"), ("b", "c")])
+    trace = kst.Model(structure).trace()
+    before = trace.probabilities
+    trace.teach("b", 0.5)
+    ready = before["a"] - before["b"]
+    assert trace.probabilities == pytest.approx(before | {"b": before["b"] + ready / 2}, abs=1e-5)
