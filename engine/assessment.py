@@ -259,6 +259,7 @@ class Assessment:
         self.trials: list[Trial] = []
         self.questions = 0
         self.start, trace = _starting_point(model, start)
+        self.start_trace = trace and trace.copy()
         self.model_for_grade = model if grade is None else model.for_grade(grade)
         self.estimate = _starting_estimate(self.model_for_grade, method, trace)
         self._second_chances = trace and SecondChances(model, trace.state)

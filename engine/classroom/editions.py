@@ -65,12 +65,6 @@ class Edition:
         wanted = set(items)
         return [item for item in self.area_of if item in wanted]
 
-    def by_area(self, items: Iterable[str]) -> dict[str, list[str]]:
-        """Some items in the course's order, under their areas."""
-        wanted = set(items)
-        areas = {area: [q for q in own if q in wanted] for area, own in self.areas.items()}
-        return {area: own for area, own in areas.items() if own}
-
 
 def publish(
     log: Log,

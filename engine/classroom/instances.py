@@ -2,6 +2,7 @@
 
 import hashlib
 import zlib
+from collections.abc import Callable, Iterator
 
 from engine.classroom.editions import Edition
 from engine.log.questions import Question, instances_met
@@ -12,13 +13,20 @@ _DRAWS = 40  # to find an instance that the student has not met
 _REMEMBERED = 500  # questions
 
 
-def with_instance(log: Log, edition: Edition, question: Question, secret: int) -> Question:
+Chooser = Callable[[list[str]], str | None]  # gives the most telling of some questions
+
+
+def with_instance(
+    log: Log, edition: Edition, question: Question, secret: int, choose: Chooser | None = None
+) -> Question:
     """Give it an instance that is new to the student or, failing that, was met longest ago."""
     met = instances_met(log, question, _REMEMBERED)
+    digests = (hashlib.sha256(f"{secret}/{question.number}/{n}".encode()) for n in range(_DRAWS))
+    seeds: Iterator[int] = (int.from_bytes(digest.digest()[:7]) for digest in digests)
+    if choose:
+        seeds = _most_telling_first(edition, question.item, seeds, choose)
     drawn = []
-    for draw in range(_DRAWS):
-        digest = hashlib.sha256(f"{secret}/{question.number}/{draw}".encode()).digest()
-        seed = int.from_bytes(digest[:7])
+    for seed in seeds:
         try:
             instance = edition.instance(question.item, seed)
         except KstError:  # an author's rare division by zero must not stop a student
@@ -30,3 +38,14 @@ def with_instance(log: Log, edition: Edition, question: Question, secret: int) -
             break
     _, seed, fingerprint = min(drawn, default=(0, 0, 0))  # `publish` has tried the seed 0
     return question._replace(seed=seed, fingerprint=fingerprint)
+
+
+def _most_telling_first(
+    edition: Edition, item: str, seeds: Iterator[int], choose: Chooser
+) -> Iterator[int]:
+    """A seed picks its question, so of a large pool only those that were drawn compete."""
+    by_name: dict[str, list[int]] = {}
+    for seed in seeds:
+        by_name.setdefault(edition.question_name(item, seed), []).append(seed)
+    while name := choose(list(by_name)):
+        yield from by_name.pop(name)

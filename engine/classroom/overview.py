@@ -1,27 +1,29 @@
 """A class at a glance: how far each student is, and who is ready for what."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from engine.classroom.room import Classroom, Work
 from engine.log import history, roster
 from engine.log.errors import OutOfTurnError
-from engine.log.replay import replay_learning
-from engine.log.standings import Standing
+from engine.log.traces import Standing
+from engine.practice.account import Account
 from kst.tables.writing import TableFormat, table_bytes
-
-_SETS = "state", "ready", "choices"
 
 
 @dataclass(frozen=True)
 class Progress:
-    """For the teacher: only topics of today's course count, whatever version the student is on."""
+    """For the teacher: only topics of today's course count."""
 
     work: Work
-    standing: Standing | None
     learned: list[str]  # in walks, since the first assessment
     stuck: list[str]  # still to be learned, and failed in the last finished walk on it
+    practice: int  # answers from elsewhere
+
+    @property
+    def standing(self) -> Standing | None:
+        return self.work.standing
 
     @property
     def status(self) -> str:
@@ -29,56 +31,63 @@ class Progress:
         if work.stage == "waiting":
             if work.student.due == "progress":
                 return "Progress check due"
-            return "New assessment due" if work.standing or work.question else "Not started"
+            if work.assessment or work.question:
+                return "New assessment due"
+            return "Practiced elsewhere" if work.standing else "Not started"
         if work.question is None:
-            return "Assessed"
+            return "Assessed" if work.assessment else "Known from elsewhere"
         return "Learning" if work.question.walk else f"On question {work.question.reached + 1}"
 
 
 def progress(room: Classroom, student: int) -> Progress:
-    with room.log.reading():
-        work = room.work(student)
-        outcomes = history.last_outcomes(room.log, student)
-    standing, topics = work.standing, room.course.area_of
-    if standing and standing.run != room.course.run.id:
-        sets = {name: getattr(standing, name).intersection(topics) for name in _SETS}
-        standing = replace(standing, **sets)
+    work, topics = room.work(student), room.course.area_of
+    outcomes = history.last_outcomes(room.log, student)
     outcomes = {item: outcome for item, outcome in outcomes.items() if item in topics}
-    state = standing.state if standing else frozenset()
+    state = work.standing.state if work.standing else frozenset()
     return Progress(
         work,
-        standing,
         [item for item, outcome in outcomes.items() if outcome == "mastered"],
         [item for item, outcome in outcomes.items() if outcome == "failed" and item not in state],
+        history.count_practice(room.log, student),
     )
 
 
-def result(room: Classroom, student: int) -> dict[str, Any]:
-    """The last finished assessment and the learning since, as plain data."""
-    with room.log.reading():
-        if (standing := room.work(student).standing) is None:
-            raise OutOfTurnError("The student has not finished an assessment yet.")
-        learner = replay_learning(room.log, standing.assessment)
-    in_order, assessed = room.edition(standing.run).in_order, learner.assessment.result()
+def next_steps(account: Account) -> dict[str, Any]:
+    """What to do next, each list with its best first, as plain data."""
+    back = account.go_back()
     return {
-        "assessment": standing.assessment,
-        "kind": "initial" if learner.assessment.start is None else "progress",
-        "questions": assessed.questions,
-        "stopped": assessed.stopped,
-        "state": in_order(learner.state),
-        "shown": in_order(learner.shown),
-        "presumed": in_order(learner.presumed),
-        "expected_errors": learner.expected_errors,
-        "outer_fringe": in_order(learner.outer_fringe),
-        "inner_fringe": in_order(learner.inner_fringe),
-        "choices": in_order(learner.choices()),
-        "uncertain": in_order(learner.uncertain),
-        "probabilities": learner.probabilities,
+        "ready": [own._asdict() for own in account.ready()],
+        "review": account.due_for_review(),
+        "go_back": back and back._asdict(),
+    }
+
+
+def result(room: Classroom, student: int) -> dict[str, Any]:
+    """Where all of the student's answers lead today, as plain data."""
+    if room.work(student).standing is None:
+        raise OutOfTurnError("The student has not finished an assessment yet.")
+    account, in_order = room.accounts.today(student), room.course.in_order
+    assessed = dict.fromkeys(("assessment", "kind", "questions", "stopped"))
+    steps = next_steps(account)
+    return {
+        **assessed | (history.last_assessed(room.log, student) or {}),
+        "state": in_order(account.state),
+        "shown": in_order(account.shown),
+        "presumed": in_order(account.presumed),
+        "expected_errors": account.expected_errors,
+        "outer_fringe": in_order(account.outer_fringe),
+        "inner_fringe": in_order(account.inner_fringe),
+        "choices": [own["item"] for own in steps["ready"]],
+        **steps,
+        "uncertain": in_order(account.uncertain),
+        "probabilities": account.probabilities,
     }
 
 
 def class_progress(room: Classroom, cohort: str | None = None) -> list[Progress]:
     """Of one class, or of all."""
+    students = [student.id for student in roster.students(room.log, cohort)]
+    room.accounts.catch_up(students)
     with room.log.reading():
         return [progress(room, student.id) for student in roster.students(room.log, cohort)]
 
@@ -93,10 +102,7 @@ def ready_groups(room: Classroom, members: Sequence[Progress]) -> dict[str, list
 
 
 def results_table(room: Classroom, cohort: str | None, format: TableFormat) -> bytes:
-    """A row for each student, with a column for each topic of the course.
-
-    A topic that was added since the student's last assessment has an empty cell.
-    """
+    """A row for each student, with a column for each topic of the course."""
     items = list(room.course.area_of)
     members = class_progress(room, cohort)
     has_ids = any(member.work.student.outside_id for member in members)
@@ -105,7 +111,7 @@ def results_table(room: Classroom, cohort: str | None, format: TableFormat) -> b
         student, standing = member.work.student, member.standing
         cells: list[object] = [None] * (3 + len(items))
         if standing:
-            marks = dict.fromkeys(room.edition(standing.run).area_of, "not yet")
+            marks = dict.fromkeys(items, "not yet")
             marks |= dict.fromkeys(standing.ready, "ready") | dict.fromkeys(
                 standing.state, "can do"
             )

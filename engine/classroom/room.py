@@ -1,35 +1,40 @@
 """A student's way through assessments and learning, one committed step at a time.
 
-Nothing about a student is held in memory. Each step replays the log, so any process can take it.
+Nothing about a student is held in memory. Each step reads the log, so any process can take it.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import Any, Literal
 
 from engine.assessment import Assessment, Settings
+from engine.classroom.accounts import Accounts
 from engine.classroom.editions import Edition
 from engine.classroom.instances import with_instance
-from engine.log import history, questions, roster, standings
+from engine.log import history, practice, questions, refits, roster, standings, timeline
 from engine.log.errors import NotFoundError, OutOfTurnError
+from engine.log.practice import Practice
 from engine.log.questions import Disposition, Question
 from engine.log.records import Particulars, log_answer, log_start, log_step, log_walk
-from engine.log.replay import replay, replay_learning, run_of
+from engine.log.replay import replay, replay_walk, run_of, seed_of
 from engine.log.roster import Kind, Student
-from engine.log.standings import Standing
-from engine.log.store import Log, now
-from engine.practice.learner import Learner
-from engine.practice.walk import Outcome
+from engine.log.store import Log, exact_now, now
+from engine.log.traces import Standing
+from engine.practice.account import Account
+from engine.practice.learner import new_walk, starting_point, state_after
+from engine.practice.walk import Outcome, Walk
 from items.bank import Content, Instance
 from items.marking.key import CHECK_AGAIN
 from kst.answers import DONT_KNOW, Answer, as_answer
-from kst.errors import KstError, quoted
+from kst.errors import KstError, TooLargeError, UnknownItemError, quoted, suggestion
 from kst.models.outline import Grade
 
 Stage = Literal["waiting", "assessment", "choosing", "learning"]
 Status = Literal["recorded", "right", "wrong", "dont-know", "check-again", "retype"]
+
+MOST_PRACTICE = 5_000  # answers at a time
 
 _ANSWERS: dict[Disposition, Answer] = {"right": True, "wrong": False, "dont-know": DONT_KNOW}
 _VERDICTS = {answer: verdict for verdict, answer in _ANSWERS.items()}
@@ -41,11 +46,12 @@ class Work:
 
     student: Student
     question: Question | None  # the open one
-    standing: Standing | None
+    standing: Standing | None  # None until an answer bears on the course
+    assessment: int | None  # the last one that was finished here
 
     @property
     def stage(self) -> Stage:
-        if self.student.due:
+        if self.student.due or not (self.standing or self.question):
             return "waiting"
         if self.question is None:
             return "choosing"
@@ -75,20 +81,34 @@ class Reply:
 
 
 class Classroom:
-    """The students of a log. New assessments use the course as `publish` gave it in `run`."""
+    """The students of a log, in the course as `publish` gave it in the run `published`."""
 
-    def __init__(self, log: Log, run: int) -> None:
-        self.log = log
+    def __init__(self, log: Log, published: int) -> None:
+        self.log, self.published = log, published
         self.edition = lru_cache(16)(partial(Edition, log))
+        self._serve(refits.adopted(log, published))
+
+    def take_up_refit(self) -> None:
+        """Go on with the model that was adopted last. Assessments under way keep their own."""
+        if (run := refits.adopted(self.log, self.published)) != self.course.run.id:
+            self._serve(run)
+
+    def _serve(self, run: int) -> None:
         self.course = self.edition(run)
+        self.accounts = Accounts(self.log, self.course.run, self._grade_of_student)
+
+    def _grade_of_student(self, student: int) -> str | None:
+        return self.grade_of(roster.student(self.log, student).cohort)
 
     def work(self, student: int) -> Work:
+        self.accounts.catch_up([student])
         with self.log.reading():
             last = questions.last(self.log, student)
             return Work(
                 roster.student(self.log, student),
                 last if last and last.verdict is None else None,
-                standings.latest(self.log, student),
+                self.accounts.standing(student),
+                standings.last_assessment(self.log, student),
             )
 
     def instance(self, question: Question) -> Instance | None:
@@ -136,8 +156,9 @@ class Classroom:
         return name
 
     def begin_if_due(self, student: int) -> None:
+        self.accounts.catch_up([student])
         with self.log.writing():
-            if roster.student(self.log, student).due:
+            if self.work(student).stage == "waiting":
                 self.begin_assessment(student, own_questions=False)
 
     def begin_assessment(
@@ -155,6 +176,7 @@ class Classroom:
         """
         log, run = self.log, self.course.run
         is_own = not self.course.with_questions if own_questions is None else own_questions
+        self.accounts.catch_up([student])
         with log.writing():
             work = self.work(student)
             if work.stage == "assessment" and not restart:
@@ -166,18 +188,25 @@ class Classroom:
             if kind == "initial":
                 assessment = Assessment(log.model(run), seed, **settings)
             elif work.standing:
-                learner = replay_learning(log, work.standing.assessment)
-                assessment = learner.progress_assessment(seed, log.model(run), **settings)
+                start = starting_point(self.accounts.today(student).trace, log.model(run))
+                assessment = Assessment(log.model(run), seed, start=start, **settings)
             else:
-                raise OutOfTurnError("A progress assessment needs a finished assessment before it.")
+                raise OutOfTurnError("A progress assessment needs earlier answers to start from.")
             id = log_start(log, run, student, assessment)
             roster.set_due(log, student, None)
             blank = Question(student, self._leave(student), id, None, run.id, "", False, 0, 0)
             if first := self._in_assessment(blank, assessment, is_own):
                 questions.add(log, first)
             else:
-                standings.save(log, run, id, Learner(assessment))
-            return self.work(student)
+                self._conclude(student, id, assessment)
+        return self.work(student)
+
+    def _conclude(self, student: int, id: int, assessment: Assessment) -> None:
+        """Log the state that a finished assessment leads to, and let the trace take it."""
+        is_progress = assessment.start is not None
+        learned = self.accounts.today(student).learned if is_progress else ()
+        standings.save(self.log, run_of(self.log, id), id, state_after(assessment, learned))
+        self.accounts.add(student, [timeline.sitting(self.log, id)])
 
     def _settings(self, kind: Kind, is_own: bool, given: dict[str, Any]) -> dict[str, Any]:
         usual = Settings(**self.course.run.settings)
@@ -192,11 +221,16 @@ class Classroom:
         return settings
 
     def begin_walk(self, student: int, item: str, own_questions: bool | None = None) -> Work:
-        """Begin to learn an item that the student is ready for, unless that is under way."""
-        log = self.log
+        """Begin a walk, unless it is under way, on an item that is ready or is to be reviewed.
+
+        A student who is known from elsewhere needs no first assessment for that.
+        """
+        log, run = self.log, self.course.run
+        self.accounts.catch_up([student])
         with log.writing():
             work = self.work(student)
-            if work.standing is None or work.stage in ("waiting", "assessment"):
+            is_due = work.student.due == "progress" or (work.student.due and work.assessment)
+            if work.standing is None or work.is_mid_assessment or is_due:
                 raise OutOfTurnError("Learning begins once the assessment is finished.")
             if own_questions is None:
                 last = questions.last(log, student)
@@ -204,22 +238,42 @@ class Classroom:
             under_way = work.question
             if under_way and (under_way.item, under_way.is_own) == (item, own_questions):
                 return work
-            id, run = work.standing.assessment, log.run(work.standing.run)
-            if item in run.item_ids and item not in work.standing.ready:
+            if item not in run.item_ids:
+                hint = suggestion(item, list(run.item_ids))
+                raise UnknownItemError(f"The course has no item {item!r}.{hint}")
+            if not (account := self.accounts.today(student)).may_start(item):
                 raise OutOfTurnError(f"{item!r} is not among the topics that are ready to learn.")
-            learner = replay_learning(log, id)
-            learner.start(item)
-            if not own_questions and item not in self.teachable(work.standing):
+            if not own_questions and item not in self.course.with_questions:
                 raise KstError(f"The course has no questions on {item!r}.")
-            log_walk(log, run, id, learner.walks)
-            blank = Question(student, self._leave(student), id, None, run.id, item, False, 0, 0)
-            if first := self._in_walk(blank, learner, own_questions):
+            id = work.assessment
+            if id is None or item not in run_of(log, id).item_ids:
+                id = self._log_without_questions(student, account)
+            walk = new_walk(account, item, run_of(log, id).walk_rule)
+            number = log_walk(log, run_of(log, id), id, item)
+            blank = Question(student, self._leave(student), id, number, run.id, item, False, 0, 0)
+            if first := self._in_walk(blank, walk, own_questions):
                 questions.add(log, first)
             return self.work(student)
 
-    def teachable(self, standing: Standing) -> frozenset[str]:
-        """The topics that there are questions to learn from."""
-        return self.course.with_questions | self.edition(standing.run).with_questions
+    def _log_without_questions(self, student: int, account: Account) -> int:
+        """The log hangs walks from an assessment that has their item. This one changes nothing."""
+        log, run, model = self.log, self.course.run, self.log.model(self.course.run)
+        start = starting_point(account.trace, model)
+        empty = Assessment(model, start=start, max_questions=0, extra_problem=False)
+        standings.save(log, run, id := log_start(log, run, student, empty), account.state)
+        self.accounts.add(student, [timeline.sitting(log, id)])
+        roster.set_due(log, student, None)
+        return id
+
+    def practice(self, student: int, answers: Sequence[Practice]) -> int:
+        """Take answers from elsewhere, in any order, all or none. Gives how many were new."""
+        if len(answers) > MOST_PRACTICE:
+            raise TooLargeError(f"Send at most {MOST_PRACTICE:,} answers at a time.")
+        with self.log.writing():
+            roster.student(self.log, student)
+            added = practice.add(self.log, self.course.run, student, answers)
+            self.accounts.add(student, added)
+        return len(added)
 
     def _leave(self, student: int) -> int:
         """Close any open question, and give the number of the last."""
@@ -232,32 +286,48 @@ class Classroom:
             return None
         goal = own.settings.max_questions + (own.extra_item is not None)
         place = None, after.run, item, own.is_asking_extra, len(own.trials), goal
-        return self._following(after, place, None if is_own else own.seed)
+        question = Question(after.student, after.number + 1, after.assessment, *place)
+        if is_own:
+            return question
+        choose = own.next_question if own.model.questions.of_item(item) else None
+        return with_instance(self.log, self.edition(after.run), question, own.seed, choose)
 
-    def _in_walk(self, after: Question, learner: Learner, is_own: bool) -> Question | None:
-        if (walk := learner.walk) is None:
+    def _in_walk(self, after: Question, walk: Walk, is_own: bool) -> Question | None:
+        if walk.outcome:
             return None
         # Learning goes on for weeks, so it takes up mended questions at once.
         is_current = walk.item in self.course.with_questions
         run = self.course.run.id if is_current else after.run
-        place = len(learner.walks), run, walk.item, False, walk.score, walk.target
-        return self._following(after, place, None if is_own else learner.assessment.seed)
-
-    def _following(self, after: Question, place: tuple[Any, ...], secret: int | None) -> Question:
+        place = after.walk, run, walk.item, False, walk.score, walk.target
         question = Question(after.student, after.number + 1, after.assessment, *place)
-        if secret is None:
+        if is_own:
             return question
-        return with_instance(self.log, self.edition(question.run), question, secret)
+        secret = seed_of(self.log, after.assessment)
+        return with_instance(self.log, self.edition(run), question, secret)
 
-    def answer(self, student: int, number: int, given: str | Answer) -> Reply:
+    def suggested(self, question: Question) -> str | None:
+        """In an assessment with a caller's own questions: the model's most telling one."""
+        known = self.log.model(self.log.run(question.run)).questions
+        if question.walk or not question.is_own or not known.of_item(question.item):
+            return None
+        assessment = replay(self.log, question.assessment)
+        return assessment.next_question() if len(assessment.trials) == question.reached else None
+
+    def answer(
+        self, student: int, number: int, given: str | Answer, name: str | None = None
+    ) -> Reply:
         """Take what was typed, or True, False or DONT_KNOW. It is on disk when this returns.
 
         The same answer to the same number again changes nothing, and gets the same reply.
+        A caller with questions of its own may give the `name` of the one that it asked.
         """
         log = self.log
         text = None
         if isinstance(given, str):
             given = text = given.encode(errors="replace").decode()  # JSON can hold half a character
+        if name is not None:
+            roster.check_text(name, "A question's name", roster.LONGEST_ID)
+        self.accounts.catch_up([student])
         # The work is done before the write lock is taken, so that other processes are not held up.
         with log.reading():
             question = self._question(student, number)
@@ -266,7 +336,7 @@ class Classroom:
             verdict, message = self._judge(question, given)
             if verdict == "retype":
                 return Reply(question, "retype", question, message)
-            following, record = self._advance(question, verdict, text)
+            following, record = self._advance(question, verdict, text, name)
         with log.writing():
             if not questions.close(log, question, verdict, text):
                 return self._repeated(self._question(student, number), given)
@@ -293,38 +363,40 @@ class Classroom:
         return "wrong" if was_checked else found.kind, found.message
 
     def _advance(
-        self, question: Question, verdict: Disposition, text: str | None
+        self, question: Question, verdict: Disposition, text: str | None, name: str | None
     ) -> tuple[Question | None, Callable[[], None]]:
         """The next question, and a function that logs this one's answer."""
         if verdict == "check-again":
             return question._replace(number=question.number + 1, first_try=text), lambda: None
         log, id, answer = self.log, question.assessment, _ANSWERS[verdict]
-        if question.walk:
-            learner = replay_learning(log, id)
-            learner.answer(answer)
-            following = self._in_walk(question, learner, question.is_own)
-        else:
-            assessment = replay(log, id)
-            assessment.tell(question.item, answer, bool(question.extra))
-            following = self._in_assessment(question, assessment, question.is_own)
+        if question.seed is not None:
+            name = self.edition(question.run).question_name(question.item, question.seed)
+
+        def particulars(time: str) -> Particulars:
+            asked = None if name is None else log.question_id(name)
+            return Particulars(text, time, asked, question.seed)
+
+        if number := question.walk:
+            walk = replay_walk(log, id, number, question.goal)
+            walk.step(answer)
+
+            def record_step() -> None:
+                log_step(log, id, number, walk, particulars(time := exact_now()))
+                asked = timeline.seconds(time), walk.item, answer, name
+                step = timeline.Step(*asked, len(walk.answers) == 1, walk.outcome)
+                self.accounts.add(question.student, [step])
+
+            return self._in_walk(question, walk, question.is_own), record_step
+        assessment = replay(log, id)
+        assessment.tell(question.item, answer, bool(question.extra), name)
+        following = self._in_assessment(question, assessment, question.is_own)
 
         def record() -> None:
-            particulars = self._particulars(question, text)
-            if question.walk:
-                log_step(log, id, learner.walks, particulars)
-            else:
-                log_answer(log, log.run(question.run), id, assessment, particulars)
+            log_answer(log, log.run(question.run), id, assessment, particulars(now()))
             if following is None:
-                after = learner if question.walk else Learner(assessment)
-                standings.save(log, run_of(log, id), id, after)
+                self._conclude(question.student, id, assessment)
 
         return following, record
-
-    def _particulars(self, question: Question, text: str | None) -> Particulars:
-        if question.seed is None:
-            return Particulars(text, now())
-        name = self.edition(question.run).question_name(question.item, question.seed)
-        return Particulars(text, now(), self.log.question_id(name), question.seed)
 
     def _repeated(self, question: Question, given: str | Answer) -> Reply:
         if question.verdict == "left":

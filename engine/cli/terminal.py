@@ -4,6 +4,7 @@ import sys
 
 import click
 
+from engine.classroom import overview
 from engine.classroom.room import Classroom, Reply
 from engine.cli.output import note, say
 from engine.log.questions import Question
@@ -104,16 +105,25 @@ class Terminal:
 
     def print_result(self) -> None:
         if standing := self._room.work(self._student).standing:
-            edition = self._room.edition(standing.run)
+            edition = self._room.course
             say(f"\nYou can do {len(standing.state)} of {len(edition.area_of)} topics.")
             rows = [
                 [area, len(standing.state.intersection(own)), len(own)]
                 for area, own in edition.areas.items()
             ]
             say(str(Grid(["Area", "Can do", "Topics"], rows)))
-            if ready := edition.by_area(standing.ready):
-                topics = [[area * (t == own[0]), t] for area, own in ready.items() for t in own]
-                say(f"\n{Grid([], topics, 'Ready to learn')}")
+            if listed := [[why, item] for item, why in self._next_steps().items()]:
+                say(f"\n{Grid([], listed, 'What to do next')}")
+
+    def _next_steps(self) -> dict[str, str]:
+        """By topic, in the order to offer them: why."""
+        steps = overview.next_steps(self._room.accounts.today(self._student))
+        found = {back["item"]: "Go back to"} if (back := steps["go_back"]) else {}
+        for own in steps["ready"]:
+            found.setdefault(own["item"], "Ready to learn")
+        for item in steps["review"]:
+            found.setdefault(item, "Review")
+        return found
 
     def learn(self) -> None:
         """Until the student stops, or nothing is left."""
@@ -121,14 +131,14 @@ class Terminal:
         while self._ask_all((work := room.work(self._student)).question) and work.standing:
             if work.question:
                 continue  # a walk has just ended, and the choices have changed
-            choices = room.edition(work.standing.run).in_order(work.standing.choices)
-            if teachable := room.teachable(work.standing):
-                choices = [item for item in choices if item in teachable]
+            steps, teachable = self._next_steps(), room.course.with_questions
+            choices = [item for item in steps if item in teachable or not teachable]
             if not choices:
                 note("\nThere is nothing more to learn here.")
                 return
             numbered = {str(number): item for number, item in enumerate(choices, 1)}
-            note("\n" + "\n".join(f"{number:>3}. {item}" for number, item in numbered.items()))
+            lines = (f"{number:>3}. {steps[item]}: {item}" for number, item in numbered.items())
+            note("\n" + "\n".join(lines))
             typed: str | None = "?"
             while typed and typed not in numbered:
                 note("Type the number of a topic to learn, or just Enter to stop.")

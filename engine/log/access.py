@@ -65,6 +65,8 @@ def issue_link(log: Log, student: int, source: str | None = None, renew: bool = 
     number, base = int.from_bytes(drawn), len(_LETTERS)
     code = "".join(_LETTERS[number // base**place % base] for place in range(_CODE_LENGTH))
     with log.writing():
+        # An imported student is enrolled by the first link.
+        log.db.execute("INSERT OR IGNORE INTO enrolments (student) VALUES (?)", [student])
         changed = log.db.execute(
             "UPDATE enrolments SET link = :link "
             "WHERE student = :student AND (:renew OR link IS NULL OR link = :link)",

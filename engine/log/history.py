@@ -4,12 +4,14 @@ from itertools import compress
 from typing import Any
 
 from engine.log.states import decode_states
-from engine.log.store import Log, Run
+from engine.log.store import QUESTION_NAME, Log, Run
 from engine.practice.walk import Outcome
 
-_ANSWER = (
-    "correct, dont_know, given, answered, score, "
-    "(SELECT name FROM question_names WHERE id = question) AS question"
+_ANSWER = f"correct, dont_know, given, answered, score, {QUESTION_NAME} AS question"
+# Walks that follow no assessment of their own hang from one without questions.
+_IS_ASKED = (
+    "(kind = 'initial' OR stopped IS NULL OR EXISTS (SELECT 1 FROM answers "
+    "WHERE assessment = assessments.id))"
 )
 _FLAGS = "correct", "dont_know", "extra"
 
@@ -17,13 +19,43 @@ _FLAGS = "correct", "dont_know", "extra"
 def outline(log: Log, student: int) -> list[dict[str, Any]]:
     """The assessments in order. `can_do` is None for one that is unfinished."""
     rows = log.db.query(
-        "SELECT kind, started, state, "
+        "SELECT kind, started, state, (SELECT source FROM runs WHERE runs.id = run) AS source, "
         "(SELECT count(*) FROM answers WHERE assessment = id) AS answers, "
         "(SELECT count(*) FROM walks WHERE assessment = id AND outcome = 'mastered') AS learned "
-        "FROM assessments WHERE student = ? ORDER BY id",
+        f"FROM assessments WHERE student = ? AND {_IS_ASKED} ORDER BY id",
         [student],
     )
     return [row | {"can_do": row["state"] and int(row["state"], 16).bit_count()} for row in rows]
+
+
+def last_assessed(log: Log, student: int) -> dict[str, Any] | None:
+    """The facts of the last live assessment that the student has finished."""
+    rows = log.db.query(
+        "SELECT id AS assessment, kind, stopped, (SELECT count(*) FROM answers "
+        "WHERE assessment = id AND NOT extra) AS questions FROM assessments JOIN standings "
+        f"ON standings.assessment = id WHERE student = ? AND {_IS_ASKED} ORDER BY id DESC LIMIT 1",
+        [student],
+    )
+    return next(iter(list(rows)), None)
+
+
+def practice_by_item(log: Log, student: int) -> list[dict[str, Any]]:
+    """How many `answers` came from elsewhere and how many were `right`, the `last` item first."""
+    found: dict[str, dict[str, Any]] = {}
+    for run, item, answers, right, last in log.db.execute(
+        "SELECT run, item, count(*), sum(correct), max(ifnull(answered, received)) AS last "
+        "FROM practice WHERE student = ? GROUP BY run, item ORDER BY last DESC",
+        [student],
+    ).fetchall():
+        name = log.run(run).item_names[item]
+        row = found.setdefault(name, {"item": name, "answers": 0, "right": 0, "last": last})
+        row["answers"] += answers
+        row["right"] += right
+    return list(found.values())
+
+
+def count_practice(log: Log, student: int) -> int:
+    return int(log.value("SELECT count(*) FROM practice WHERE student = ?", student))
 
 
 def last_outcomes(log: Log, student: int) -> dict[str, Outcome]:
@@ -51,7 +83,10 @@ def assessments(log: Log, student: int) -> list[dict[str, Any]]:
 
 def practice(log: Log, student: int) -> list[dict[str, Any]]:
     """The answers outside any assessment or walk."""
-    sql = f"SELECT run, item, {_ANSWER} FROM practice WHERE student = ? ORDER BY id"
+    sql = (
+        f"SELECT run, item, {_ANSWER}, received, outside_id AS id FROM practice "
+        "WHERE student = ? ORDER BY practice.id"
+    )
     return [_named(row, log.run(row.pop("run"))) for row in _rows(log, sql, student)]
 
 

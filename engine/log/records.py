@@ -131,20 +131,22 @@ def log_answer(
             log.db.execute(sql, _end(assessment) | {"id": assessment_id})
 
 
-def log_walk(log: Log, run: Run, assessment_id: int, walks: Sequence[Walk]) -> None:
-    """Log that the last of a learner's walks has begun."""
+def log_walk(log: Log, run: Run, assessment_id: int, item: str) -> int:
+    """Log that a walk has begun after an assessment, and give its number."""
     with log.writing():
-        append_rows(
-            log, assessment_id, {"walks": [(len(walks), run.item_ids[walks[-1].item], None)]}
-        )
+        last = log.value("SELECT max(walk) FROM walks WHERE assessment = ?", assessment_id)
+        number: int = (last or 0) + 1
+        append_rows(log, assessment_id, {"walks": [(number, run.item_ids[item], None)]})
+    return number
 
 
-def log_step(log: Log, assessment_id: int, walks: Sequence[Walk], particulars: Particulars) -> None:
-    """Log the step just taken in the last of a learner's walks and, if any, its outcome."""
-    walk = walks[-1]
-    row = len(walks), len(walk.answers), *_flags(walk.answers[-1]), *particulars
+def log_step(
+    log: Log, assessment_id: int, number: int, walk: Walk, particulars: Particulars
+) -> None:
+    """Log the step just taken in the walk of this number and, if any, its outcome."""
+    row = number, len(walk.answers), *_flags(walk.answers[-1]), *particulars
     with log.writing():
         append_rows(log, assessment_id, {"steps": [row]})
         if walk.outcome:
             sql = "UPDATE walks SET outcome = ? WHERE assessment = ? AND walk = ?"
-            log.db.execute(sql, [walk.outcome, assessment_id, len(walks)])
+            log.db.execute(sql, [walk.outcome, assessment_id, number])

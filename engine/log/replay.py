@@ -1,11 +1,10 @@
 """From the log's rows back to the objects that wrote them."""
 
 import json
-from itertools import groupby
 
 from engine.assessment import Assessment, Trial
-from engine.log.store import ANSWER_CODE, Log, Run, renaming_items
-from engine.practice.learner import Learner
+from engine.log.store import ANSWER_CODE, QUESTION_NAME, Log, Run, renaming_items
+from engine.practice.walk import Walk
 from kst.answers import ANSWERS
 from kst.errors import KstError
 
@@ -48,7 +47,7 @@ def replay(log: Log, assessment_id: int) -> Assessment:
             [assessment_id],
         ).fetchone()
         answers = log.db.execute(
-            f"SELECT item, {ANSWER_CODE}, extra, extra_mastery, extra_success "
+            f"SELECT item, {ANSWER_CODE}, extra, extra_mastery, extra_success, {QUESTION_NAME} "
             "FROM answers WHERE assessment = ? ORDER BY trial",
             [assessment_id],
         ).fetchall()
@@ -57,26 +56,26 @@ def replay(log: Log, assessment_id: int) -> Assessment:
     settings.setdefault("count_extra", False)
     assessment = Assessment(log.model(run), seed, start=json.loads(start or "null"), **settings)
     trials = (
-        Trial(run.item_names[item], ANSWERS[code], bool(extra), *predictions)
-        for item, code, extra, *predictions in answers
+        Trial(run.item_names[item], ANSWERS[code], bool(extra), *rest)
+        for item, code, extra, *rest in answers
     )
     assessment.resume(trials, tuple(extra_prior))
     return assessment
 
 
-def replay_learning(log: Log, assessment_id: int) -> Learner:
-    """The student after an assessment and all of the walks that followed it."""
+def seed_of(log: Log, assessment_id: int) -> int:
+    return int(log.value("SELECT seed FROM assessments WHERE id = ?", assessment_id))
+
+
+def replay_walk(log: Log, assessment_id: int, number: int, target: int | None = None) -> Walk:
+    """A walk after its last logged step. A lower `target` than usual is an uncertain item's."""
     with log.reading():
-        run = run_of(log, assessment_id)
-        learner = Learner(replay(log, assessment_id), run.walk_rule)
-        steps = log.db.execute(
-            f"SELECT walk, item, {ANSWER_CODE} FROM walks "
-            "LEFT JOIN steps USING (assessment, walk) WHERE assessment = ? ORDER BY walk, step",
-            [assessment_id],
-        ).fetchall()
-    for (_, item), own in groupby(steps, key=lambda row: row[:2]):
-        learner.tell(run.item_names[item])
-        for _, _, code in own:
-            if code is not None:
-                learner.answer(ANSWERS[code])
-    return learner
+        run, own = run_of(log, assessment_id), "WHERE assessment = ? AND walk = ?"
+        item = log.value(f"SELECT item FROM walks {own}", assessment_id, number)
+        sql = f"SELECT {ANSWER_CODE} FROM steps {own} ORDER BY step"
+        steps = log.db.execute(sql, [assessment_id, number]).fetchall()
+    walk = Walk(run.item_names[item], run.walk_rule)
+    walk.uncertain = target is not None and target < walk.target
+    for (code,) in steps:
+        walk.step(ANSWERS[code])
+    return walk

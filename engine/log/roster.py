@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from engine.log.errors import NotFoundError
-from engine.log.store import Log
+from engine.log.store import IS_SIMULATED, Log
 from kst.errors import KstError, TooLargeError, quoted
 from kst.files import clean
 
@@ -17,10 +17,16 @@ LONGEST_NAME = 100
 LONGEST_ID = 255
 MOST_AT_ONCE = 2_000
 
+# Those who were enrolled, and the real students of imported files.
+_SERVED = (
+    "students LEFT JOIN enrolments ON enrolments.student = students.id "
+    "WHERE (enrolments.student IS NOT NULL OR EXISTS (SELECT 1 FROM assessments JOIN runs "
+    f"ON runs.id = run WHERE assessments.student = students.id AND NOT {IS_SIMULATED}))"
+)
 _STUDENTS = (
     "SELECT id, name, cohort, due, outside_id, (SELECT count(*) > 1 FROM students AS other "
     "WHERE (other.cohort, other.name) = (students.cohort, students.name)) "
-    "FROM enrolments JOIN students ON id = student"
+    f"FROM {_SERVED}"
 )
 
 
@@ -47,11 +53,11 @@ def tidy_name(name: str, what: str = "A name") -> str:
     'Ada Lovelace'
     """
     name = " ".join(clean(name.strip("\ufeff")).split())
-    _check_text(name, what, LONGEST_NAME)
+    check_text(name, what, LONGEST_NAME)
     return name
 
 
-def _check_text(text: str, what: str, longest: int) -> None:
+def check_text(text: str, what: str, longest: int) -> None:
     if not text.strip() or len(text) > longest:
         raise KstError(f"{what} must have from 1 to {longest} characters.")
     if re.search(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", text):
@@ -78,9 +84,9 @@ def enrol(log: Log, names: Iterable[str], cohort: str = DEFAULT_CLASS) -> list[S
 def enrol_by_id(log: Log, outside_id: str, name: str, cohort: str = DEFAULT_CLASS) -> Student:
     """The student with this outside id, who keeps the name and class that they have if not new."""
     name, cohort = tidy_name(name), tidy_name(cohort, "The name of a class")
-    _check_text(outside_id, "An id", LONGEST_ID)  # never tidied: another id is another student
+    check_text(outside_id, "An id", LONGEST_ID)  # never tidied: another id is another student
     with log.writing():
-        row = log.db.execute(f"{_STUDENTS} WHERE outside_id = ?", [outside_id]).fetchone()
+        row = log.db.execute(f"{_STUDENTS} AND outside_id = ?", [outside_id]).fetchone()
         return Student(*row) if row else _enrolled(log, log.add_student(name, cohort, outside_id))
 
 
@@ -90,14 +96,14 @@ def _enrolled(log: Log, id: int) -> Student:
 
 
 def student(log: Log, id: int) -> Student:
-    if row := log.db.execute(f"{_STUDENTS} WHERE id = ?", [id]).fetchone():
+    if row := log.db.execute(f"{_STUDENTS} AND id = ?", [id]).fetchone():
         return Student(*row)
     raise NotFoundError(f"There is no student {id}.")
 
 
 def students(log: Log, cohort: str | None = None) -> list[Student]:
     """Those of one class, or all, by class and name."""
-    rows = log.db.execute(f"{_STUDENTS} WHERE cohort = coalesce(?, cohort)", [cohort])
+    rows = log.db.execute(f"{_STUDENTS} AND cohort = coalesce(?, cohort)", [cohort])
     found = sorted(map(Student._make, rows), key=lambda s: (s.cohort.casefold(), s.name.casefold()))
     if cohort is not None and not found:
         raise NotFoundError(f"There is no class {cohort!r}.")
@@ -108,8 +114,8 @@ def classes(log: Log) -> dict[str, tuple[int, int]]:
     """By class: how many students it has, and how many of them have finished an assessment."""
     rows = log.db.execute(
         "SELECT cohort, count(*), sum(EXISTS (SELECT 1 FROM assessments AS own JOIN standings "
-        "ON assessment = own.id WHERE own.student = students.id)) FROM enrolments "
-        "JOIN students ON id = student GROUP BY cohort ORDER BY cohort COLLATE NOCASE"
+        "ON assessment = own.id WHERE own.student = students.id)) "
+        f"FROM {_SERVED} GROUP BY cohort ORDER BY cohort COLLATE NOCASE"
     )
     return {cohort: (students, assessed) for cohort, students, assessed in rows}
 
@@ -144,4 +150,8 @@ def set_grade(log: Log, cohort: str, grade: str | None) -> None:
 
 def set_due(log: Log, id: int, kind: Kind | None) -> None:
     with log.writing():
-        log.db.execute("UPDATE enrolments SET due = ? WHERE student = ?", [kind, id])
+        log.db.execute(
+            "INSERT INTO enrolments (student, due) VALUES (?, ?) "
+            "ON CONFLICT (student) DO UPDATE SET due = excluded.due",
+            [id, kind],
+        )

@@ -1,10 +1,13 @@
 """States as the log holds them: hexadecimal, with a bit for each of the model's items."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from itertools import compress
 
 import numpy as np
 
+from engine.log.store import Run
 from kst.bits import Bools, to_matrix
+from kst.structures.structure import State
 
 
 def encode_state(mastered: Bools) -> str:
@@ -14,3 +17,11 @@ def encode_state(mastered: Bools) -> str:
 def decode_states(states: Sequence[str], items: int) -> Bools:
     """[state, item]."""
     return to_matrix([int(state, 16) for state in states], items)
+
+
+def encode_items(run: Run, items: Collection[str]) -> str:
+    return encode_state(np.array([item in items for item in run.item_ids]))
+
+
+def decode_items(run: Run, state: str) -> State:
+    return frozenset(compress(run.item_ids, decode_states([state], len(run.item_ids))[0].tolist()))

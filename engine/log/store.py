@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 Source = Literal["simulated", "imported", "live"]
 
 ANSWER_CODE = "correct + 2 * dont_know"  # in SQL: an answer's code, as in `kst.answers`
+QUESTION_NAME = "(SELECT name FROM question_names WHERE id = question)"  # in SQL, of an answer
 IS_SIMULATED = "ifnull(json_extract(details, '$.simulated'), source = 'simulated')"  # of a run
 
 
@@ -35,6 +36,11 @@ def joining_names(table: str) -> str:
 
 def now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+def exact_now() -> str:
+    """For what must be put in order with practice from elsewhere."""
+    return datetime.now(UTC).isoformat()
 
 
 def as_json(value: Any) -> str:

@@ -1,180 +1,189 @@
 """One student's learning, from the end of an assessment to the start of the next."""
 
-import math
-from functools import cached_property
-from itertools import compress
+from collections.abc import Iterable
 from typing import Any
 
-import numpy as np
-
 from engine.assessment import Assessment
-from engine.practice.growth import Growth
+from engine.practice.account import Account, Answered, smallest_state
 from engine.practice.walk import Outcome, Walk, WalkRule
-from kst.answers import Answer
-from kst.bits import from_matrix, members, to_matrix
+from kst.answers import DONT_KNOW, Answer, as_answer
 from kst.errors import KstError
 from kst.models.model import Model
-from kst.models.posterior import Posterior
-from kst.structures.clauses import closure
+from kst.models.tracing.trace import Time, Trace
 from kst.structures.structure import State
 
-# Log likelihood ratios of a failed walk, against a student who lacks a prerequisite.
-_FAILED_WHEN_READY = math.log(1 / 10)
-_FAILED_WHEN_MASTERED = math.log(1 / 50)
-_CERTAIN = 50.0
-_POSTPONED_FOR = 5  # walks
-_SHOWN = 0.98  # the probability of an item mastered in a walk, and of what it needs
 
+class Learner(Account):
+    """A student after an assessment: what to do next, and a state that moves as walks end.
 
-class Learner:
-    """Offers what the student is ready to learn, and moves the state as walks end.
+    Assessments, walks, other practice and time all update the student's `trace`, which gives every
+    probability. A walk decides when an item is learned [1]. The state starts as the assessment's
+    result, with the answer to the extra problem taken in.
 
-    It starts from the assessment's result with the answer to the extra problem taken in.
+    Parameters
+    ----------
+    assessment : Assessment
+        One from `progress_assessment` carries its learner's trace on.
+    rule : WalkRule, optional
+        By default the paper's walk, between -3 and 3.
+    time : datetime or float, optional
+        When the assessment was taken. Without times, only answers make a student forget.
 
+    Attributes
+    ----------
+    trace : kst.Trace
+    state, inner_fringe, outer_fringe, shown, presumed, learned, uncertain : frozenset
+    probabilities : dict
+    expected_errors : float
+    walks : list of Walk
+
+    Examples
+    --------
     >>> import kst
     >>> assessment = Assessment(kst.Model(kst.Structure.from_prerequisites([("add", "multiply")])))
     >>> while assessment.next_item() is not None:
     ...     assessment.answer(False)
-    >>> learner = Learner(assessment)
+    >>> learner = Learner(assessment, time=0)
     >>> learner.choices()
     ['add']
     >>> _ = learner.start("add")
     >>> [learner.answer(True) for _ in range(3)], learner.choices()
     ([None, None, 'mastered'], ['multiply'])
+    >>> learner.advance(90 * 86_400)
+    >>> learner.due_for_review()
+    ['add']
+
+    References
+    ----------
+    .. [1] Cosyn, Doble, Falmagne, Lenoble, Thiéry and Uzun, "Assessing Mathematical Knowledge in
+       a Learning Space".
     """
 
-    def __init__(self, assessment: Assessment, rule: WalkRule | None = None) -> None:
+    def __init__(
+        self, assessment: Assessment, rule: WalkRule | None = None, time: Time = None
+    ) -> None:
+        before = assessment.before if isinstance(assessment, _FollowUp) else None
+        trace = before.trace if before else assessment.start_trace
+        super().__init__(trace.copy() if trace else assessment.model_for_grade.trace())
+        if before:
+            self.restore(before.notes())
         self.assessment = assessment
         self.rule = rule or WalkRule()
         self.walks: list[Walk] = []
-        self._structure = structure = assessment.model.structure
-        self._assessed = assessment.with_extra() if assessment.settings.count_extra else assessment
-        self._growth = Growth(structure.family, self._assessed.best_notions())
-        self._uncertain = self._assessed.uncertain()
-        self._weighed = 0  # how many of the walks the posterior has seen
-
-    @property
-    def state(self) -> State:
-        return self._structure.named(self._growth.state)
-
-    @property
-    def outer_fringe(self) -> State:
-        return self._structure.named(self._structure.family.outer_fringe(self._growth.state))
-
-    @property
-    def inner_fringe(self) -> State:
-        return self._structure.named(self._structure.family.inner_fringe(self._growth.state))
-
-    @property
-    def shown(self) -> State:
-        """The items of the state that the student answered rightly, or mastered in a walk."""
-        right = {t.item for t in self._assessed.trials if t.answer is True and not t.extra}
-        return self.state & (right | {w.item for w in self.walks if w.outcome == "mastered"})
-
-    @property
-    def presumed(self) -> State:
-        """The rest of the state."""
-        return self.state - self.shown
-
-    @property
-    def uncertain(self) -> State:
-        """The items that the assessment did not settle."""
-        return frozenset(compress(self._structure.items, self._uncertain))
-
-    @property
-    def expected_errors(self) -> float:
-        """How many items the state is expected to have on the wrong side."""
-        state = self.state
-        return sum(abs((item in state) - p) for item, p in self.probabilities.items())
+        counted = (t for t in assessment.trials if assessment.settings.count_extra or not t.extra)
+        answers: list[Answered] = [(t.item, t.answer, t.question) for t in counted]
+        self.take_sitting(answers, time, state_after(assessment, before.learned if before else ()))
 
     @property
     def walk(self) -> Walk | None:
         """The walk under way."""
         return self.walks[-1] if self.walks and not self.walks[-1].outcome else None
 
-    @property
-    def postponed(self) -> set[str]:
-        """The items failed within the last five walks."""
-        return {walk.item for walk in self.walks[-_POSTPONED_FOR:] if walk.outcome == "failed"}
-
-    def choices(self) -> list[str]:
-        """The outer fringe or, if that is empty, the items of the smallest sets that lead on.
-
-        Postponed items are left out while there is anything else.
-        """
-        notions, postponed = self._structure.notions, self.postponed
-        ready = [item for notion in members(self._growth.open) for item in notions[notion]]
-        return [item for item in ready if item not in postponed] or ready
-
     def start(self, item: str) -> Walk:
-        """Begin a walk on one of the choices. A walk under way stays unfinished."""
-        if not self._growth.open >> self._notion(item) & 1:
-            raise KstError(f"{item!r} is not among the items that are ready to be learned.")
-        return self.tell(item)
+        """Begin a walk. One that is under way stays unfinished.
 
-    def tell(self, item: str) -> Walk:
-        """Like `start`, for a walk that was chosen elsewhere, or earlier."""
-        uncertain = bool(self._uncertain[self._structure.domain.position(item)])
-        self.walks.append(Walk(item, self.rule, uncertain))
+        Parameters
+        ----------
+        item : str
+            One that is ready to be learned, due for review, or the one to go back to.
+
+        Returns
+        -------
+        Walk
+        """
+        if not self.may_start(item):
+            raise KstError(f"{item!r} is not among the items that are ready to be learned.")
+        self.walks.append(new_walk(self, item, self.rule))
         return self.walks[-1]
 
-    def answer(self, answer: Answer) -> Outcome | None:
-        """Take a step of the walk under way; the outcome, once there is one."""
+    def answer(
+        self, answer: Answer, question: str | None = None, time: Time = None
+    ) -> Outcome | None:
+        """Take a step of the walk under way.
+
+        Mastery adds its item to the state. A failure postpones the item, and takes from the state
+        those of its prerequisites that have become unlikely, unless they were learned in a walk.
+
+        Parameters
+        ----------
+        answer : bool or DONT_KNOW
+        question : str, optional
+        time : datetime or float, optional
+
+        Returns
+        -------
+        {"mastered", "failed"} or None
+            None while the walk goes on.
+        """
         if (walk := self.walk) is None:
             raise KstError("No walk is under way. Call start(item) first.")
-        outcome = walk.step(answer)
-        if outcome == "mastered":
-            self._growth.learn(self._notion(walk.item))
-        elif outcome == "failed":
-            self._readjust()
+        answer = as_answer(answer)
+        if question is not None or time is not None:
+            self.trace.predict(walk.item, question, time)  # faulty ones are refused at once
+        if not walk.answers:
+            self.begin_walk(walk.item)
+        self.take_step(walk.item, answer, question, time)
+        if outcome := walk.step(answer):
+            self.end_walk(walk.item, outcome)
         return outcome
-
-    def _notion(self, item: str) -> int:
-        return int(self._structure.notion_of[self._structure.domain.position(item)])
-
-    @cached_property
-    def _posterior(self) -> Posterior:
-        answers = [(t.item, t.answer) for t in self._assessed.trials if not t.extra]
-        return self._assessed.model_for_grade.given(answers)
-
-    def _readjust(self) -> None:
-        """A failure suggests a missing prerequisite. Drop what has become unlikely."""
-        for walk in self.walks[self._weighed :]:
-            item = self._structure.domain.position(walk.item)
-            if walk.outcome == "mastered":
-                self._posterior.weigh(item, _CERTAIN)
-            elif walk.outcome == "failed":
-                self._posterior.weigh(item, _FAILED_WHEN_MASTERED)
-                self._posterior.weigh_readiness(item, _FAILED_WHEN_READY)
-        self._weighed = len(self.walks)
-        family, growth = self._structure.family, self._growth
-        held, learned = to_matrix([growth.state, growth.learned & growth.state], family.size)
-        # The state can only shrink, and keeps what the student has shown in a walk.
-        bonus = 2.0 * len(self._structure.items) * np.where(held, learned, -family.size)
-        (state,) = from_matrix(self._posterior.best_notions(bonus)[None])
-        if state != growth.state:
-            self._growth = Growth(family, state, growth.learned)
-
-    @property
-    def probabilities(self) -> dict[str, float]:
-        """The assessment's, lowered by the failures since, and raised for what was mastered."""
-        mastered = self._assessed.estimate.by_notion()
-        if self._weighed:
-            mastered = np.minimum(mastered, self._posterior.by_notion())
-        family = self._structure.family
-        shown = to_matrix([closure(self._growth.learned, family.span.necessary)], family.size)[0]
-        mastered = np.maximum(mastered, _SHOWN * shown)
-        return self.assessment.model.by_name(mastered[self._structure.notion_of])
 
     def progress_assessment(
         self, seed: int | None = None, model: Model | None = None, **settings: Any
     ) -> Assessment:
-        """A shorter assessment that starts from the last one and the mastery since.
+        """A shorter assessment that starts from the trace.
 
-        Give `model` if the course has been edited or fitted meanwhile.
+        Parameters
+        ----------
+        seed : int, optional
+        model : kst.Model, optional
+            Give it if the course has been edited or fitted meanwhile.
+        **settings
+            As for `Assessment`. By default the last one's, with 5 to 18 questions.
+
+        Returns
+        -------
+        Assessment
         """
         model = model or self.assessment.model
         known = model.structure.domain.positions
-        start = {item: p for item, p in self.probabilities.items() if item in known}
         settings = vars(self.assessment.settings.for_progress(known, **settings))
-        return Assessment(model, seed, start=start, **settings)
+        later = _FollowUp(model, seed, start=starting_point(self.trace, model), **settings)
+        later.before = self.copy() if model is self.assessment.model else None
+        return later
+
+
+class _FollowUp(Assessment):
+    before: Account | None
+
+
+def new_walk(account: Account, item: str, rule: WalkRule) -> Walk:
+    return Walk(item, rule, rule.name == "aleks" and item in account.uncertain)
+
+
+def starting_point(trace: Trace, model: Model) -> dict[str, float]:
+    """For a progress assessment. The log keeps these, so that it replays whatever arrives later."""
+    known = model.structure.domain.positions
+    return {item: chance for item, chance in trace.probabilities.items() if item in known}
+
+
+def state_after(assessment: Assessment, learned: Iterable[str]) -> State:
+    """The state to go on from: the result, with the extra problem's answer taken in.
+
+    An item that was `learned` stays, unless it or what it needs was missed twice, or not known.
+    """
+    assessed = assessment.with_extra() if assessment.settings.count_extra else assessment
+    model, structure = assessment.model, assessment.model.structure
+    positions, necessary = structure.domain.positions, structure.family.necessary
+    misses = [
+        (int(structure.notion_of[positions[trial.item]]), 2 if trial.answer is DONT_KNOW else 1)
+        for trial in assessed.trials
+        if trial.answer is not True and not trial.extra
+    ]
+
+    def is_spared(item: str) -> bool:
+        needed = necessary[structure.notion_of[positions[item]]]
+        return sum(weight for notion, weight in misses if needed >> notion & 1) < 2
+
+    spared = [item for item in learned if item in positions and is_spared(item)]
+    result = structure.named(assessed.best_notions())
+    return structure.named(smallest_state(model, [*result, *spared])) if spared else result

@@ -57,6 +57,7 @@ def _question(room: Classroom, question: Question | None) -> dict[str, Any] | No
         "mode": "learning" if question.walk else "assessment",
         "reached": question.reached,
         "goal": question.goal,
+        "question": room.suggested(question),
         "topic_hint": _content(room.hint(question)),
         "lesson": _content(room.lesson(question)),
     }
@@ -104,7 +105,7 @@ async def answer(site: CurrentSite, id: Id, body: schemas.NewAnswer) -> Any:
     The same request again counts once and gets the same reply. Another answer to a question
     that already has one is refused with 409.
     """
-    reply = site.room.answer(id, body.number, body.given)
+    reply = site.room.answer(id, body.number, body.given, body.question)
     solution = reply.solution
     return {
         "reading": _content(site.room.reading(id, body.number, body.text)) if body.text else None,
@@ -133,13 +134,25 @@ async def get_student(site: CurrentSite, id: Id) -> Any:
 
 @router.get("/students/{id}/result", response_model=schemas.Result)
 async def get_result(site: CurrentSite, id: Id) -> Any:
-    """What a student can do and is ready to learn. Before an assessment is finished, 409."""
+    """What a student can do, and should do next. While nothing is known of the student, 409."""
+    await site.catch_up([id])
     return overview.result(site.room, id)
+
+
+@router.post("/students/{id}/practice", response_model=schemas.Practiced)
+async def add_practice(site: CurrentSite, id: Id, body: schemas.NewPractice) -> Any:
+    """Take one answer from elsewhere, or a list of them, in any order and with no assessment first.
+
+    An answer that is sent again counts once: its `id` says so or, without one, its item, question
+    and time. One that differs from the logged one is refused with 409, and the whole list with it.
+    """
+    added = site.room.practice(id, [own.practice for own in body.answers])
+    return await get_result(site, id) | {"added": added, "repeated": len(body.answers) - added}
 
 
 @router.post("/students/{id}/walks", response_model=schemas.Student)
 async def begin_walk(site: CurrentSite, id: Id, body: schemas.NewWalk) -> Any:
-    """Begin to learn an item, and get the first question of its mastery walk."""
+    """Begin to learn or review an item, and get the first question of its mastery walk."""
     return _student(site.room, site.room.begin_walk(id, body.item, body.own_questions))
 
 

@@ -24,7 +24,12 @@ def _classroom(path: Path, run: int) -> Classroom:
 
 
 def in_classroom(path: Path, run: int, job: Callable[..., T], *arguments: Any) -> T:
-    return job(_classroom(path, run), *arguments)
+    (room := _classroom(path, run)).take_up_refit()
+    return job(room, *arguments)
+
+
+def catch_up(room: Classroom, students: list[int]) -> None:
+    room.accounts.catch_up(students)
 
 
 def _live_runs(room: Classroom) -> list[int]:
@@ -47,4 +52,4 @@ def report(room: Classroom) -> str:
 def student_map(room: Classroom, student: int) -> str:
     if (standing := room.work(student).standing) is None:
         raise NotFoundError("The map is drawn once an assessment is finished.")
-    return graph_svg(room.log.model(room.log.run(standing.run)).structure, standing.state)
+    return graph_svg(room.log.model(room.course.run).structure, standing.state)

@@ -56,6 +56,8 @@ def warm_up(room: Classroom) -> None:
         learner.start(item)
         while not learner.answer(False):
             pass
+    learner.go_back()
+    learner.due_for_review()
     learner.progress_assessment(0).next_item()
     gc.freeze()  # else each full collection walks through all of Numba, while students wait
 
@@ -77,7 +79,7 @@ def serve(site: Site, listener: socket.socket, workers: int) -> None:
     if workers == 1:
         uvicorn.Server(config).run([listener])
         return
-    setup = str(site.log.path), site.room.course.run.id, site.url, site.is_everywhere
+    setup = str(site.log.path), site.room.published, site.url, site.is_everywhere
     os.environ[_SETUP] = json.dumps(setup)
     Multiprocess(config, sockets=[listener]).run()
 

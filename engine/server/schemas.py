@@ -1,6 +1,7 @@
 """What the API takes and gives."""
 
-from typing import Annotated, Literal, Self
+from datetime import datetime
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AliasChoices,
@@ -13,6 +14,7 @@ from pydantic import (
 )
 
 from engine.classroom.room import Stage, Status
+from engine.log.practice import Practice
 from engine.log.roster import DEFAULT_CLASS, Kind
 from engine.practice.walk import Outcome
 from engine.server.site import LARGEST_ID
@@ -55,12 +57,12 @@ class ClassChange(_Request):
 
 
 class NewWalk(_Request):
-    item: str = Field(description="One of the items that the student is ready to learn.")
+    item: str = Field(description="One that is ready to learn, due for review, or to go back to.")
     own_questions: bool | None = Field(None, description=f"{_OWN} By default, as before.")
 
 
 class NewAnswer(_Request):
-    """The question's number, and exactly one of the other fields."""
+    """The question's number, and exactly one of `correct`, `text` and `dont_know`."""
 
     model_config = ConfigDict(json_schema_extra={"examples": [{"number": 1, "correct": True}]})
 
@@ -68,6 +70,7 @@ class NewAnswer(_Request):
     correct: StrictBool | None = Field(None, description="Your own judgement of the answer.")
     text: str | None = Field(None, description="What was typed, or the text of the chosen choice.")
     dont_know: StrictBool = False
+    question: str | None = Field(None, description="Your name for your own question, if any.")
 
     @model_validator(mode="after")
     def _only_one(self) -> Self:
@@ -85,6 +88,48 @@ class NewAnswer(_Request):
 class Draft(_Request):
     number: StrictInt = Field(ge=1, le=LARGEST_ID)
     text: str = Field(description="What has been typed so far.")
+
+
+class PracticeAnswer(_Request):
+    """An item, and exactly one of `correct` and `dont_know`."""
+
+    item: str
+    correct: StrictBool | None = None
+    dont_know: StrictBool = False
+    question: str | StrictInt | None = Field(None, description="Your name for the question.")
+    time: datetime | None = Field(
+        None, description="ISO 8601, in UTC unless it says, or seconds since 1970. By default, now."
+    )
+    id: str | StrictInt | None = Field(None, description="Yours, one to each answer of a student.")
+
+    @model_validator(mode="after")
+    def _only_one(self) -> Self:
+        if (self.correct is None and not self.dont_know) or (self.correct and self.dont_know):
+            raise ValueError("give one of correct and dont_know")
+        return self
+
+    @property
+    def practice(self) -> Practice:
+        question, id = (None if own is None else str(own) for own in (self.question, self.id))
+        answer = DONT_KNOW if self.dont_know else bool(self.correct)
+        return Practice(self.item, answer, question, self.time, id)
+
+
+class NewPractice(_Request):
+    """Some answers. A bare list of them, or a single one, will do too."""
+
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"answers": [{"item": "add", "correct": True, "id": 1}]}]}
+    )
+
+    answers: list[PracticeAnswer] = Field(min_length=1)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_batch(cls, body: Any) -> Any:
+        if isinstance(body, dict):
+            return body if "answers" in body else {"answers": [body]}
+        return {"answers": body}
 
 
 class Problem(BaseModel):
@@ -123,6 +168,7 @@ class Question(BaseModel):
     mode: Literal["assessment", "learning"]
     reached: int = Field(description="The answers so far or, in learning, the score.")
     goal: int = Field(description="The most answers there can be, or the score that masters.")
+    question: str | None = Field(None, description="Of your own, the most telling one, if known.")
     prompt: Content | None = Field(None, description="Null where you show your own question.")
     choices: list[Content] = []
     hint: str | None = Field(None, description="How to write the answer.")
@@ -170,19 +216,40 @@ class Reply(Reading):
     next: Question | None = Field(description="Null at the end of the assessment or walk.")
 
 
-class Result(BaseModel):
-    """From the last finished assessment, with its extra problem, and the learning since."""
+class Ready(BaseModel):
+    item: str
+    success: float = Field(description="The chance that five practice answers lead to mastery.")
+    opens: int = Field(description="How many items become ready with it.")
+    leads_to: int = Field(description="How many items need it.")
 
-    assessment: int
-    kind: Kind
-    questions: int = Field(description="Not counting the extra problem.")
-    stopped: str
+
+class GoBack(BaseModel):
+    item: str = Field(description="The prerequisite that is most likely to be missing.")
+    failed: str = Field(description="The item of the walk that failed.")
+    mastery: float = Field(description="The prerequisite's probability.")
+
+
+class Result(BaseModel):
+    """From all of the student's assessments, walks and practice, and the days since."""
+
+    assessment: int | None = Field(description="The last. Null, with the next three, before one.")
+    kind: Kind | None
+    questions: int | None = Field(description="Not counting the extra problem.")
+    stopped: str | None
     state: list[str] = Field(description="What the student can do.")
     shown: list[str] = Field(description="Of those, what was answered rightly or learned.")
     presumed: list[str] = Field(description="The rest, which is inferred from other answers.")
     expected_errors: float = Field(description="How many items are expected to be misclassified.")
     outer_fringe: list[str] = Field(description="What the student is ready to learn.")
     inner_fringe: list[str] = Field(description="The high points of the state.")
-    choices: list[str] = Field(description="What to offer next; recent failures are left out.")
-    uncertain: list[str] = Field(description="What the assessment did not settle.")
+    choices: list[str] = Field(description="What to offer, best first, without recent failures.")
+    ready: list[Ready] = Field(description="The choices, with the reasons for their order.")
+    review: list[str] = Field(description="What may have been forgotten, the least sure first.")
+    go_back: GoBack | None = Field(description="Set while the last walk is a failed one.")
+    uncertain: list[str] = Field(description="What has a probability from 0.2 to 0.8.")
     probabilities: dict[str, float] = Field(description="Of mastery, by item.")
+
+
+class Practiced(Result):
+    added: int = Field(description="How many of the answers were new.")
+    repeated: int = Field(description="How many the log already had.")

@@ -18,7 +18,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from engine.classroom.room import Classroom
 from engine.log import erasure
-from engine.server.jobs import in_classroom
+from engine.server.jobs import catch_up, in_classroom
 from kst.errors import KstError, counted
 
 T = TypeVar("T")
@@ -32,6 +32,7 @@ LOOPBACK = "127.0.0.1", "localhost", "::1"
 EVERYWHERE = "0.0.0.0", "::"
 
 _WIPE_SECONDS = 1
+_SHORT_BACKLOG = 1_000  # answers
 
 TEMPLATES = Environment(
     loader=PackageLoader("engine.server"),
@@ -67,8 +68,13 @@ class Site:
 
     async def in_other_process(self, job: Callable[..., T], *arguments: Any) -> T:
         """Run job(room, *arguments) in another process, while answers go on being taken."""
-        own = in_classroom, self.log.path, self.room.course.run.id, job
+        own = in_classroom, self.log.path, self.room.published, job
         return await to_process.run_sync(*own, *arguments, limiter=self._one_at_a_time)
+
+    async def catch_up(self, students: Iterable[int]) -> None:
+        """Rebuild these students' traces in another process, if that would hold others up."""
+        if self.room.accounts.backlog(students := list(students)) > _SHORT_BACKLOG:
+            await self.in_other_process(catch_up, students)
 
     def erase(self, students: Iterable[int]) -> None:
         if not erasure.erase(self.log, students):
@@ -84,6 +90,7 @@ class Site:
 
 async def _site(request: Request) -> Site:
     site: Site = request.app.state.site
+    site.room.take_up_refit()
     return site
 
 

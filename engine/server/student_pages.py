@@ -40,6 +40,9 @@ class Desk:
         lowest = rule.lower + 1 if rule.name == "paper" else 0
         return range(min(lowest, question.reached), question.goal + 1)
 
+    def next_steps(self) -> dict[str, Any]:
+        return overview.next_steps(self.room.accounts.today(self.student))
+
     def asking(
         self,
         work: Work,
@@ -83,6 +86,7 @@ class Desk:
 async def _desk(site: CurrentSite, code: str) -> Desk:
     if (student := access.student_of(site.log, code)) is None:
         raise HTTPException(404, _UNKNOWN)
+    await site.catch_up([student])
     return Desk(site, code, student)
 
 
@@ -157,7 +161,9 @@ async def feedback(desk: AtDesk, number: Id) -> Response:
         reply = desk.room.reply(desk.student, number)
         if reply.solution and not work.is_mid_assessment:
             stones = desk.stones(reply.next or reply.question)
-            return desk.page("feedback.html", work, reply=reply, stones=stones)
+            is_last = reply.outcome and work.stage == "choosing"
+            steps = desk.next_steps() if is_last else None
+            return desk.page("feedback.html", work, reply=reply, stones=stones, steps=steps)
     return see(desk.home)
 
 
@@ -172,13 +178,15 @@ async def topics(desk: AtDesk) -> Response:
         work,
         standing=standing,
         learned=[item for item in progress.learned if item in standing.state],
-        edition=desk.room.edition(standing.run),
-        teachable=desk.room.teachable(standing),
+        edition=desk.room.course,
+        teachable=desk.room.course.with_questions,
+        steps=desk.next_steps(),
     )
 
 
 @router.post("/s/{code}/learn")
 async def learn(desk: AtDesk, topic: Annotated[str, Form()]) -> Response:
     with suppress(OutOfTurnError):
-        desk.room.begin_walk(desk.student, topic, own_questions=False)
+        if desk.room.work(desk.student).stage != "waiting":
+            desk.room.begin_walk(desk.student, topic, own_questions=False)
     return see(desk.home)

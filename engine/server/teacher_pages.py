@@ -86,6 +86,7 @@ def _links(visit: Visit, students: Sequence[roster.Student], once: str, renew: b
 @router.get("/class")
 async def show_class(visit: Teacher, cohort: Cohort) -> Response:
     room = visit.site.room
+    await visit.site.catch_up(student.id for student in roster.students(room.log, cohort))
     members = overview.class_progress(room, cohort)
     return visit.page(
         "class.html",
@@ -111,6 +112,7 @@ async def new_links(visit: Teacher, cohort: Cohort, once: Text) -> Response:
 @router.post("/class/assign")
 async def assign_class(visit: Teacher, cohort: Cohort, kind: Due) -> Response:
     room = visit.site.room
+    await visit.site.catch_up(student.id for student in roster.students(room.log, cohort))
     with room.log.writing():
         for student in roster.students(room.log, cohort):
             if not room.work(student.id).is_mid_assessment:
@@ -152,6 +154,7 @@ async def report(visit: Teacher) -> Response:
 @router.get("/students/{id}")
 async def show_student(visit: Teacher, id: Id) -> Response:
     room = visit.site.room
+    await visit.site.catch_up([id])
     progress = overview.progress(room, id)
     return visit.page(
         "student.html",
@@ -161,6 +164,7 @@ async def show_student(visit: Teacher, id: Id) -> Response:
         result=progress.standing and overview.result(room, id),
         edition=room.course,
         history=history.outline(room.log, id),
+        practice=history.practice_by_item(room.log, id),
     )
 
 

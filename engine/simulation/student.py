@@ -76,7 +76,7 @@ class SimulatedStudent:
         positions = learner.assessment.model.structure.domain.positions
         truth = Growth(self._family, from_matrix(self.state[None])[0])
         for _ in range(walks):
-            if not (choices := learner.choices()):
+            if not (choices := learner.offered):
                 break
             item = positions[learner.start(self._random.choice(choices)).item]
             notion = int(self._notion_of[item])

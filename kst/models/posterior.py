@@ -109,18 +109,6 @@ class Posterior(BasePosterior):
         logs = self._rates.likelihoods(answer_code(answer), item, shifts)
         self.belief.weigh(self._notion_of[item], *logs)
 
-    def weigh(self, item: int, log_ratio: float) -> None:
-        """Take other evidence, given as the log of its likelihood ratio in favour of mastery."""
-        self._weigh_leaf(self._notion_of[item], log_ratio)
-
-    def weigh_readiness(self, item: int, log_ratio: float) -> None:
-        """Like `weigh`, for evidence that the item is in the outer fringe."""
-        self._weigh_leaf(len(self._sizes) + self._notion_of[item], log_ratio)
-
-    def _weigh_leaf(self, leaf: int, log_ratio: float) -> None:
-        classes = len(self.model.prior.weights)
-        self.belief.weigh(leaf, np.full(classes, log_ratio), np.zeros(classes))
-
     def by_notion(self) -> Floats:
         return self.belief.probabilities()
 

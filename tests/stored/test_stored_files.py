@@ -8,7 +8,7 @@ import pytest
 import engine
 import kst
 from engine.classroom.room import Classroom
-from engine.log.replay import replay_learning
+from engine.log.replay import replay_walk
 
 ITEMS = "add", "subtract", "multiply", "divide, é"
 
@@ -39,7 +39,7 @@ def test_the_log_replays_and_goes_on(stored, cli):
                 "SELECT item FROM states WHERE mastered AND assessment = ?", [number]
             )
             assert engine.replay(log, number).result().state == {row["item"] for row in rows}
-        assert all(walk.outcome for walk in replay_learning(log, 1).walks)
+        assert replay_walk(log, 1, 1).outcome == next(log.db["walks"].rows)["outcome"] is not None
         room = Classroom(log, 3)
         assert room.instance(room.work(15).question).prompt.text == "What is 5 + 6?"
         assert room.answer(15, 2, "11").status == "recorded"

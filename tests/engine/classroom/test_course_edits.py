@@ -171,8 +171,13 @@ def test_the_totals_of_the_results_agree_with_their_cells(log):
     table = overview.results_table(serve(log, data, removed=TOPICS), None, "csv")
     (row,) = csv.DictReader(io.StringIO(table.decode("utf-8-sig")))
     cells = list(row.values())
-    assert (row["Counting"], row["d0"], row["can do"], row["ready"]) == ("can do", "", "7", "1")
-    assert (cells.count("can do"), cells.count("ready")) == (7, 1)
+    assert (row["Counting"], row["d0"], row["can do"], row["ready"]) == (
+        "can do",
+        "ready",
+        "7",
+        "2",
+    )
+    assert (cells.count("can do"), cells.count("ready")) == (7, 2)
 
 
 @pytest.mark.parametrize(

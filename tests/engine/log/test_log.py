@@ -23,7 +23,7 @@ from engine.log.records import (
     record_of,
     write_records,
 )
-from engine.log.replay import replay_learning
+from engine.log.replay import replay_walk
 from engine.log.selection import select
 
 MODEL = kst.Model(random_graph(30, 2, seed=3, reach=8))
@@ -50,8 +50,9 @@ def test_every_assessment_and_walk_replays_from_the_log_alone(tmp_path):
     with engine.Log(tmp_path / "log.db") as log:
         assert log.db["assessments"].count == 30
         for row in log.db["assessments"].rows:
-            learner = replay_learning(log, row["id"])
-            assessment = learner.assessment
+            assessment = engine.replay(log, row["id"])
+            count = log.db["walks"].count_where("assessment = ?", [row["id"]])
+            walks = [replay_walk(log, row["id"], number + 1) for number in range(count)]
             rerun = engine.Assessment(
                 MODEL, row["seed"], start=assessment.start, **vars(assessment.settings)
             )
@@ -59,7 +60,7 @@ def test_every_assessment_and_walk_replays_from_the_log_alone(tmp_path):
                 assert rerun.next_item() == trial.item
                 rerun.answer(trial.answer)
             assert rerun.trials == assessment.trials and rerun.next_item() is None
-            record = record_of(log.run(1), "", learner.assessment, learner.walks)
+            record = record_of(log.run(1), "", assessment, walks)
             assert record.head == pytest.approx({column: row[column] for column in record.head})
             for table, replayed in record.rows.items():
                 stored = log.db.execute(f"SELECT * FROM {table} WHERE assessment = ?", [row["id"]])
@@ -73,9 +74,9 @@ def test_a_live_assessment_keeps_names_and_dont_know(tmp_path):
         run, number, assessment = live(log, model, [True, False, engine.DONT_KNOW] * 3)
         learner = engine.Learner(assessment)
         learner.start(learner.choices()[0])
-        log_walk(log, run, number, learner.walks)
+        log_walk(log, run, number, learner.walk.item)
         learner.answer(engine.DONT_KNOW)
-        log_step(log, number, learner.walks, Particulars())
+        log_step(log, number, 1, learner.walk, Particulars())
     with engine.Log(tmp_path / "log.db") as log:
         assert log.db.journal_mode == "wal"
         assert list(log.db.query("SELECT * FROM responses")) == [
@@ -97,7 +98,7 @@ def test_a_live_assessment_keeps_names_and_dont_know(tmp_path):
         mastered = {row["item"] for row in log.db.query("SELECT item FROM states WHERE mastered")}
         assert mastered == assessment.result().state
         assert logged_responses(log).pairs(0) == [trial[:2] for trial in assessment.trials]
-        assert replay_learning(log, 1).walk == learner.walk
+        assert replay_walk(log, 1, 1) == learner.walk
         with pytest.raises(sqlite3.IntegrityError, match="cannot be changed"):
             log.db.execute("UPDATE answers SET correct = 1")
 

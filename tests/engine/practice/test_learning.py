@@ -59,7 +59,7 @@ def learn_everything(structure, rng):
     learner = learner_of(
         quietly(kst.Model, structure), max_questions=0, start=dict.fromkeys(structure.items, 0)
     )
-    while choices := learner.choices():
+    while choices := learner.offered:
         finish(learner, rng.choice(choices), rng.random() < 0.97)
         # On a large structure, checking every step would take most of the time.
         assert len(learner.walks) % (1 + len(structure.items) // 50) or learner.state in structure
@@ -99,7 +99,7 @@ def test_failure_withdraws_a_prerequisite_that_was_only_presumed():
     assert learner.state == {"a"}
     finish(learner, "b", False)
     assert (learner.state, learner.choices()) == (set(), ["a"])
-    assert learner.probabilities["a"] == pytest.approx((1 / 10 + 1 / 50) / (1 + 1 / 10 + 1 / 50))
+    assert learner.go_back() == ("a", "b", learner.trace.probabilities["a"])
 
 
 MODEL = kst.Model(random_graph(80, 2, seed=2, reach=10))

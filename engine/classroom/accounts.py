@@ -1,0 +1,205 @@
+"""Each student's account under today's course. The log keeps it, and can rebuild it."""
+
+import time
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import Any, Self
+
+from engine.log import courses, timeline, traces
+from engine.log.errors import StorageError
+from engine.log.store import Log, Run
+from engine.log.timeline import UNTIMED, Attempt, Event, Sitting, Step
+from engine.log.traces import Key, Standing
+from engine.practice.account import Account
+from kst.errors import KstError
+from kst.models.model import Model
+from kst.models.outline import Grade
+from kst.models.tracing.recursion import DAY
+from kst.models.tracing.trace import Trace
+
+_MOST_WHILE_LOCKED = 250  # answers
+
+
+class Ledger:
+    """An account as it takes a log's events, one after another."""
+
+    def __init__(self, model: Model, grade: Grade | None) -> None:
+        self._model = model
+        self.latest = UNTIMED
+        self.has_answers = self._was_assessed = False
+        self._start(grade)
+
+    def _start(self, grade: Grade | None) -> None:
+        self._grade = grade
+        self.account = Account(_for_grade(self._model, grade).trace())
+
+    def take(self, event: Event, name_of: Callable[[str], str | None]) -> None:
+        """`name_of` gives an item's name in the model, or None where the model lacks it."""
+        if isinstance(event, Sitting) and not event.is_finished:
+            return
+        self.latest = event.time
+        when = None if event.time == UNTIMED else event.time
+        if isinstance(event, Sitting):
+            self._take_sitting(event, when, name_of)
+            return
+        if item := name_of(event.item):
+            self.has_answers = True
+            if isinstance(event, Attempt):
+                self.account.practice(item, event.answer, event.question, when)
+            else:
+                if event.is_first:
+                    self.account.begin_walk(item)
+                self.account.take_step(item, event.answer, event.question, when)
+                if event.outcome:
+                    self.account.end_walk(item, event.outcome)
+        if isinstance(event, Step) and event.state is not None:
+            self.account.decide(event.state)
+
+    def _take_sitting(
+        self, sitting: Sitting, when: float | None, name_of: Callable[[str], str | None]
+    ) -> None:
+        answers = [
+            (item, own.answer, own.question)
+            for own in sitting.answers
+            if (item := name_of(own.item)) and (sitting.counts_extra or not own.extra)
+        ]
+        is_full_and_live = sitting.is_full and sitting.state is not None
+        if not (answers or is_full_and_live):
+            return
+        # The first one adds to what came from elsewhere. A later full one starts from nothing.
+        if is_full_and_live and (self._was_assessed or not self.has_answers):
+            self._start(sitting.grade)
+        self.account.take_sitting(answers, when, sitting.state)
+        self.has_answers = True
+        self._was_assessed |= sitting.state is not None
+
+    @property
+    def standing(self) -> Standing | None:
+        if not self.has_answers:
+            return None
+        own = self.account.copy()
+        own.advance(None)  # which works the state out once for all three
+        return Standing(own.state, frozenset(own.learnable), frozenset(own.offered))
+
+    def stored(self) -> tuple[dict[str, Any], bytes]:
+        notes = {
+            "grade": self._grade,
+            "latest": None if self.latest == UNTIMED else self.latest,
+            "has_answers": self.has_answers,
+            "was_assessed": self._was_assessed,
+        }
+        return notes | self.account.notes(), self.account.trace.to_bytes()
+
+    @classmethod
+    def from_stored(cls, model: Model, notes: dict[str, Any], trace: bytes) -> Self:
+        own = cls.__new__(cls)
+        own._model, own._grade = model, notes["grade"]
+        own.latest = UNTIMED if notes["latest"] is None else notes["latest"]
+        own.has_answers, own._was_assessed = notes["has_answers"], notes["was_assessed"]
+        own.account = Account(Trace.from_bytes(_for_grade(model, own._grade), trace))
+        own.account.restore(notes)
+        return own
+
+
+def _for_grade(model: Model, grade: Grade | None) -> Model:
+    with suppress(KstError):  # an edited course may have no place for it
+        return model if grade is None else model.for_grade(grade)
+    return model
+
+
+class Accounts:
+    """Those of all students, under one run's model. `grade_of` gives a student's class's grade."""
+
+    def __init__(self, log: Log, run: Run, grade_of: Callable[[int], str | None]) -> None:
+        self._log, self._run, self._grade_of = log, run, grade_of
+
+    def _key(self, student: int) -> Key:
+        return Key(student, self._run, self._grade_of(student))
+
+    def _is_stale(self, key: Key) -> bool:
+        return not traces.is_stored(self._log, key) and timeline.has_events(self._log, key.student)
+
+    def standing(self, student: int) -> Standing | None:
+        """None until an answer bears on the course."""
+        key = self._key(student)
+        return (
+            self._rebuild(key).standing if self._is_stale(key) else traces.standing(self._log, key)
+        )
+
+    def today(self, student: int) -> Account:
+        """After the whole days since the last answer, so that asking twice gives the same."""
+        key = self._key(student)
+        ledger = self._load(key) or self._rebuild(key)
+        days = (time.time() - ledger.latest) // DAY if ledger.latest > UNTIMED else 0
+        ledger.account.advance(ledger.latest + days * DAY if days > 0 else None)
+        return ledger.account
+
+    def add(self, student: int, events: Sequence[Event]) -> None:
+        """Take events that were just logged, in the same transaction.
+
+        Where one comes late, or they are many, the account is left to be rebuilt at its next use.
+        """
+        if not events:
+            return
+        key, first = self._key(student), events[0]
+        ledger = self._load(key) if len(events) <= _MOST_WHILE_LOCKED else None
+        # At one and the same time, practice comes last.
+        if ledger and (
+            first.time > ledger.latest
+            or (first.time == ledger.latest and isinstance(first, Attempt))
+        ):
+            self._save(key, self._after(ledger, events))
+        elif timeline.count(self._log, self._runs(), student) <= _MOST_WHILE_LOCKED:
+            self._rebuild(key)
+        else:
+            traces.drop(self._log, student)
+
+    def backlog(self, students: Iterable[int]) -> int:
+        """How many answers `catch_up` would have to go through."""
+        stale = [id for id in students if self._is_stale(self._key(id))]
+        return sum(timeline.count(self._log, self._runs(), id) for id in stale)
+
+    def catch_up(self, students: Iterable[int]) -> None:
+        for student in students:
+            if self._is_stale(key := self._key(student)):
+                self._rebuild(key)
+
+    def _runs(self) -> list[int]:
+        return timeline.real_runs(self._log)
+
+    def _load(self, key: Key) -> Ledger | None:
+        with suppress(KstError):  # another release wrote it, or it is damaged
+            stored = traces.load(self._log, key)
+            return Ledger.from_stored(self._log.model(self._run), *stored) if stored else None
+        return None
+
+    def _save(self, key: Key, ledger: Ledger) -> None:
+        traces.save(self._log, key, ledger.standing, *ledger.stored())
+
+    def _rebuild(self, key: Key) -> Ledger:
+        """The work is done before the write lock is taken, and kept if no answer came meanwhile."""
+        log = self._log
+        with log.reading():
+            events = timeline.events(log, key.student, self._runs())
+        grade = key.grade or self._run.settings.get("grade")
+        ledger = self._after(Ledger(log.model(self._run), grade), events)
+        # Inside a reading, the lock may not be had. It is only a cache, so the next use saves it.
+        with suppress(StorageError), log.writing():
+            if events and timeline.events(log, key.student, self._runs()) == events:
+                self._save(key, ledger)
+        return ledger
+
+    def _after(self, ledger: Ledger, events: Iterable[Event]) -> Ledger:
+        for event in events:
+            ledger.take(event, self._names.get)
+        ledger.account.trace  # noqa: B018 - it catches up now, while no lock is held
+        return ledger
+
+    @cached_property
+    def _names(self) -> dict[str, str]:
+        """Today's names, also by the former ones, under which answers may have been imported."""
+        today = self._run.item_ids
+        versions = courses.versions(self._log, self._run.course)
+        former = {was: now for run in versions for was, now in run.renamed.items() if now in today}
+        return former | {item: item for item in today}

@@ -1,0 +1,61 @@
+"""Each student's trace, kept so that neither an answer nor a class's page needs a replay."""
+
+import json
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from engine.log.states import decode_items, encode_items
+from engine.log.store import Log, Run, as_json
+from kst.structures.structure import State
+
+
+@dataclass(frozen=True)
+class Standing:
+    """What a student can do and is ready to learn, after all answers so far."""
+
+    state: State
+    ready: State
+    choices: State  # what is ready, without what was failed a short while ago
+
+
+class Key(NamedTuple):
+    """Whose trace it is, and what it depends on beside the answers."""
+
+    student: int
+    run: Run
+    grade: str | None
+
+
+def _row(log: Log, key: Key, columns: str) -> tuple[Any, ...] | None:
+    sql = f"SELECT {columns} FROM traces WHERE student = ? AND run = ? AND grade IS ?"
+    row: tuple[Any, ...] | None = log.db.execute(
+        sql, [key.student, key.run.id, key.grade]
+    ).fetchone()
+    return row
+
+
+def is_stored(log: Log, key: Key) -> bool:
+    return _row(log, key, "1") is not None
+
+
+def standing(log: Log, key: Key) -> Standing | None:
+    row = _row(log, key, "state, ready, choices")
+    if row is None or row[0] is None:
+        return None
+    return Standing(*(decode_items(key.run, own) for own in row))
+
+
+def load(log: Log, key: Key) -> tuple[dict[str, Any], bytes] | None:
+    """The notes and the trace."""
+    row = _row(log, key, "notes, trace")
+    return (json.loads(row[0]), row[1]) if row else None
+
+
+def save(log: Log, key: Key, own: Standing | None, notes: dict[str, Any], trace: bytes) -> None:
+    sets = [encode_items(key.run, items) for items in vars(own).values()] if own else [None] * 3
+    row = key.student, key.run.id, key.grade, *sets, as_json(notes), trace
+    log.db.execute("REPLACE INTO traces VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
+
+
+def drop(log: Log, student: int) -> None:
+    log.db.execute("DELETE FROM traces WHERE student = ?", [student])
