@@ -170,7 +170,8 @@ class Account:
         failed, within_reach = self._last_walks[-1][0], self.state.union(self.learnable)
         item: str | None = failed
         for _ in self._structure.items:  # alternative prerequisites may form a circle
-            if item and (item := self.trace.likely_missing(item)) in within_reach:
+            item = self.trace.likely_missing(item) if item else None
+            if item is not None and item in within_reach:
                 return GoBack(item, failed, self.probabilities[item])
         return None
 

@@ -60,7 +60,7 @@ def learn_everything(structure, rng):
         quietly(kst.Model, structure), max_questions=0, start=dict.fromkeys(structure.items, 0)
     )
     while choices := learner.offered:
-        finish(learner, rng.choice(choices), rng.random() < 0.97)
+        finish(learner, rng.choice(choices), len(learner.walks) > 40 or rng.random() < 0.9)
         # On a large structure, checking every step would take most of the time.
         assert len(learner.walks) % (1 + len(structure.items) // 50) or learner.state in structure
     return learner.state
