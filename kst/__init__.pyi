@@ -21,6 +21,7 @@ from .fitting.classical_fit import ClassicalFit as ClassicalFit
 from .fitting.classical_summary import FitSummary as FitSummary
 from .fitting.fit import fit as fit
 from .fitting.goodness import Goodness as Goodness
+from .fitting.practice.fit import PracticeFit as PracticeFit
 from .formats.course import Course as Course
 from .formats.course import read_course as read_course
 from .formats.graphs import from_networkx as from_networkx

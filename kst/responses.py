@@ -63,7 +63,8 @@ class Responses:
     details : mapping of str to array
         What else the source says of each answer: `given` is the typed text, `assessment` is the
         id in a log, and the flags are `blank` (asked, and left unanswered), `extra` (an extra
-        problem), `progress` (in a progress assessment), `live` and `simulated`.
+        problem), `assessed` (part of an assessment, and so no practice), `progress` (in a progress
+        assessment), `live` and `simulated`.
     students : tuple of Student
         By person: the id, name and class.
     reading : Reading or None

@@ -9,7 +9,7 @@ import numpy as np
 from kst.answers import RIGHT, UNKNOWN
 from kst.bits import Floats, Ints
 from kst.checks import whole_number
-from kst.errors import KstError
+from kst.errors import KstError, counted
 from kst.fitting.expectation import Counts, Expectation, Tables
 from kst.fitting.shrinkage import ShrunkValues
 from kst.fitting.traits import TraitModel
@@ -81,7 +81,15 @@ class ClassFit(Result):
         return pd.DataFrame(columns).rename_axis("item")
 
     def parts(self) -> list[Part]:
-        return [Grid.of_facts(labelled(self.to_dict()))]
+        questions = len(self.model.questions)
+        said = f" Fitted the difficulty and guess rate of {counted(questions, 'question')}."
+        return [
+            self._what_was_fitted() + said * bool(questions),
+            Grid.of_facts(labelled(self.to_dict())),
+        ]
+
+    def _what_was_fitted(self) -> str:
+        return "Took each student's answers as one assessment, with no learning or forgetting."
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -89,6 +97,7 @@ class ClassFit(Result):
             "students": self.students,
             "answers": self.answers,
             "items": len(self.model.structure.items),
+            "questions": len(self.model.questions),
             "classes": len(self.model.prior.weights),
             "log_likelihood": self.log_likelihood,
             "iterations": self.iterations,

@@ -57,6 +57,10 @@ class ShrunkValues:
     def _named(self, flat: Floats) -> Values:
         return {name: flat[place].reshape(shape) for name, (place, shape) in self._places.items()}
 
+    def means(self) -> Values:
+        scale = (self._widths * np.exp(self._doubts * self._stretch))[self._group]
+        return self._named(scale * self._mean)
+
     def draw(self) -> Values:
         """Values at which to take the gradient for the next `climb`."""
         self._scale = (self._widths * np.exp(self._doubts * self._stretch))[self._group]

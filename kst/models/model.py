@@ -19,6 +19,7 @@ from kst.models.rates import CARELESS, DONT_KNOW_STRENGTH, GUESS, ByItem, Rates,
 from kst.models.school import school_prior, weights_in_grade
 from kst.models.thinning import largest_states, tractable
 from kst.models.tracing.dynamics import Dynamics
+from kst.models.tracing.histories import assessed_among
 from kst.models.tracing.setup import Setup
 from kst.models.tracing.trace import Trace
 from kst.response_reader.reader import as_responses
@@ -185,6 +186,33 @@ class Model:
     def trace(self) -> Trace:
         """The `Trace` of a new student, to follow through practice, assessments and time."""
         return Trace(self)
+
+    def predict_next(self, responses: ResponsesLike) -> Floats:
+        """For each answer, the probability of a right one, given the student's earlier answers.
+
+        It is what a `trace` predicts, at compiled speed. Nobody learns by an answer that the flag
+        `assessed` puts in an assessment.
+
+        Parameters
+        ----------
+        responses : Responses or DataFrame
+
+        Returns
+        -------
+        array of float
+            In the order of `kst.read_responses(responses)`: by student, and then in time.
+
+        Examples
+        --------
+        >>> import pandas as pd
+        >>> log = pd.DataFrame({"student": "ann", "item": ["a", "a"], "correct": [1, 1]})
+        >>> first, second = Model(Structure.from_prerequisites([("a", "b")])).predict_next(log)
+        >>> bool(first < second)
+        True
+        """
+        answers = as_responses(responses).on(self.structure.items)
+        chances: Floats = self.tracing.replay(answers, self.questions, ~assessed_among(answers))[0]
+        return chances
 
     def for_grade(self, grade: Grade) -> Self:
         """The model for a class that is in this grade. It rules no state out.

@@ -13,7 +13,7 @@ from kst.response_reader.students import find_students, refuse_likely_namesakes
 from kst.tables.table import MISSING, Table, as_number, keyword
 
 # What `Responses.to_frame` and `kst export` say of each answer.
-FLAGS = "dont_know", "blank", "extra", "progress", "live", "simulated"
+FLAGS = "dont_know", "blank", "extra", "assessed", "progress", "live", "simulated"
 
 _DATE = re.compile(r"\d[/.-]\d\d?[/.-]\d|\d{4}")
 _LABEL = re.compile(r"[^\W\d][^\d:]*\d?")  # "pre" or "T1"

@@ -28,8 +28,7 @@ def _equal(name: str) -> dict[str, Any]:
 
 
 @click.command()
-@click.argument("structure", type=options.STRUCTURE)
-@click.argument("responses", type=options.INPUT)
+@click.argument("files", nargs=-1, type=options.STRUCTURE, metavar="[STRUCTURE] RESPONSES")
 @click.option("-o", "--output", type=options.OUTPUT, help="Save the model, as JSON.")
 @options.structure_options
 @click.option(
@@ -43,6 +42,11 @@ def _equal(name: str) -> dict[str, Any]:
     "estimation",
     options.stated,
     classes={"type": int, "help": "The number of classes, for the default kind."},
+    practice={
+        "type": bool,
+        "default": None,
+        "help": "Whether the answers are practice in order.  [default: where they look like it]",
+    },
     max_iterations={"type": int, "help": "Stop here, converged or not."},
     method={"metavar": "ML|MD|MDML", "help": "From here on: BLIM and SLM only.  [default: ML]"},
     careless=_fixed("careless"),
@@ -65,8 +69,7 @@ def _equal(name: str) -> dict[str, Any]:
 @options.workers_options
 @options.json_option
 def command(
-    structure: Path,
-    responses: Path,
+    files: tuple[Path, ...],
     output: Path | None,
     reading: dict[str, Any],
     kinds: tuple[str, ...],
@@ -81,15 +84,20 @@ def command(
 ) -> None:
     """Fit a model to responses, in a table or in a log.
 
-    The default kind is the one to assess with, at any size. The basic local independence model
+    The default kind is the one to assess with, at any size. It fits questions where the answers
+    name them, and learning and forgetting where they are practice. Without STRUCTURE, there are no
+    prerequisites. The basic local independence model
     (blim) and the simple learning model (slm) come with tests of fit and standard errors.
     Every command that takes a structure takes the saved model.
 
     \b
     Examples:
       kst fit course.csv answers.csv -o model.json
+      kst fit practice.tsv -o model.json
       kst fit states.csv answers.csv --kind blim --guess 0.05 --restarts 10
     """
+    if len(files) not in (1, 2):
+        raise click.UsageError("Give RESPONSES, or STRUCTURE and RESPONSES.")
     from engine.cli.inputs import load_responses
     from engine.workers import spread
     from items.model import fitting_options
@@ -100,17 +108,20 @@ def command(
 
     kind = _one_of(kinds, _MODELS) or "classes"
     asked = estimation | options.stated(residuals=residuals, **testing)
-    odd = [name for name in asked if (name == "classes") != (kind == "classes")]
+    odd = [name for name in asked if (name in ("classes", "practice")) != (kind == "classes")]
     if odd := [name.replace("_", "-") for name in odd if name != "max_iterations"]:
         needed = "blim or slm" if kind == "classes" else "classes"
         raise click.UsageError(f"--{odd[0]} needs --kind {needed}.")
-    course = read_as_course(structure, **reading | {"kind": _one_of(kinds, _TABLES)})
-    answers = load_responses(responses, columns, chosen, course)
-    if kind == "classes":
+    reading |= {"kind": _one_of(kinds, _TABLES)}
+    course = read_as_course(files[0], **reading) if len(files) == 2 else None
+    answers = load_responses(files[-1], columns, chosen, course)
+    if course and kind == "classes":
         estimation |= fitting_options(course)
-    else:
+    elif course:
         estimation |= _constraints(estimation, course.structure)
-    result = fit(course.structure, answers, kind, seed=seed, **estimation)
+    elif kind != "classes":
+        raise click.UsageError(f"--kind {kind} needs a STRUCTURE.")
+    result = fit(course.structure if course else None, answers, kind, seed=seed, **estimation)
     if output:
         write_model(result.model, output, course)
         note(f"Saved the model to {output}.")

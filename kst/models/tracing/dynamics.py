@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from kst.checks import proportion
 from kst.errors import KstError
 from kst.models.rates import ByItem, by_item, require
-from kst.models.tracing.form import WEIGHTS
+from kst.models.tracing.form import FEATURES, SHARED_WEIGHTS
 from kst.structures.names import Domain
 
 RATES = "learning", "forgetting", "pickup"
@@ -84,8 +84,9 @@ class Dynamics:
         own["fading"] = proportion(self.fading, "fading")
         own["tempering"] = proportion(self.tempering, "tempering")
         own["form"] = form = np.array(self.form, float)
-        if form.shape not in ((0,), (WEIGHTS,)) or not np.isfinite(form).all():
-            raise KstError(f"form must be {WEIGHTS} numbers, as a fit gives them.")
+        weights = SHARED_WEIGHTS + FEATURES * len(domain.items)
+        if form.shape not in ((0,), (weights,)) or not np.isfinite(form).all():
+            raise KstError(f"form must be {weights:,} numbers, as a fit gives them.")
         return replace(self, **own)
 
     def to_dict(self) -> dict[str, Any]:

@@ -14,7 +14,8 @@ from kst.compiled import inlined
 
 FEATURES = 24
 UNITS = 24
-WEIGHTS = (FEATURES + 1) * UNITS + FEATURES  # into the units, out of them, and past them
+# Into the units, out of them, and past them. Then each item has weights of its own past them.
+SHARED_WEIGHTS = (FEATURES + 1) * UNITS + FEATURES
 
 _KEPT = 0.0, 0.6, 0.85, 0.96, 0.995  # by each running mean of the surprises, from answer to answer
 _REMEMBERED = 64  # questions
@@ -72,7 +73,7 @@ def describe(
 
 
 @inlined
-def in_form(weights: Floats, features: Floats, expected: float) -> float:
+def in_form(weights: Floats, item: int, features: Floats, expected: float) -> float:
     """The chance of a right answer, from that which the state alone gives."""
     if not len(weights):
         return expected
@@ -83,7 +84,8 @@ def in_form(weights: Floats, features: Floats, expected: float) -> float:
             level += weights[unit * FEATURES + feature] * features[feature]
         shift += weights[UNITS * FEATURES + unit] * max(level, 0.0)
     for feature in range(FEATURES):
-        shift += weights[UNITS * (FEATURES + 1) + feature] * features[feature]
+        own = weights[SHARED_WEIGHTS + item * FEATURES + feature]
+        shift += (weights[UNITS * (FEATURES + 1) + feature] + own) * features[feature]
     return expected / (expected + (1 - expected) * math.exp(-min(max(shift, -6.0), 6.0)))
 
 

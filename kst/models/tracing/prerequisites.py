@@ -6,11 +6,9 @@ distributions of this form, and each step here ends at a near one that has it. C
 to whole blocks of lanes.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
-from kst.bits import Bools, Floats, Ints, members, to_matrix, union
+from kst.bits import Floats
 from kst.compiled import compiled, inlined
 from kst.inference import passes
 from kst.inference.lanes import (
@@ -26,52 +24,20 @@ from kst.inference.lanes import (
     total,
 )
 from kst.models.rates import SURE
-from kst.models.thinning import tractable
-from kst.structures.clause_family import ClauseFamily
-from kst.structures.family import Family
+from kst.models.tracing.graph import (
+    FIRST_NODE,
+    FIRST_NOTION,
+    LAST_NODE,
+    LAST_NOTION,
+    LEAVES,
+    ROOT,
+    Graph,
+)
 
 _TINY = 1e-12  # what is this unlikely to be within reach learns nothing from the evidence
+_NEVER = 1e-100
 _MOST_ROUNDS = 200
 _KEPT_REACH = 0.5
-
-
-class Graph(NamedTuple):
-    """A learning space, as kernels take it. With no dependents, each notion is a chain apart."""
-
-    operands: passes.Operands
-    is_sum: Bools
-    leaves: int
-    root: int
-    starts: Ints  # notion q's direct dependents are from starts[q] up to starts[q + 1]
-    dependents: Ints
-    has_other_way: Bools  # whether that dependent can do without the notion
-    needs: Bools  # [notion, other]: whether every state with the one has the other
-    order: Ints  # the shallowest notions first
-
-
-def learning_space(family: Family) -> Family:
-    """The family itself if items can be learned one by one in it, or else its surmise relation."""
-    if family.is_accessible_space and family.covered == family.everything:
-        return family
-    needs = [own & family.covered & ~(1 << q) for q, own in enumerate(family.necessary)]
-    return tractable(ClauseFamily([[own] for own in needs]))
-
-
-def graph_of(family: Family) -> Graph:
-    circuit, span = family.circuit, family.span
-    edges = sorted((r, q) for q, own in enumerate(span.clauses) for r in members(union(own)))
-    needed, dependents = np.array(edges, np.int64).reshape(-1, 2).T.copy()
-    return Graph(
-        circuit.operands,
-        circuit.is_sum,
-        circuit.leaves,
-        circuit.root,
-        np.searchsorted(needed, np.arange(family.size + 1)),
-        dependents,
-        np.array([not span.necessary[q] >> r & 1 for r, q in edges], np.bool_),
-        to_matrix(span.necessary, family.size) & ~np.eye(family.size, dtype=np.bool_),
-        np.argsort(family.depths, kind="stable"),
-    )
 
 
 @inlined
@@ -86,60 +52,106 @@ def _keep_within_reach(graph: Graph, g: Floats, notion: int, block: int, reach: 
 
     Lest the evidence be lost each time, they are raised until their product is near `reach`.
     """
-    product = spread(1.0)
-    for other in range(len(g)):
-        if graph.needs[notion, other]:
-            product = maximum(product * load(g[other], block), spread(1e-100))
-    power = clipped(log(_KEPT_REACH * reach + 1e-100) / (log(product) - SURE), 0.0, 1.0)
+    needs, product = (
+        graph.needs[graph.need_starts[notion] : graph.need_starts[notion + 1]],
+        spread(1.0),
+    )
+    for other in needs:
+        product = maximum(product * load(g[other], block), spread(_NEVER))
+    power = clipped(log(_KEPT_REACH * reach + _NEVER) / (log(product) - SURE), 0.0, 1.0)
     if total(power) < WIDTH:
-        for other in range(len(g)):
-            if graph.needs[notion, other]:
-                store(g[other], block, kept(exp(power * log(load(g[other], block)))))
+        for other in needs:
+            store(g[other], block, kept(exp(power * log(load(g[other], block)))))
+
+
+@inlined
+def _multiply_out(graph: Graph, g: Floats, mastered: Floats) -> None:
+    blocks = g.shape[1] // WIDTH
+    for notion in graph.order:
+        first = graph.need_starts[notion]
+        for block in range(blocks):
+            product = load(g, notion * blocks + block)
+            for at in range(first, graph.behind[notion]):
+                product = product * load(
+                    mastered if at == first else g, graph.needs[at] * blocks + block
+                )
+            store(mastered, notion * blocks + block, maximum(product, spread(_NEVER)))
+
+
+@inlined
+def _weigh_needs(graph: Graph, g: Floats, mastered: Floats, notion: int, ratio: Floats) -> None:
+    """Without alternatives, evidence changes g only for the notion and for what it needs."""
+    for block in range(g.shape[1] // WIDTH):
+        has, own = load(mastered[notion], block), load(g[notion], block)
+        gained = (load(ratio, block) - 1.0) * has
+        for at in range(graph.need_starts[notion], graph.need_starts[notion + 1]):
+            other = graph.needs[at]
+            before = maximum(load(mastered[other], block), has)
+            store(
+                g[other], block, kept((before + gained) / (before / load(g[other], block) + gained))
+            )
+        store(g[notion], block, kept((has + gained) / (has / own + gained)))
+        _keep_within_reach(graph, g, notion, block, (has / own + gained) / (1.0 + gained))
 
 
 @compiled
-def run_passes(graph: Graph, g: Floats, mastered: Floats, notion: int, ratio: Floats) -> None:
-    """Fill `mastered` from g.
-
-    Unless `notion` is -1, its likelihood `ratio` is taken in first, and g becomes
-    P(mastered) / P(mastered or in the outer fringe).
-    """
-    (notions, classes), nodes = g.shape, len(graph.operands)
-    blocks = classes // WIDTH
-    room = np.empty((4 * nodes + 1) * WIDTH)
-    room = room[-(room.ctypes.data // 8) % WIDTH :][: 4 * nodes * WIDTH]
-    value = room[: 2 * nodes * WIDTH].reshape(1, nodes, 2, WIDTH)
-    share = room[2 * nodes * WIDTH : 3 * nodes * WIDTH].reshape(1, nodes, WIDTH)
-    flow = room[3 * nodes * WIDTH :].reshape(1, nodes, WIDTH)
-    stale, equal = np.empty(nodes, np.bool_), np.zeros(WIDTH)
-    value[0, : graph.leaves, 0], value[0, : graph.leaves, 1] = 1.0, 0.0
+def _run_passes(
+    graph: Graph, region: int, g: Floats, mastered: Floats, notion: int, ratio: Floats
+) -> None:
+    """Fill a region's part of `mastered`. Unless `notion` is -1, its evidence is taken in first."""
+    facts, blocks = graph.regions[region], g.shape[1] // WIDTH
+    notions = graph.region_notions[facts[FIRST_NOTION] : facts[LAST_NOTION]]
+    operands = graph.operands[facts[FIRST_NODE] : facts[LAST_NODE]]
+    is_sum = graph.is_sum[facts[FIRST_NODE] : facts[LAST_NODE]]
+    size = len(operands) * WIDTH
+    room = np.empty(4 * size + WIDTH)
+    room = room[-(room.ctypes.data // 8) % WIDTH :]
+    value = room[: 2 * size].reshape(1, len(operands), 2, WIDTH)
+    share = room[2 * size : 3 * size].reshape(1, len(operands), WIDTH)
+    flow = room[3 * size : 4 * size].reshape(1, len(operands), WIDTH)
+    stale, equal = np.empty(len(operands), np.bool_), np.zeros(WIDTH)
+    for leaf in range(facts[LEAVES]):
+        store(value, 2 * leaf, spread(1.0))
+        store(value, 2 * leaf + 1, spread(0.0))
     for block in range(blocks):
-        for q in range(notions):
+        for at, q in enumerate(notions):
             own = load(g, q * blocks + block)
-            store(value, 2 * (1 + q), own * load(ratio, block) if q == notion else own)
-            store(value, 2 * (1 + notions + q), 1.0 - own)
+            store(value, 2 * (1 + at), own * load(ratio, block) if q == notion else own)
+            store(value, 2 * (1 + len(notions) + at), 1.0 - own)
         stale[:] = True
-        passes.ascend(graph.operands, graph.is_sum, graph.leaves, stale, value, share)
-        passes.descend(
-            graph.operands, graph.is_sum, graph.leaves, graph.root, equal, share, flow, 0
-        )
-        for q in range(notions):
-            at, has = q * blocks + block, WIDTH * load(flow, 1 + q)
-            store(mastered, at, clipped(has, 1e-100, 1.0))
+        passes.ascend(operands, is_sum, facts[LEAVES], stale, value, share)
+        passes.descend(operands, is_sum, facts[LEAVES], facts[ROOT], equal, share, flow, 0)
+        own_reach = spread(0.0)
+        for at, q in enumerate(notions):
+            place, has = q * blocks + block, WIDTH * load(flow, 1 + at)
+            store(mastered, place, clipped(has, _NEVER, 1.0))
             if notion >= 0:
-                within_reach = has + WIDTH * load(flow, 1 + notions + q)
-                store(g, at, kept((has + _TINY * load(g, at)) / (within_reach + _TINY)))
+                reach = has + WIDTH * load(flow, 1 + len(notions) + at)
+                store(g, place, kept((has + _TINY * load(g, place)) / (reach + _TINY)))
+                own_reach = reach if q == notion else own_reach
         if notion >= 0:
-            reach = WIDTH * (load(flow, 1 + notion) + load(flow, 1 + notions + notion))
-            _keep_within_reach(graph, g, notion, block, reach)
+            _keep_within_reach(graph, g, notion, block, own_reach)
 
 
 @compiled
-def refresh(graph: Graph, g: Floats, mastered: Floats) -> None:
-    if len(graph.dependents):
-        run_passes(graph, g, mastered, -1, g[0])
+def weigh(graph: Graph, g: Floats, mastered: Floats, notion: int, ratio: Floats) -> None:
+    """Take in a likelihood ratio. Each g becomes P(mastered) / P(mastered or in the outer fringe).
+
+    Afterwards `mastered` is fit only for `move`, until it is refreshed.
+    """
+    if len(graph.regions):
+        _run_passes(graph, graph.region_of[notion], g, mastered, notion, ratio)
     else:
-        mastered[:] = g
+        _weigh_needs(graph, g, mastered, notion, ratio)
+
+
+@compiled
+def refresh(graph: Graph, g: Floats, mastered: Floats, notion: int) -> None:
+    """Fill `mastered` from g: what an answer on the notion needs of it, or all of it for -1."""
+    if len(graph.regions):
+        _run_passes(graph, graph.region_of[notion] if notion >= 0 else 0, g, mastered, -1, g[0])
+    else:
+        _multiply_out(graph, g, mastered)
 
 
 @inlined
@@ -190,7 +202,7 @@ def g_for(graph: Graph, wanted: Floats) -> Floats:
     """The table under which the notions have these chances, as far as any table gives them."""
     g, found = as_g(wanted), np.empty_like(wanted)
     for _ in range(_MOST_ROUNDS):  # each round settles one more layer
-        refresh(graph, g, found)
+        refresh(graph, g, found, -1)
         g, before = as_g((wanted + _TINY * g) / (found / g + _TINY)), g
         if abs(g - before).max() < 1e-4:
             break

@@ -15,7 +15,8 @@ from kst.bits import Floats, Ints
 from kst.compiled import compiled, inlined
 from kst.inference.lanes import WIDTH, exp, load, log, maximum, spread, store, total
 from kst.models.tracing import form
-from kst.models.tracing.prerequisites import Graph, exposed, move, refresh, run_passes
+from kst.models.tracing.graph import Graph
+from kst.models.tracing.prerequisites import exposed, move, refresh, weigh
 
 DAY = 86_400.0
 
@@ -33,16 +34,18 @@ TURN, TIME, IS_MET = range(3)  # of a clock; turns count practice answers
     EXPOSED,
     LOSS,
     GAIN,
+    LOSS_BY_TIME,  # the shares of their odds that time brings
+    GAIN_BY_TIME,
     G_NOW,
     RIGHT_WITH,
     RIGHT_WITHOUT,
     RATIO,
     LOG_LIKELIHOOD,
-    POSTERIOR,
+    LIKELIHOOD,
     G_POSTERIOR,
     LEARNED,
     ROWS,
-) = range(16)
+) = range(18)
 
 
 class Tables(NamedTuple):
@@ -76,8 +79,12 @@ class Asked(NamedTuple):
     is_practice: bool
 
 
-def new_clocks(notions: int) -> Floats:
-    return np.tile([0.0, np.nan, 0.0], (notions + 2, 1))
+def new_student(graph: Graph, g: Floats) -> Student:
+    """One with this table, of whom nothing more is known."""
+    clocks = np.tile([0.0, np.nan, 0.0], (len(g) + 2, 1))
+    student = Student(g.copy(), np.empty_like(g), np.zeros(g.shape[1]), clocks)
+    refresh(graph, student.g, student.mastered, -1)
+    return student
 
 
 @inlined
@@ -138,7 +145,11 @@ def expect(
     tables: Tables, graph: Graph, student: Student, asked: Asked, step: Floats
 ) -> tuple[float, float]:
     """The chances of a right answer and of mastery. It fills the `step` up to the answer."""
-    notion, odds, blocks = tables.notion_of[asked.item], tables.odds[asked.item], step.shape[1] // 8
+    notion, odds, blocks = (
+        tables.notion_of[asked.item],
+        tables.odds[asked.item],
+        step.shape[1] // WIDTH,
+    )
     answers, days = gap_since(student.clocks, notion, asked.time, asked.is_practice)
     losing = exposure(tables.gaps[0], answers, days, student.clocks[notion, IS_MET])
     gaining = exposure(tables.gaps[1], answers, days, student.clocks[notion, IS_MET])
@@ -149,8 +160,9 @@ def expect(
         g = load(student.g[notion], block)
         reach = load(student.mastered[notion], block) / g
         loose = exposed(graph, student.g, student.mastered, notion, block)
-        loss = _chance(load(odds[FORGETTING], block) * losing[0] + losing[1])
-        gain = _chance(load(odds[PICKUP], block) * gaining[0] + gaining[1])
+        loss_odds = load(odds[FORGETTING], block) * losing[0] + losing[1]
+        gain_odds = load(odds[PICKUP], block) * gaining[0] + gaining[1]
+        loss, gain = _chance(loss_odds), _chance(gain_odds)
         now = gain + (1.0 - gain) * g * (1.0 - loss * loose)
         without = _chance(load(odds[WITHOUT], block) * luck)
         with_it = maximum(_chance(load(odds[WITH], block) * ease), without)
@@ -162,6 +174,8 @@ def expect(
         store(step[EXPOSED], block, loose)
         store(step[LOSS], block, loss)
         store(step[GAIN], block, gain)
+        store(step[LOSS_BY_TIME], block, losing[1] / loss_odds if losing[1] else spread(0.0))
+        store(step[GAIN_BY_TIME], block, gaining[1] / gain_odds if gaining[1] else spread(0.0))
         store(step[G_NOW], block, now)
         store(step[RIGHT_WITH], block, with_it)
         store(step[RIGHT_WITHOUT], block, without)
@@ -170,7 +184,7 @@ def expect(
 
 @inlined
 def _weigh(
-    tables: Tables, graph: Graph, student: Student, asked: Asked, answer: int, step: Floats
+    tables: Tables, graph: Graph, student: Student, asked: Asked, answer: np.int8, step: Floats
 ) -> None:
     notion = tables.notion_of[asked.item]
     fading, tempering = (tables.fading, tables.tempering) if asked.is_practice else (1.0, 1.0)
@@ -189,7 +203,7 @@ def _weigh(
         store(step[EVIDENCE], block, evidence)
         store(step[RATIO], block, with_it / without)
         store(step[LOG_LIKELIHOOD], block, logged)
-        store(step[POSTERIOR], block, posterior)
+        store(step[LIKELIHOOD], block, likelihood)
         if not len(graph.dependents):
             move(graph, student.g, student.mastered, notion, block, posterior)
 
@@ -210,16 +224,17 @@ def _learn(tables: Tables, graph: Graph, student: Student, asked: Asked, step: F
 
 @compiled
 def take(
-    tables: Tables, graph: Graph, student: Student, asked: Asked, answer: int, step: Floats
+    tables: Tables, graph: Graph, student: Student, asked: Asked, answer: np.int8, step: Floats
 ) -> None:
-    """Take in the answer to what `expect` has just filled the `step` for."""
+    """Take in the answer to what `expect` has just filled the `step` for.
+
+    With prerequisites, `mastered` must be refreshed before the next step.
+    """
     pass_time(student.clocks, asked.time)
     _weigh(tables, graph, student, asked, answer, step)
     if len(graph.dependents):
-        run_passes(graph, student.g, student.mastered, tables.notion_of[asked.item], step[RATIO])
+        weigh(graph, student.g, student.mastered, tables.notion_of[asked.item], step[RATIO])
     _learn(tables, graph, student, asked, step)
-    if len(graph.dependents):
-        refresh(graph, student.g, student.mastered)
 
 
 @inlined
@@ -253,7 +268,7 @@ def drift(
     Forgetting works down from the top, and pickup up from the bottom. The clocks are not reset.
     """
     if _drift(tables, graph, student, item_of, days) and len(graph.dependents):
-        refresh(graph, student.g, student.mastered)
+        refresh(graph, student.g, student.mastered, -1)
 
 
 @inlined

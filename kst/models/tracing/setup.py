@@ -1,6 +1,7 @@
 """What all traces of one model share."""
 
 import zlib
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,20 +10,21 @@ from kst.bits import Bools, Floats, to_matrix, transpose
 from kst.inference.belief import Belief, log
 from kst.inference.lanes import WIDTH
 from kst.models.priors import ClassPrior
-from kst.models.rates import odds
+from kst.models.questions import Questions
+from kst.models.rates import AVERAGE, odds
+from kst.models.tracing import form
 from kst.models.tracing.dynamics import RATES
-from kst.models.tracing.prerequisites import (
-    as_g,
-    as_table,
-    g_for,
-    graph_of,
-    learning_space,
-    refresh,
-)
-from kst.models.tracing.recursion import Student, Tables, new_clocks
+from kst.models.tracing.graph import Graph, graph_of, in_regions, learning_space, work_of
+from kst.models.tracing.histories import histories_of
+from kst.models.tracing.prerequisites import as_g, as_table, g_for
+from kst.models.tracing.recursion import Student, Tables, new_student
+from kst.models.tracing.replay import answer_by_answer
+from kst.responses import Responses
 
 if TYPE_CHECKING:
     from kst.models.model import Model
+
+_WORTH_REGIONS = 2e8  # steps
 
 
 class Setup:
@@ -59,10 +61,31 @@ class Setup:
         self._related: dict[int, tuple[Bools, Bools]] = {}
 
     def student(self, g: Floats) -> Student:
-        """One with this table, and with no evidence on the classes."""
-        student = Student(g.copy(), np.empty_like(g), np.zeros(g.shape[1]), new_clocks(len(g)))
-        refresh(self.graph, student.g, student.mastered)
-        return student
+        return new_student(self.graph, g)
+
+    def graph_for(self, answers: int) -> Graph:
+        """The quickest one for a job of so many answers."""
+        return self._in_regions if answers * work_of(self.graph) > _WORTH_REGIONS else self.graph
+
+    @cached_property
+    def _in_regions(self) -> Graph:
+        return in_regions(self.graph, self.family)
+
+    def replay(self, responses: Responses, questions: Questions, is_practice: Bools) -> Floats:
+        """Before each answer: P(right), the same without form, and P(mastered)."""
+        histories, named = histories_of(responses, is_practice)
+        shifts = [questions.shifts_of(responses.items[item], name) for item, name in named]
+        return answer_by_answer(
+            self.tables,
+            self.graph_for(len(histories.item)),
+            self.student(self.g),
+            form.no_answers(len(responses.items)),
+            histories,
+            np.arange(len(responses)),
+            np.array([*shifts, AVERAGE])[histories.question],
+            question_keys(named),
+            np.zeros((0, form.FEATURES), np.float32),
+        ).T
 
     def nearest_g(self, leaves: Floats, is_on_family: bool = True) -> Floats:
         """From [class, leaf]: the chances of being mastered, and of being in the outer fringe."""
@@ -89,3 +112,7 @@ def within_classes(belief: Belief) -> Floats:
 
 def question_key(item: int, question: str | None) -> float:
     return 0.0 if question is None else 1.0 + zlib.crc32(question.encode(errors="replace"), item)
+
+
+def question_keys(questions: list[tuple[int, str]]) -> Floats:
+    return np.array([question_key(item, name) for item, name in questions], float)

@@ -20,7 +20,8 @@ from kst.models.posterior import HALF, Posterior, best_notions
 from kst.models.rates import by_item
 from kst.models.tracing import form, replay
 from kst.models.tracing.advice import Ready, Review, ranked_ready, weakest_prerequisite
-from kst.models.tracing.prerequisites import Graph, g_for, refresh
+from kst.models.tracing.graph import Graph
+from kst.models.tracing.prerequisites import g_for, refresh
 from kst.models.tracing.progress import in_own_classes, progress_prior
 from kst.models.tracing.recursion import (
     DAY,
@@ -356,7 +357,7 @@ class Trace:
             own[...], at = stored.reshape(own.shape), at + stored.nbytes
         student = trace._student
         student.g[:, trace._setup.classes :] = student.g[:, trace._setup.classes - 1, None]
-        refresh(trace._setup.graph, student.g, student.mastered)
+        refresh(trace._setup.graph, student.g, student.mastered, -1)
         return trace
 
     def _stored(self) -> list[tuple[Any, str]]:
@@ -378,7 +379,7 @@ class Trace:
         """Every notion has just been met, and is known this well."""
         student = self._student
         student.g[:] = g
-        refresh(self._setup.graph, student.g, student.mastered)
+        refresh(self._setup.graph, student.g, student.mastered, -1)
         student.clocks[:-2] = student.clocks[-2, TURN], student.clocks[-2, TIME], True
         self._notes[:], self._spared[:] = 0, False
         self._notes[_HAS_ANSWERED] = True

@@ -1,0 +1,1 @@
+"""Fitting questions, learning and forgetting, by the loss of each next answer."""
