@@ -9,6 +9,7 @@ TIMINGS = (
     "assessment",
     "structures speed",
     "classical",
+    "tracing speed",
     "gain speed",
     "items",
     "server",

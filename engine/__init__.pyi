@@ -15,6 +15,9 @@ from .analysis.gain.statistics.critical import TableTest as TableTest
 from .analysis.gain.statistics.critical import critical_table as critical_table
 from .analysis.gain.statistics.critical import critical_values as critical_values
 from .analysis.gain.statistics.critical import table_test as table_test
+from .analysis.practice.results import PracticeEvaluation as PracticeEvaluation
+from .analysis.practice.results import PracticeStudy as PracticeStudy
+from .analysis.practice.study import analyze_practice as analyze_practice
 from .analysis.prediction.evaluation import evaluate as evaluate
 from .analysis.prediction.results import Evaluation as Evaluation
 from .analysis.validity.careless import CarelessError as CarelessError

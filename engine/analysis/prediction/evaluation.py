@@ -5,29 +5,29 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
 from engine.analysis.held_out import Predictor, predict_hidden
+from engine.analysis.practice.results import PracticeEvaluation
+from engine.analysis.practice.study import evaluate_practice, tested_students
 from engine.analysis.prediction.irt import IrtModel
 from engine.analysis.prediction.predictors import by_assessment, by_irt
-from engine.analysis.prediction.results import Difference, Evaluation
+from engine.analysis.prediction.results import Evaluation
+from engine.analysis.prediction.scores import by_person, losses, scores
 from engine.analysis.prediction.split import Split
 from engine.assessment import Settings
 from engine.workers import Workers
-from kst.bits import Bools, Floats
 from kst.building.learning import learn_structure
 from kst.checks import whole_number
 from kst.errors import KstError, warn
 from kst.fitting.classes import fit_classes
 from kst.models.model import Model
+from kst.models.tracing.histories import practice_among
 from kst.response_reader.reader import as_responses
 from kst.responses import ResponsesLike
-from kst.statistics import auroc
 from kst.structures.structure import Structure
 
 QUESTIONS = 30
 _MOST_QUESTIONS = 1000
-_SUREST = 1e-12
 
 
 def evaluate(
@@ -37,15 +37,19 @@ def evaluate(
     start: Structure | None = None,
     questions: int = QUESTIONS,
     method: str = "exact",
+    practice: bool | None = None,
     seed: int = 0,
     workers: Workers = None,
-) -> Evaluation:
+) -> Evaluation | PracticeEvaluation:
     """Does a structure help to predict these students, and how long should the test be?
 
     A model is fitted to four people in five. A quarter of the others' answers are hidden. An
     assessment chooses among the rest, and predicts the hidden ones after each question. Two
     baselines do the same: a model without prerequisites, and a two-parameter IRT model that asks
     the most informative question.
+
+    In a log of practice, each answer of the others is predicted from their earlier ones instead,
+    and a logistic regression takes the place of IRT.
 
     Parameters
     ----------
@@ -59,13 +63,15 @@ def evaluate(
         The longest test.
     method : {"exact", "published"}
         As for `Assessment`.
+    practice : bool, optional
+        Whether the answers are practice in order. By default, as `kst.fit` decides.
     seed : int, default 0
     workers : int or str, optional
         A number of processes, or a Dask scheduler's address. By default, all cores for a long job.
 
     Returns
     -------
-    Evaluation
+    Evaluation or PracticeEvaluation
 
     Examples
     --------
@@ -78,7 +84,14 @@ def evaluate(
     Settings(max_questions=whole_number(questions, "questions", 1, _MOST_QUESTIONS), method=method)
     if structure is not None and start is not None:
         raise KstError("Give a structure to evaluate, or one to start learning from, not both.")
-    split = Split.of(as_responses(responses))
+    responses = as_responses(responses)
+    if practice_among(responses, practice).any():
+        if structure is None:
+            structure = learn_structure(
+                responses.of_people(~tested_students(responses)), start, seed
+            )
+        return evaluate_practice(responses, structure, seed)
+    split = Split.of(responses)
     if structure is None:
         structure = learn_structure(split.training, start, seed)
     model = structure if isinstance(structure, Model) else Model(structure)
@@ -106,40 +119,14 @@ def evaluate(
     by_suffix = {"": found[1].T, "_no_prerequisites": found[-1].T, "_irt": found[0].T}
     table = pd.concat([scores(own, right).add_suffix(s) for s, own in by_suffix.items()], axis=1)
     table.index = pd.Index([*range(questions + 1), "all"], name="questions")
-    ours, without_edges, with_irt = (_losses(own, right) for own in by_suffix.values())
+    ours, without_edges, with_irt = (losses(own, right) for own in by_suffix.values())
     return Evaluation(
         model,
         table,
-        benefit=_by_person((without_edges - ours)[1:-1].mean(axis=0), split),
-        over_irt=_by_person((with_irt - ours)[1:-1].mean(axis=0), split),
-        from_answers=_by_person(ours[0] - ours[-1], split),
+        benefit=by_person((without_edges - ours)[1:-1].mean(axis=0), split.hidden.person),
+        over_irt=by_person((with_irt - ours)[1:-1].mean(axis=0), split.hidden.person),
+        from_answers=by_person(ours[0] - ours[-1], split.hidden.person),
         training_students=len(np.unique(split.training.person)),
         test_students=len(np.unique(split.hidden.person)),
         hidden_answers=len(right),
     )
-
-
-def _losses(predictions: Floats, right: Bools) -> Floats:
-    losses: Floats = -np.log(np.where(right, predictions, 1 - predictions).clip(_SUREST))
-    return losses
-
-
-def scores(predictions: Floats, right: Bools) -> pd.DataFrame:
-    """Pooled log loss, AUROC and accuracy, for each row of predictions."""
-    return pd.DataFrame(
-        {
-            "log_loss": _losses(predictions, right).mean(axis=1),
-            "auroc": [auroc(np.unique(row, return_inverse=True)[1], right) for row in predictions],
-            "accuracy": ((predictions > 0.5) == right).mean(axis=1),
-        }
-    )
-
-
-def _by_person(values: Floats, split: Split) -> Difference:
-    mean, people = float(values.mean()), len(np.unique(split.hidden.person))
-    if people < 2:
-        return Difference(mean, -np.inf, np.inf)
-    excess = np.bincount(split.hidden.person, values - mean)
-    error = np.sqrt(excess @ excess * people / (people - 1)) / len(values)
-    margin = float(stdtrit(people - 1, 0.975) * error)
-    return Difference(mean, mean - margin, mean + margin)

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from engine.analysis.practice.results import PracticeStudy
 from engine.analysis.results import ResultWithReport
 from engine.analysis.validity import review
 from engine.analysis.validity.careless import CarelessError
@@ -53,6 +54,8 @@ class ValidityStudy(ResultWithReport):
         A row for each sign of trouble in an item, with its likely cure.
     predictions : Predictions
         Each predicted answer, as arrays, for analyses of your own.
+    practice : PracticeStudy or None
+        Where imported answers are practice: what `analyze_practice` finds in them.
     """
 
     scope: StudyScope
@@ -69,6 +72,7 @@ class ValidityStudy(ResultWithReport):
     mastery: pd.DataFrame
     review: pd.DataFrame
     predictions: Predictions
+    practice: PracticeStudy | None = None
 
     @property
     def summary(self) -> str:
@@ -91,6 +95,8 @@ class ValidityStudy(ResultWithReport):
             yield "The report has all of them, with the likely cures."
         # The summary has the cause for the predictions.
         yield from dict.fromkeys(c for name, c in self.missing.items() if name != "prediction")
+        if self.practice:
+            yield from self.practice.parts()
 
     def to_dict(self) -> dict[str, Any]:
         figure, missing = self.headline.estimate, self.missing
@@ -134,7 +140,7 @@ class ValidityStudy(ResultWithReport):
                 "review": self.review,
             }
         )
-        return result
+        return result | {"practice": self.practice and self.practice.to_dict()}
 
     def report(self) -> str:
         data = self.to_dict()
@@ -152,6 +158,7 @@ class ValidityStudy(ResultWithReport):
             mastery_limit=review.mastery_limit(self.mastery),
             below_mastery=int((self.mastery.rate < review.LOW_MASTERY).sum()),
             charts=self._charts(),
+            practice=self.practice and self.practice.for_report(),
             item_rows=self._item_rows(),
         )
 

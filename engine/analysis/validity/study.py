@@ -6,6 +6,8 @@ from typing import Literal
 
 import numpy as np
 
+from engine.analysis.practice.results import PracticeStudy
+from engine.analysis.practice.study import analyze_practice
 from engine.analysis.validity import causes, final_state, vincent
 from engine.analysis.validity.assessments import StudiedAssessments, read_assessments
 from engine.analysis.validity.careless import (
@@ -22,6 +24,7 @@ from engine.analysis.validity.observations import Predictions
 from engine.analysis.validity.results import ValidityStudy
 from engine.analysis.validity.review import review_list
 from engine.analysis.validity.scope import scope_of
+from engine.log.reading import logged_responses
 from engine.log.selection import select
 from engine.log.store import Log
 from engine.workers import Progress, Workers
@@ -29,6 +32,10 @@ from kst.bits import Floats
 from kst.checks import whole_number
 from kst.errors import KstError
 from kst.files import PathLike
+from kst.models.tracing.histories import practice_among
+from kst.responses import Responses
+
+_FEWEST_PRACTISING = 10  # students
 
 
 def analyze(
@@ -104,6 +111,8 @@ def analyze(
     with nullcontext(db) if isinstance(db, Log) else Log(db) as log, log.reading():
         selection = select(log, runs, assessments)
         studied = read_assessments(log, selection, cohort)
+        is_imported = any(run.source == "imported" for run in studied.runs)
+        imported = logged_responses(log, selection, cohort) if is_imported else None
 
     extras = ExtraProblems(studied)
     pairs = extras.pairs
@@ -115,7 +124,6 @@ def analyze(
     (pooled,) = CarelessModel(counts, guesses, careless_method).pooled().results(MIN_PAIRS)
 
     held_out = 2 * extras.count < len(studied.assessments)
-    is_imported = any(run.source == "imported" for run in studied.runs)
     fitted = (held_out or is_imported) if model is None else model == "fitted"
     if held_out or fitted:
         hidden = None if held_out else extras.unseen
@@ -154,7 +162,17 @@ def analyze(
         mastery,
         review_list(final, careless, mastery, pooled.epsilon),
         predictions,
+        _practice_in(imported, studied, seed) if imported else None,
     )
+
+
+def _practice_in(
+    answers: Responses, studied: StudiedAssessments, seed: int
+) -> PracticeStudy | None:
+    structure = studied.models[-1].structure
+    if not practice_among(answers).any() or len(answers) < _FEWEST_PRACTISING:
+        return None
+    return analyze_practice(answers, structure if structure.items == answers.items else None, seed)
 
 
 def _guesses(studied: StudiedAssessments) -> Floats:

@@ -1,14 +1,17 @@
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from engine.cli import options
 from engine.cli.output import note, print_result, progress_bar
 
+if TYPE_CHECKING:
+    from engine.analysis.results import ResultWithReport
+
 
 @click.command()
-@click.argument("db", type=options.INPUT)
+@click.argument("db", metavar="LOG", type=options.INPUT)
 @click.option("--report", type=options.OUTPUT, help="Write the study to this HTML file.")
 @options.selection_options
 @click.option("--cohort", metavar="NAME", help="Use only the students of this class.")
@@ -43,22 +46,52 @@ from engine.cli.output import note, print_result, progress_bar
     show_default=True,
     help="Resamples of the students, for the intervals.",
 )
+@click.option(
+    "--practice",
+    is_flag=True,
+    help="Study the practice instead: prediction, learning, retention and bad questions.  "
+    "[default: for a table]",
+)
+@click.option("--structure", type=options.STRUCTURE, help="The prerequisites, for practice.")
 @options.seed_option
+@options.response_options
 @options.workers_options
 @options.json_option
 def command(
-    db: Path, report: Path | None, chosen: dict[str, Any], as_json: bool, **settings: Any
+    db: Path,
+    report: Path | None,
+    practice: bool,
+    structure: Path | None,
+    columns: dict[str, Any],
+    chosen: dict[str, Any],
+    as_json: bool,
+    **settings: Any,
 ) -> None:
     """Show how far to trust a log's assessments, and which items to mend.
 
-    \b
-    Example:
-      kst analyze study.db --report report.html
-    """
-    from engine import analyze
+    A table of practice needs no import. It gives learning curves, retention and bad questions.
 
-    with progress_bar("Predicting") as progress:
-        study = analyze(db, progress=progress, **chosen, **settings)
+    \b
+    Examples:
+      kst analyze study.db --report report.html
+      kst analyze practice.tsv --structure course.csv --report report.html
+    """
+    from engine import analyze, analyze_practice
+    from engine.cli.inputs import load_responses
+    from items import course_model
+    from kst.files import is_database
+    from kst.formats.structure_files import read_as_course
+
+    study: ResultWithReport
+    if practice or (db.suffix != ".db" and not is_database(db)):
+        course = read_as_course(structure) if structure else None
+        answers = load_responses(db, columns, chosen | {"cohort": settings["cohort"]}, course)
+        study = analyze_practice(answers, course and course_model(course), settings["seed"])
+    elif structure or columns:
+        raise click.UsageError("--structure and the options on columns need --practice.")
+    else:
+        with progress_bar("Predicting") as progress:
+            study = analyze(db, progress=progress, **chosen, **settings)
     if report:
         study.write_report(report)
         note(f"The report is in {report}.")

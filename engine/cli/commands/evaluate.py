@@ -26,6 +26,11 @@ if TYPE_CHECKING:
     show_default=True,
     help="The tree of projections, or the paper's disjoint parts.",
 )
+@click.option(
+    "--practice/--no-practice",
+    default=None,
+    help="Whether the answers are practice in order.  [default: where they look like it]",
+)
 @click.option("--plot", type=options.OUTPUT, help="Draw the curves: .png, .svg or .pdf.")
 @options.structure_options
 @options.seed_option
@@ -38,6 +43,7 @@ def command(
     start: Path | None,
     questions: int,
     method: str,
+    practice: bool | None,
     plot: Path | None,
     reading: dict[str, Any],
     seed: int,
@@ -51,6 +57,7 @@ def command(
     A model is fitted to four students in five. The others are assessed with their own recorded
     answers, a quarter of which are hidden and predicted. Without STRUCTURE, one is learned.
     The baselines are a model without prerequisites, and IRT. A fitted model file is used as it is.
+    In a log of practice, each next answer is predicted, beside a logistic regression.
 
     \b
     Examples:
@@ -76,6 +83,7 @@ def command(
         start=first.structure if first else None,
         questions=questions,
         method=method,
+        practice=practice,
         seed=seed,
         workers=workers,
     )

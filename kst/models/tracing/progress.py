@@ -40,7 +40,14 @@ def progress_prior(model: "Model", student: Student, weights: Floats) -> Progres
     g = list(student.g.T[own])
     for days in _UNSEEN_DAYS:
         changed = setup.student(np.repeat(mean[:, None], WIDTH, axis=1))
-        drift(usual, setup.graph, changed, setup.item_of, (float(days[0]), float(days[1])))
+        drift(
+            usual,
+            setup.graph,
+            changed,
+            setup.item_of,
+            setup.graph.order,
+            (float(days[0]), float(days[1])),
+        )
         g.append(changed.g[:, 0])
     shares = _RARER ** np.arange(len(_UNSEEN_DAYS))
     shares = np.concatenate([_AS_TRACED * weights[own], (1 - _AS_TRACED) * shares / shares.sum()])

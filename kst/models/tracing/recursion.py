@@ -117,8 +117,8 @@ def gap_since(clocks: Floats, notion: int, time: float, is_practice: bool) -> tu
 def exposure(gap: Floats, answers: float, days: float, is_met: float) -> tuple[float, float]:
     """The odds of a change are the first times the item's own, plus the second."""
     factor = 1.0 if is_met else gap[UNMET]
-    by_answers = answers ** gap[ANSWERS_POWER] if answers > 1 else answers
-    by_days = gap[DAILY] * days ** gap[DAYS_POWER] if days else 0.0
+    by_answers = math.exp(gap[ANSWERS_POWER] * math.log(answers)) if answers > 1 else answers
+    by_days = gap[DAILY] * math.exp(gap[DAYS_POWER] * math.log(days)) if days else 0.0
     return factor * by_answers, factor * by_days
 
 
@@ -261,24 +261,34 @@ def describe(
 
 @compiled
 def drift(
-    tables: Tables, graph: Graph, student: Student, item_of: Ints, days: tuple[float, float]
+    tables: Tables,
+    graph: Graph,
+    student: Student,
+    item_of: Ints,
+    order: Ints,
+    days: tuple[float, float],
 ) -> None:
-    """Apply every notion's gap to g, with so many more `days` of forgetting and of pickup.
+    """Apply some notions' gaps to g, with so many more `days` of forgetting and of pickup.
 
     Forgetting works down from the top, and pickup up from the bottom. The clocks are not reset.
     """
-    if _drift(tables, graph, student, item_of, days) and len(graph.dependents):
+    if _drift(tables, graph, student, item_of, order, days) and len(graph.dependents):
         refresh(graph, student.g, student.mastered, -1)
 
 
 @inlined
 def _drift(
-    tables: Tables, graph: Graph, student: Student, item_of: Ints, more: tuple[float, float]
+    tables: Tables,
+    graph: Graph,
+    student: Student,
+    item_of: Ints,
+    order: Ints,
+    more: tuple[float, float],
 ) -> bool:
     g, mastered, has_moved = student.g, student.mastered, False
     for change in range(2):
-        for place in range(len(g)):
-            notion = graph.order[place if change else -1 - place]
+        for place in range(len(order)):
+            notion = order[place if change else -1 - place]
             answers, days = gap_since(student.clocks, notion, np.nan, False)
             is_met = 1.0 if more[change] else student.clocks[notion, IS_MET]
             odds = exposure(tables.gaps[change], answers, days + more[change], is_met)

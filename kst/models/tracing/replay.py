@@ -5,7 +5,7 @@ import numpy as np
 from kst.answers import RIGHT
 from kst.bits import Floats, Ints
 from kst.compiled import compiled
-from kst.inference.lanes import WIDTH, load
+from kst.inference.lanes import WIDTH, load, total
 from kst.models.tracing import form
 from kst.models.tracing.graph import Graph
 from kst.models.tracing.histories import Histories
@@ -89,8 +89,20 @@ def drifted(
 ) -> tuple[Student, Floats]:
     """The student with every gap applied, and the weights of the classes."""
     now = Student(student.g.copy(), student.mastered.copy(), student.evidence, student.clocks)
-    drift(tables, graph, now, item_of, (0.0, 0.0))
+    drift(tables, graph, now, item_of, graph.order, (0.0, 0.0))
     return now, weights_of(tables, student.evidence)
+
+
+@compiled
+def mastery(tables: Tables, graph: Graph, student: Student, item_of: Ints, order: Ints) -> Floats:
+    """P(mastered) now, by notion. Only the notions in `order` have their gaps applied."""
+    now = Student(student.g.copy(), student.mastered.copy(), student.evidence, student.clocks)
+    drift(tables, graph, now, item_of, order, (0.0, 0.0))
+    weights, found = weights_of(tables, student.evidence), np.zeros(len(item_of))
+    for notion in order:
+        for block in range(len(weights) // WIDTH):
+            found[notion] += total(load(now.mastered[notion], block) * load(weights, block))
+    return found
 
 
 @compiled

@@ -37,6 +37,8 @@ class Setup:
         self.is_relaxed = self.family is not model.family
         self.graph = graph_of(self.family)
         self.has_prerequisites = len(self.graph.dependents) > 0
+        # Whether every set of notions is a state.
+        self.is_free = model.is_exact and not (self.is_relaxed or self.has_prerequisites)
         self.item_of = np.unique(notion_of, return_index=True)[1]
         chances = [1 - rates.careless, rates.guess, *(getattr(dynamics, name) for name in RATES)]
         shape = self.classes, len(notion_of)

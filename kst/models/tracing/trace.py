@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Protocol, Self
 import numpy as np
 
 from kst.answers import RIGHT, Answer, answer_code, as_answer
-from kst.bits import Bools, Floats, from_matrix
+from kst.bits import Bools, Floats, Ints, from_matrix
 from kst.checks import proportion
 from kst.errors import KstError
 from kst.inference.belief import log
@@ -397,23 +397,35 @@ class Trace:
         setup = self._setup
         return replay.drifted(setup.tables, setup.graph, self._student, setup.item_of)
 
+    def _traced(self, order: Ints) -> Floats:
+        setup = self._setup
+        return replay.mastery(setup.tables, setup.graph, self._student, setup.item_of, order)
+
+    def _least(self) -> float:
+        """Where the last answer was right: what its item had before."""
+        return 0.0 if self._has_rested() else self._notes.item(_RAISED_FROM)
+
     def _mastery(self) -> Floats:
         """By notion."""
-        student, weights = self._drifted()
-        mastery: Floats = (student.mastered @ weights + self._excess).clip(0, 1)
-        if (least := self._notes[_RAISED_FROM]) and not self._has_rested():
-            needed, _ = self._setup.relatives(int(self._notes[_RAISED]))
-            mastery = np.maximum(mastery, least * needed)
-        return mastery
+        mastery = self._traced(self._setup.graph.order) + self._excess
+        least = self._least()
+        if least:
+            least *= self._setup.relatives(int(self._notes[_RAISED]))[0]  # type: ignore[assignment]
+        return np.minimum(np.maximum(mastery, least), 1)
 
     def _mastery_of(self, notion: int) -> float:
-        return self._mastery().item(notion)
+        if not self._setup.is_free:
+            return self._mastery().item(notion)
+        mastery = self._traced(np.array([notion])).item(notion) + self._excess.item(notion)
+        return min(max(mastery, self._least() * (self._notes.item(_RAISED) == notion)), 1.0)
 
     def _best_notions(self) -> Bools:
         notes, bonus = self._notes, 0.0
         if not self._has_rested():
             bonus = 2.0 * len(self.model.structure.items) if notes[_HAS_JUST_FAILED] else _LENIENCE
         points = self._mastery() - HALF + bonus * self._spared
+        if self._setup.is_free:
+            return points > 0
         return best_notions(self.model, points * np.bincount(self.model.structure.notion_of))
 
     def _state_bits(self) -> int:

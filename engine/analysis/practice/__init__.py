@@ -1,0 +1,1 @@
+"""Logs of practice: how well the next answer is predicted, learning, retention, bad questions."""
