@@ -81,13 +81,16 @@ def exact():
 
 
 def simulated():
-    model, rows = kst.read_course(items.BUNDLED_COURSE).model(), []
+    course = kst.read_course(items.BUNDLED_COURSE)
+    model, rows = course.model(), []
     frame = learners.practise(model, 500, 200, 1, careless=0.12, guess=0.02, learning=0.25)
     whole = kst.read_responses(frame.drop(columns="known"))
     is_tested = np.arange(len(whole)) % 5 == 0
     tested = whole.of_people(is_tested)
-    for name, structure in ("Prerequisites", model.structure), ("None", None):
-        result, seconds = timed(partial(kst.fit, structure, whole.of_people(~is_tested)))
+    fits = {"None": (None, {}), "Prerequisites": (model.structure, {})}
+    fits["And grades"] = model.structure, course.outline()
+    for name, (structure, options) in fits.items():
+        result, seconds = timed(partial(kst.fit, structure, whole.of_people(~is_tested), **options))
         loss = learners.log_loss(tested.correct, result.model.predict_next(tested))
         rows.append([name, loss, *result.rates[["careless", "guess", "learning"]].mean(), seconds])
     header = [

@@ -4,6 +4,8 @@ It is the "Best-LR" of Gervet, Koedinger, Schneider and Mitchell, "When is Deep 
 Approach to Knowledge Tracing?" (2020), without a term for each student.
 """
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from scipy.optimize import minimize
@@ -25,7 +27,7 @@ def logistic_predictions(responses: Responses, is_tested: Bools) -> Floats:
 
     def loss(scaled: Floats) -> tuple[float, Floats]:
         weights = scaled * scale
-        logits = known @ weights
+        logits: Any = known @ weights
         total = np.logaddexp(0, np.where(right, -logits, logits)).sum() + weights @ weights / 2
         return total, scale * ((expit(logits) - right) @ known + weights)
 

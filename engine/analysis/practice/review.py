@@ -42,11 +42,11 @@ def questions_to_review(responses: Responses, expected: Floats) -> pd.DataFrame:
     }
     rows: dict[tuple[int, int], list[object]] = {}
     for sign, is_flagged in signs.items():
-        for (item, at), own in sums[is_flagged].sort_values("answers", ascending=False).iterrows():  # type: ignore[misc]
-            names = responses.items[item], responses.questions[at]  # type: ignore[has-type]
+        for (item, at), own in sums[is_flagged].sort_values("answers", ascending=False).iterrows():
+            names = responses.items[item], responses.questions[at]
             rows.setdefault(
                 (item, at), [*names, sign, int(own.answers), _reason(sign, own), CURES[sign]]
-            )  # type: ignore[has-type]
+            )
     columns = ["item", "question", "sign", "answers", "reason", "cure"]
     return pd.DataFrame(list(rows.values()), columns=columns)
 

@@ -23,7 +23,8 @@ _ONE_STUDENT_IN = 5
 
 
 def tested_students(responses: Responses) -> Bools:
-    return np.arange(len(responses)) % _ONE_STUDENT_IN == 0
+    is_tested: Bools = np.arange(len(responses)) % _ONE_STUDENT_IN == 0
+    return is_tested
 
 
 def evaluate_practice(

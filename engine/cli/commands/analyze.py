@@ -86,7 +86,9 @@ def command(
     if practice or (db.suffix != ".db" and not is_database(db)):
         course = read_as_course(structure) if structure else None
         answers = load_responses(db, columns, chosen | {"cohort": settings["cohort"]}, course)
-        study = analyze_practice(answers, course and course_model(course), settings["seed"])
+        study = analyze_practice(
+            answers, course_model(course) if course else None, settings["seed"]
+        )
     elif structure or columns:
         raise click.UsageError("--structure and the options on columns need --practice.")
     else:

@@ -95,6 +95,7 @@ def fit_practice(
     """The options are those of `fit_classes`, which gives the start if students were assessed."""
     if starts not in (None, 1):
         raise KstError("A fit to practice has one start. Leave `starts=` out.")
+    is_graded = classes is None and bool(grades or areas)  # then the default prior knows much
     classes = _CLASSES if classes is None else whole_number(classes, "classes", 1, 256)
     rng = np.random.default_rng(whole_number(seed, "The seed"))
     whole_number(traits, "traits", 1, 64)
@@ -104,8 +105,11 @@ def fit_practice(
     sitting = sittings(answers, is_practice)
     is_first = ~is_practice & (sitting == sitting[answers.starts[answers.person]])
     if len(np.unique(answers.person[is_first])) >= _FEWEST_ASSESSED:
-        stated |= {"seed": seed, "careless": careless, "guess": guess, "classes": classes}
+        stated |= {"seed": seed, "careless": careless, "guess": guess}
+        stated |= {"starts": 1} if is_graded else {"classes": classes}
         start = fit_classes(structure, answers.where(is_first), **stated).model
+    elif is_graded:
+        start = Model(structure, careless, guess, fitted=True, **stated)
     else:
         start = Model(structure, careless, guess, prior="depth", **stated)
         family = start.tracing.family

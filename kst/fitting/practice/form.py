@@ -1,5 +1,7 @@
 """Fitting the small network by which form moves predictions."""
 
+from typing import Any
+
 import numpy as np
 from scipy.sparse import csc_array
 from scipy.special import expit, logit
@@ -59,10 +61,10 @@ def fit_form(
         own, levels, logits = forward(batch)
         errors = (right[batch] - expit(logits)).astype(np.float32) / _BATCH
         on_inward = outward[:, None] * ((levels > 0).T @ (own * errors[:, None]))
-        on_items = csc_array((errors, item[batch], np.arange(_BATCH + 1)), (items, _BATCH)) @ own
-        slope = np.concatenate(
-            [on_inward.ravel(), errors @ levels, errors @ own, np.ravel(on_items)]
+        on_items: Any = (
+            csc_array((errors, item[batch], np.arange(_BATCH + 1)), (items, _BATCH)) @ own
         )
+        slope = np.concatenate([on_inward.ravel(), errors @ levels, errors @ own, on_items.ravel()])
         slope -= decay * weights
         velocity += 0.1 * (slope - velocity)
         power += max(0.01, 1 / (step + 1)) * (slope**2 - power)

@@ -72,6 +72,7 @@ class Training:
         # Students are given what they are ready for. That would pass for lucky guesses.
         self._parameters.hold_error_rates(values)
         g = g_for(self._graph, self._parameters.at(values).g).clip(0.03, 0.995)
+        # The chains do not know how prerequisites hang together, as an earlier fit does.
         centres["g"] = logit(setup.g if self._start.fitted else g)
         centres["g"] -= self._parameters.offsets(values, "g")
         in_all = min(_PASSES * answers, _TREE_WORK / self._work)

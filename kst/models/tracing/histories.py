@@ -75,8 +75,11 @@ def histories_of(
             time = np.where(is_practice, time, time[np.searchsorted(sitting, sitting)])
     # One type of array each, so that the kernels are compiled once.
     item, answer = (
-        np.require(responses.item, np.int64, "CW"),
-        np.require(responses.answer, np.int8, "CW"),
+        np.require(responses.item, np.int64, ["C", "W"]),
+        np.require(responses.answer, np.int8, ["C", "W"]),
     )
-    time, is_practice = np.require(time, float, "CW"), np.require(is_practice, bool, "CW")
+    time, is_practice = (
+        np.require(time, float, ["C", "W"]),
+        np.require(is_practice, bool, ["C", "W"]),
+    )
     return Histories(responses.starts, item, answer, question, time, is_practice), named
