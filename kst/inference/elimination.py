@@ -14,6 +14,9 @@ _WIDEST_SCORED = 100  # counting the fill of a wider bag takes longer than it he
 _ANNEALED_ROWS = 1e5, 1e9  # below, it does not pay; above, nothing will help
 _ROTATIONS = 150_000
 _TEMPERATURE = 0.3
+_POLISHED_TREES = 3
+_POLISHING_ROTATIONS = 40_000
+_MOST_COUNTED = 100_000  # sets of notions whose states are counted
 
 
 def promising_orders(
@@ -21,13 +24,48 @@ def promising_orders(
 ) -> Iterator[list[int]]:
     """Elimination orders, the best guess first. In each, a subtree ends with its root."""
     graph = _Graph(clauses, necessary)
-    count = len(clauses)
+    for tree in _starting_trees(graph):
+        if thorough and _ANNEALED_ROWS[0] < tree.rows() < _ANNEALED_ROWS[1]:
+            tree.anneal(random.Random(0), _ROTATIONS)
+        yield _Tree(graph, tree.most_used_first()).by_subtree()
+
+
+def polished_order(clauses: Sequence[Sequence[int]], necessary: Sequence[int]) -> list[int]:
+    """An order annealed on the number of each bag's states: slower to find, but a better guess."""
+    graph = _Graph(clauses, necessary)
+    graph.rows = cache(_StateCounter(necessary).states)
+    trees = _starting_trees(graph)[:_POLISHED_TREES]
+    for tree in trees:
+        tree.anneal(random.Random(0), _POLISHING_ROTATIONS)
+    return _Tree(graph, min(trees, key=_Tree.rows).most_used_first()).by_subtree()
+
+
+def _starting_trees(graph: "_Graph") -> list["_Tree"]:
+    count = len(graph.neighbours)
     starts = range(max(1, min(_STARTS, count // 4, 6_000 // count)))
     trees = [_Tree(graph, graph.min_fill(random.Random(seed))) for seed in starts]
-    for tree in sorted(trees, key=_Tree.rows):
-        if thorough and _ANNEALED_ROWS[0] < tree.rows() < _ANNEALED_ROWS[1]:
-            tree.anneal(random.Random(0))
-        yield _Tree(graph, tree.most_used_first()).by_subtree()
+    return sorted(trees, key=_Tree.rows)
+
+
+class _StateCounter:
+    """Counts the ways to decide a bag's notions. Where that is too much work, it counts subsets."""
+
+    def __init__(self, necessary: Sequence[int]) -> None:
+        self._below = [own | 1 << q for q, own in enumerate(necessary)]
+        self._above = transpose(self._below, len(necessary))
+        self._counted: dict[int, float] = {0: 1.0}
+
+    def states(self, bag: int) -> float:
+        if bag in self._counted:
+            return self._counted[bag]
+        if bag.bit_count() > _WIDEST_SCORED or len(self._counted) > _MOST_COUNTED:
+            return 2.0 ** min(bag.bit_count(), _WIDEST_SCORED)
+        pivot = max(
+            members(bag), key=lambda q: ((self._below[q] | self._above[q]) & bag).bit_count()
+        )
+        count = self.states(bag & ~self._above[pivot]) + self.states(bag & ~self._below[pivot])
+        self._counted[bag] = count
+        return count
 
 
 class _Graph:
@@ -125,10 +163,10 @@ class _Tree:
             runs[-1].append(notion)
         return [q for run in runs for q in sorted(run, key=self._graph.uses.__getitem__)]
 
-    def anneal(self, rng: random.Random) -> None:
+    def anneal(self, rng: random.Random, rotations: int) -> None:
         """Lift notions above their parents, mostly where that shrinks the one bag that changes."""
-        for done in range(0, _ROTATIONS, 200):
-            coldness = _ROTATIONS / (_TEMPERATURE * (_ROTATIONS - done))
+        for done in range(0, rotations, 200):
+            coldness = rotations / (_TEMPERATURE * (rotations - done))
             widths = [bag.bit_count() ** 2 for bag in self._bag]
             for notion in rng.choices(range(len(widths)), widths, k=200):
                 self._rotate(notion, tolerance=(1 - rng.random()) ** (-1 / coldness))

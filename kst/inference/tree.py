@@ -11,13 +11,14 @@ from itertools import islice
 from kst.bits import members, select
 from kst.errors import TooLargeError
 from kst.inference.circuit import ONE, ZERO, Circuit, CircuitBuilder
-from kst.inference.elimination import promising_orders
+from kst.inference.elimination import polished_order, promising_orders
 from kst.inference.parts import Part, Splitter
 
 MAX_ROWS = 400_000
 _MAX_WORK = 40_000_000  # notions summed over rows: what the time to list the tables follows
 _ORDERS = 4
 _SEARCH_ROWS = 10_000  # no further order is tried once this many rows have been listed
+_POLISHED_ROWS = 5_000  # a smaller tree is quick enough as it is
 
 _Row = tuple[int, int]  # a table and a row in it
 _Branch = tuple[int, int, list[_Row]]  # mastered notions, ready notions and the rows that follow
@@ -36,10 +37,12 @@ def circuit_of_clauses(
     necessary: Sequence[int],
     max_rows: int = MAX_ROWS,
     thorough: bool = True,
+    polish: bool = False,
 ) -> Circuit:
     """List the tables for the most promising orders, and flatten the smallest.
 
     A `thorough` search for orders takes seconds more on a dense graph, and halves its tables.
+    To `polish` a large tree takes a second or two, which pays where many answers pass through it.
     """
     best, spent = None, 0
     for order in islice(promising_orders(clauses, necessary, thorough), _ORDERS):
@@ -55,6 +58,9 @@ def circuit_of_clauses(
             f"projections passes its limit of {max_rows:,} rows. Drop weak prerequisites, "
             "or split the course."
         )
+    if polish and best.rows > _POLISHED_ROWS:
+        order = polished_order(clauses, necessary)
+        best = _list_tables(clauses, necessary, order, best.rows - 1) or best
     return _flatten(best)
 
 

@@ -24,14 +24,16 @@ _thinned: WeakKeyDictionary[Family, Family | None] = WeakKeyDictionary()
 def tractable(family: Family) -> Family:
     """The family itself if its tree is within the budget, and otherwise one with more states."""
     if family not in _thinned:
-        fits = not isinstance(family, ClauseFamily) or _compile(family, EXACT_ROWS)
+        fits = not isinstance(family, ClauseFamily) or _compile(family, EXACT_ROWS, polish=True)
         _thinned[family] = None if fits else thinned(family.span)
     return _thinned[family] or family
 
 
-def _compile(space: ClauseFamily, rows: int) -> bool:
+def _compile(space: ClauseFamily, rows: int, polish: bool = False) -> bool:
     try:
-        space.circuit = circuit_of_clauses(space.clauses, space.necessary, rows, thorough=False)
+        space.circuit = circuit_of_clauses(
+            space.clauses, space.necessary, rows, thorough=False, polish=polish
+        )
     except TooLargeError:
         return False
     return True
