@@ -39,6 +39,9 @@ class Bank:
     ----------
     topics : mapping
         By name, each topic's table as the course file has it: `course.topics`.
+    is_published : bool, default False
+        Whether the course is already in a log. A key that its form would refuse is then compared
+        as text, so that the course keeps serving.
 
     Attributes
     ----------
@@ -73,11 +76,14 @@ class Bank:
         return len(self._pools[topic])
 
     def is_fixed(self, topic: str, position: int) -> bool:
-        """Whether a question draws nothing, and so has only one instance."""
+        """Whether the question at `position` (from 0) in `topic` has only one instance."""
         return self._question(topic, position).is_fixed
 
     def blind_guess_rate(self, topic: str, position: int) -> float:
-        """The chance of a random pick or order at one question. It is 0 for other answers."""
+        """The chance of a random pick or order at the question at `position` (from 0) in `topic`.
+
+        It is 0 for other kinds of answer.
+        """
         match self._pools[topic][position]:
             case {"choices": [_, _, *_] as choices}:
                 return 1 / len(choices)
@@ -87,7 +93,10 @@ class Bank:
         return 0.0
 
     def answers(self, topic: str, position: int) -> Iterator[str]:
-        """The answers of one question's instances, without end. A fixed question gives none."""
+        """The answers to instances of the question at `position` (from 0) in `topic`, without end.
+
+        A fixed question gives none.
+        """
         question, filling = self._question(topic, position), Filling(topic)
         while not question.is_fixed:
             filling.begin_again()

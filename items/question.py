@@ -45,6 +45,10 @@ class Instance:
         How to write the answer.
     answer, explanation : Content
         Inline, and paragraphs. Show them only once the student has answered.
+    examples : tuple of (str, bool)
+        The author's typed answers, each with whether it must be marked right.
+    known_errors : tuple of (str, Content)
+        Wrong answers that the author foresaw, each with what to say to it.
 
     Examples
     --------
@@ -63,8 +67,8 @@ class Instance:
     explanation: Content
     _key: OpenKey | ChoiceKey = field(repr=False, compare=False)
     _open_key: Callable[[list[str], list[str]], OpenKey] = field(repr=False, compare=False)
-    examples: tuple[tuple[str, bool], ...] = ()  # typed answers, and whether each must be right
-    known_errors: tuple[tuple[str, Content], ...] = ()  # wrong answers, and what to say to each
+    examples: tuple[tuple[str, bool], ...] = ()
+    known_errors: tuple[tuple[str, Content], ...] = ()
 
     @property
     def form(self) -> str:
@@ -81,11 +85,11 @@ class Instance:
         return self._key.check(text, self.hint)
 
     def reading(self, text: str) -> Content | None:
-        """How an expression would be read, without marking it. Plain numbers have no reading."""
+        """How `text` would be read, without marking it. Plain numbers have no reading."""
         return self._key.reading(text)
 
     def feedback(self, text: str) -> Content | None:
-        """What the author says to this answer, if it is wrong in a way that they foresaw."""
+        """What the author says to the answer `text`, if it is wrong in a way that they foresaw."""
         if not self.known_errors or self.check(text).kind == "right":
             return None
         return next((say for error, say in self.known_errors if self._is_same(error, text)), None)

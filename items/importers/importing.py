@@ -26,7 +26,9 @@ _REASONS_IN_AN_ERROR = 10
 
 @dataclass(frozen=True)
 class QuestionImport(Result):
-    """A question bank as a course. Each question of the bank is in one of the two tables.
+    """A question bank as a course.
+
+    `import_questions` gives it. Each question of the bank is in one of the two tables.
 
     Attributes
     ----------
@@ -47,7 +49,7 @@ class QuestionImport(Result):
     left_out: pd.DataFrame
 
     def write(self, path: PathLike) -> None:
-        """Write the course file, and its images into the folder `images` beside it."""
+        """Write the course file at `path`, and its images into the folder `images` beside it."""
         if Path(path).suffix.lower() != ".toml":
             raise KstError(f"{path}: Only a course file holds questions. End its name in .toml.")
         topics = {}

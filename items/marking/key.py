@@ -39,6 +39,12 @@ class Mark:
         What to tell the student, with "retype" and "check-again".
     reading : Content or None
         How an expression was read, as `.html` (MathML) and `.text`. Plain numbers have none.
+
+    Examples
+    --------
+    >>> found = mark("1/(2x)", "1/2x")
+    >>> found.kind, found.reading.text
+    ('wrong', '(1/2)x')
     """
 
     kind: Literal["right", "wrong", "retype", "check-again"]
