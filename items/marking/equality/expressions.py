@@ -27,17 +27,18 @@ _NUDGE = Fraction(1, 2**24)
 _Test = Callable[[Point, bool], bool | None]  # of a point, and whether values may be complex
 
 
-def holds_everywhere(test: _Test, *nodes: Node) -> bool:
+def holds_everywhere(test: _Test, *nodes: Node, shares: int = 1) -> bool:
     """Whether a test passes at points where it can be made, and fails at none.
 
     Whole numbers, and then complex values, are tried only if no real point will do.
+    A test that is one of several `shares` of a check needs fewer points.
     """
     letters = variables(*nodes)
     is_complex = any("i" in names(node) for node in nodes)
     if not letters:
         return bool(_passes(test, [{}], 1, is_complex) or _passes(test, [{}], 1, True))
     has_kinks = any(is_kinked(part) for node in nodes for part in walk(node))
-    wanted = KINKED_POINTS if has_kinks else SMOOTH_POINTS
+    wanted = max(KINKED_POINTS // shares, SMOOTH_POINTS) if has_kinks else SMOOTH_POINTS
     near_kinks = None
     if has_kinks and len(letters) == 1:
         points = [{letters[0]: value} for value in around(kinks(letters[0], *nodes))]

@@ -123,7 +123,9 @@ def real_roots(polynomial: Polynomial) -> list[Value]:
             slope, *offset = coefficients(factor)
             roots.append(-sum(offset) / slope)
             continue
-        spend(10 * degree**2)
+        # Large coefficients let roots lie very close together, and then they are slow to part.
+        bits = max(coefficient.height_bits() for coefficient in factor.coeffs())
+        spend(10 * degree**2 + (degree * bits) ** 3 // 150_000)
         in_one_letter: Polynomial = fmpq_poly([terms.get((n,), 0) for n in range(degree + 1)])
         for root, _ in in_one_letter.complex_roots():
             if root.imag.is_zero():

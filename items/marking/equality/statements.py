@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from fractions import Fraction
+from functools import partial
 from itertools import islice, pairwise, product
 
 from items.marking.equality.expressions import (
@@ -12,13 +13,12 @@ from items.marking.equality.expressions import (
 )
 from items.marking.equality.points import (
     around,
-    is_linear,
     kinks,
-    linear_zero,
     scattered,
     zeros,
 )
 from items.marking.equality.polynomials import NotPolynomialError, Polynomials
+from items.marking.equality.solving import linear_cases, solutions
 from items.marking.equality.values import (
     NoValueError,
     OutOfReachError,
@@ -48,6 +48,7 @@ from items.marking.syntax.tree import (
 _TRUE_AT = {"=": {0}, "≠": {-1, 1}, "<": {-1}, "≤": {-1, 0}, ">": {1}, "≥": {0, 1}}
 _TRUE, _FALSE = Node("and"), Node("or")
 _SEARCH_POINTS = 24
+_LINES = 8  # for each letter
 
 
 def statement(node: Node, letter: str) -> Node:
@@ -133,7 +134,11 @@ def equal_statements(key: Node, typed: Node) -> bool:
         verdict = _same_on_the_line(key, typed, letters[0] if letters else "x")
         if verdict is not None:
             return verdict
-    return _same_logic(key, typed)
+    if _same_logic(key, typed):
+        return True
+    # Lines would miss a small region, and the solutions of a system. One inequality has neither.
+    is_region = any(node.kind == "compare" and node.text not in "=≠" for node in (key, typed))
+    return is_region and _same_along_lines(key, typed)
 
 
 def _as_one_equation(node: Node) -> Node | None:
@@ -167,29 +172,73 @@ def _equal_equations(first: Node, second: Node) -> bool:
 
 
 def _solves(first: Node, second: Node) -> bool:
-    """Whether the second is zero at zeros of the first, found for each letter it is linear in."""
+    """Whether the second is zero at zeros of the first, found for each letter that allows it."""
+    solved = {own: cases for own in variables(first) if (cases := linear_cases(first, own))}
+    verdicts: list[bool | None] = []
 
-    def follows(letter: str) -> bool:
-        def test(point: Point, is_complex: bool) -> bool | None:
-            solution = {**point, letter: linear_zero(first, letter, point)}
-            try:
-                return agree(evaluate(second, solution), Fraction(0))
-            except OutOfReachError:
-                return None
-            except NoValueError:
-                return False
+    def test(letter: str, point: Point, is_complex: bool) -> bool | None:
+        verdict = None
+        with suppress(OutOfReachError):
+            for value in solutions(first, solved[letter], letter, point):
+                verdicts.append(verdict := _is_zero_at(second, {**point, letter: value}))
+                if verdict is False:
+                    break
+        return verdict
 
-        return holds_everywhere(test, first, second)
+    for letter in solved:  # they share the points
+        holds_everywhere(partial(test, letter), first, second, shares=len(solved))
+        if False in verdicts:
+            return False
+    return any(verdicts)
 
-    letters = [letter for letter in variables(first) if is_linear(first, letter)]
-    return bool(letters) and all(map(follows, letters))
+
+def _is_zero_at(gap: Node, point: Point) -> bool | None:
+    try:
+        return agree(evaluate(gap, point), Fraction(0))
+    except OutOfReachError:
+        return None
+    except NoValueError:
+        return False
+
+
+def _same_along_lines(key: Node, typed: Node) -> bool:
+    """Compare regions at and between their borders, along lines on which one letter varies.
+
+    Each comparison must be seen to bound its region, or it may do so where no line went.
+    """
+    letters, gaps = variables(key, typed), _gaps(key, typed)
+    bounding = set()
+    for letter in letters:
+        cases = {gap: found for gap in gaps if (found := linear_cases(gap, letter)) is not None}
+        if len(cases) < len(gaps):
+            continue
+        for point in islice(scattered(letters, *gaps), _LINES):
+            ends = [end for gap in gaps for end in solutions(gap, cases[gap], letter, point)]
+            for value in (point[letter], *ends, *around(ends)):
+                with suppress(OutOfReachError):
+                    signs = {gap: _sign_at(gap, {**point, letter: value}) for gap in gaps}
+                    if _truth(key, signs.get) != _truth(typed, signs.get):
+                        return False
+                    bounding |= {gap for gap in gaps if _bounds(gap, signs, key, typed)}
+    return len(bounding) == len(gaps)
+
+
+def _bounds(gap: Node, signs: dict[Node, int | None], *nodes: Node) -> bool:
+    """Whether the gap is zero here, and a statement is true on just one side of it."""
+    below, above = ({**signs, gap: side}.get for side in (-1, 1))
+    return signs[gap] == 0 and any(_truth(node, below) != _truth(node, above) for node in nodes)
+
+
+def _gaps(*nodes: Node) -> list[Node]:
+    """The expressions that the statements set against zero."""
+    return sorted({part.parts[0] for node in nodes for part in _comparisons(node)})
 
 
 def _same_on_the_line(
     key: Node, typed: Node, letter: str, needs_solution: bool = False
 ) -> bool | None:
     """Compare at each end of the solutions and between ends. None if an end was not found."""
-    gaps = sorted({part.parts[0] for node in (key, typed) for part in _comparisons(node)})
+    gaps = _gaps(key, typed)
     known = {gap: zeros(gap, letter) for gap in gaps}
     ends = [*kinks(letter, *gaps), *(zero for found in known.values() for zero in found or [])]
     unsolved = [gap for gap in gaps if known[gap] is None]
@@ -224,7 +273,7 @@ def _same_logic(key: Node, typed: Node) -> bool:
     """Whether they agree whatever the signs of their comparisons, once multiples are matched."""
     kinds: list[Node] = []
     place: dict[Node, tuple[int, int]] = {}  # its kind, and the sign of the multiple
-    for gap in sorted({part.parts[0] for node in (key, typed) for part in _comparisons(node)}):
+    for gap in _gaps(key, typed):
         ratios = ((n, sign_of_ratio(gap, kind)) for n, kind in enumerate(kinds))
         place[gap] = next((found for found in ratios if found[1]), (len(kinds), 1))
         if place[gap][0] == len(kinds):
