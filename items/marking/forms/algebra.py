@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 
 from items.marking.equality.expressions import differ_by_constant, equal_expressions
 from items.marking.equality.statements import statement
@@ -21,6 +22,7 @@ from items.marking.forms.symbols import (
     without_label,
 )
 from items.marking.syntax.spelling import RetypeError
+from items.marking.syntax.tokens import INVERTIBLE
 from items.marking.syntax.tree import (
     ALL_REALS,
     Node,
@@ -115,6 +117,19 @@ def _equivalent(text: str, setting: Setting) -> Answer:
     return Answer(_like_the_key(tree, setting), tree=shown(tree))
 
 
+def _condensed(text: str, setting: Setting) -> Answer:
+    answer = _equivalent(text, setting)
+    if _function_count(answer.value) <= _function_count(_meant(key_tree(setting))):
+        return answer
+    return replace(answer, flaw="Keep going: write it with fewer functions.")
+
+
+def _function_count(tree: Node) -> int:
+    """How many logarithms and trigonometric functions are applied."""
+    called = [part.text.removeprefix("arc") for part in walk(tree) if part.kind == "call"]
+    return sum(name in ("ln", "log", *INVERTIBLE) for name in called)
+
+
 def _same(key: Node, typed: Node, setting: Setting) -> bool:
     if not (_is_statement(key) or _is_statement(typed)):
         return same_value(key, typed, setting)
@@ -179,7 +194,7 @@ def _is_factored(tree: Node, key: Node) -> bool:
     return shapes.is_factored(tree) and (tree.kind != "sum" or key.kind == "sum")
 
 
-def _constant_of(key: Node) -> str | None:
+def constant_of(key: Node) -> str | None:
     terms = [unsigned(term) for term in key.parts] if key.kind == "sum" else []
     for letter in _INTEGRATION_CONSTANTS:
         name = Node("name", text=letter)
@@ -189,15 +204,15 @@ def _constant_of(key: Node) -> str | None:
 
 
 def _variables_of(key: Node) -> list[str]:
-    return [letter for letter in variables(key) if letter != _constant_of(key)]
+    return [letter for letter in variables(key) if letter != constant_of(key)]
 
 
 def _antiderivative(text: str, setting: Setting) -> Answer:
     key = _meant(key_tree(setting))
-    if constant := _constant_of(key):  # so that c is not sent back for C
+    if constant := constant_of(key):  # so that c is not sent back for C
         other = constant.swapcase()
         text = text if other in names(key) else re.sub(rf"\b{other}\b", constant, text)
-    typed = read_tree(text, setting)
+    typed = read_tree(re.sub(r"\bconst(?:ant)?\b", constant or "C", text), setting)
     tree = expression(without_label(typed, key))
     lacks_constant = constant and not set(variables(tree)) - set(_variables_of(key))
     return Answer(tree, "Add the constant of integration." if lacks_constant else "", shown(typed))
@@ -213,6 +228,7 @@ def _same_antiderivative(key: Node, typed: Node, setting: Setting) -> bool:
 
 FORMS = {
     "equivalent": Form(_equivalent, f"Type your answer. {_POWERS}", _same, is_symbolic=True),
+    "condensed": Form(_condensed, f"Type it simplified. {_POWERS}", _same, is_symbolic=True),
     "expression": _shaped(
         lambda tree, key: shapes.is_expanded(tree),
         "Keep going: write it with no parentheses, and with like terms combined.",

@@ -15,6 +15,7 @@ _NAMED_BEFORE = re.compile(r"^(?:[^\W\d](?:_\w+)?)? ?[=≈] ?")
 _NAMED_AFTER = re.compile(r" ?= ?[^\W\d]$")
 _SPACED_THOUSANDS = re.compile(r"^-?\$?[1-9]\d{0,2}(?:(?:, ?| )\d{3})+(?![\d/]| /)")
 _DASHED_MIXED = re.compile(r"^(-?\d+)-(?=\d+/\d)")
+_LATEX_FRACTION = re.compile(r" ?\\frac\{((?<!\d\\frac\{)-\d+|\d+)\}\{(\d+)\}")
 # Where the number ends and words begin.
 _NUMBER_PART = re.compile(r"(?:[-+*/^÷$\d.,() ]|(?<=\d)[eE](?=[-+]?\d)|(?<=\d )and(?= \d))*")
 
@@ -89,6 +90,7 @@ def split_quantity(text: str) -> tuple[str, str]:
     (('-4 3/8', 'inches'), ('958039', ''))
     """
     text = _NAMED_AFTER.sub("", _NAMED_BEFORE.sub("", text))
+    text = _LATEX_FRACTION.sub(r" \1/\2", text).strip()
     text = re.sub(r"(?i)^(?:negative|minus) ?", "-", text)
     text = _SPACED_THOUSANDS.sub(lambda grouped: re.sub("[, ]", "", grouped[0]), text)
     text = _DASHED_MIXED.sub(r"\1 ", text)

@@ -79,6 +79,8 @@ def _is_monomial(term: Term) -> bool:
         base = _base(factor)
         if whole_exponent(factor) is not None and base.kind not in ("name", "call", "sum"):
             return False  # (2x)^2 and 3^2 are still to be worked out
+        if base.text == "i" and (whole_exponent(factor) is not None or factor in term.below):
+            return False  # and so are i^2 and 1/i
         exponent = factor.parts[1] if factor.kind == "power" else ONE
         if whole_exponent(factor) == 0 or not (variables(exponent) or as_numeral(exponent)):
             return False

@@ -128,6 +128,7 @@ def _point(text: str, setting: Setting) -> Answer:
 
 def _set(text: str, setting: Setting) -> Answer:
     text = text.replace("+-", "±")  # as it is typed on a keyboard, where two solutions are meant
+    text = re.sub(r"\b([a-z])(?=\d ?=)", r"\1_", text)  # x1 = 2, x2 = 3
     is_points = re.match(r"\{? ?\([^()]*,", setting.answer) and "(" in setting.answer[2:]
     tree = read_tree(text, setting) if is_points else _tree(text, setting)
     if tree == ALL_REALS:
@@ -162,6 +163,13 @@ def _solved_for(key: Node) -> str | None:
     """The first letter that stands alone on one side."""
     sides = [side for part in walk(key) if part.kind == "relation" for side in part.parts]
     return next((side.text for side in sides if side.kind == "name" and variables(side)), None)
+
+
+def is_solved_inequality(key: Node) -> bool:
+    """Whether the key gives the range of its only letter, as x > 3 does."""
+    letters = variables(key)
+    has_order = any(part.kind == "relation" and part.text != "=" for part in walk(key))
+    return has_order and len(letters) == 1 and _is_solved(key, letters[0])
 
 
 def _inequality(text: str, setting: Setting) -> Answer:

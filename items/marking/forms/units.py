@@ -38,6 +38,8 @@ _SPELLINGS = [
     ("w", "watt"),
     ("v", "volt"),
     ("hz", "hertz"),
+    ("ohm",),
+    ("pa", "pascal"),
     ("mol", "mole"),
     ("day",),
     ("wk", "week"),
@@ -50,6 +52,8 @@ _USUAL = {spelling: spellings[0] for spellings in _SPELLINGS for spelling in spe
 _MODIFIERS = {"2", "3", "per"}
 _MEASURES = {*_USUAL.values()} - _MODIFIERS
 _SHORT_RATES = {"mph": "mi per h", "kph": "km per h", "mpg": "mi per gal"}
+# Where case tells units apart: MW is not mW, and Nm is not nm.
+_CAPITALS = {r"\bM(?=(?:[WVJNAΩgm]|Pa|Hz|eV)\b)": "mega", r"\bNm\b": "N m", "Ω": "ohm"}
 _MOST_UNIT = 40  # characters
 # After a number these change its value: "3 hundred" is not 3.
 _MULTIPLIER = re.compile(
@@ -64,6 +68,8 @@ def words(text: str) -> list[str]:
     >>> words("Square Feet/hr")
     ['2', 'ft', 'per', 'h']
     """
+    for symbol, spelled in _CAPITALS.items():
+        text = re.sub(symbol, spelled, text)
     text = re.sub(r"mph|kph|mpg", lambda short: _SHORT_RATES[short[0]], text.casefold())
     text = re.sub(r"([^\W\d]+) ?\^\(?-([123])\)?", r"per \1 \2", text).replace(" 1", " ")
     found = re.findall(r"[^\W\d]+|[^\s.^*]", text)

@@ -23,7 +23,11 @@ from items.marking.syntax.tree import (
 
 MOST_DEPTH = 40
 
-_ARGUMENTS = {"root": (2,), "binomial": (2,), "min": range(2, 10), "max": range(2, 10)}
+_ARGUMENTS = {
+    **dict.fromkeys(("root", "power", "binomial"), range(2, 3)),
+    **dict.fromkeys(("min", "max"), range(2, 10)),
+    "log": range(1, 3),
+}
 _Function = Callable[[Node], Node]
 
 
@@ -94,12 +98,12 @@ def _call(name: str, base: Node | None, exponent: Node | None, given: Node) -> N
     is_named_by_key = name.rstrip("'") in "fgh"
     if len(arguments) not in _ARGUMENTS.get(name, (1, 2, 3) if is_named_by_key else (1,)):
         raise RetypeError
-    if base and name != "log":
+    if base and (name != "log" or arguments[1:]):
         raise RetypeError
     if exponent == negative(ONE) and (name in INVERTIBLE or is_named_by_key):
         name, exponent = f"{name}⁻¹" if is_named_by_key else f"arc{name}", None
-    if name == "root":
-        node = Node("root", arguments)
+    if name in ("root", "power"):
+        node = Node(name, arguments)
     else:
         node = Node("call", (*arguments, _operand(base)) if base else arguments, name)
     return Node("power", (node, exponent)) if exponent else node

@@ -18,14 +18,29 @@ _SIGNS = str.maketrans(
     | dict.fromkeys("º˚", "°")
     | dict.fromkeys("ˆ", "^")
     | dict.fromkeys("∣│", "|")
+    | {"⌊": " floor(", "⌈": " ceil(", "⌋": ")", "⌉": ")"}
 )
 _FRACTION = "[¼-¾⅐-⅞]"
 _RAISED = "⁰¹²³⁴-⁹"
+_GROUP = r"\{((?:[^{}]|\{[^{}]*\})*)\}"
+_UNBRACED = r" ?([A-Za-z\d]|\\[a-z]+)"  # an argument, as both are in \frac12
 # LaTeX that only lays things out, or has a plain sign. The parser reads the rest.
 _LATEX = {
-    r"\\(?:left|right|displaystyle)(?![a-z])|(?<!\\)\\[()!]|\\(?=[%$])": "",
-    r"(?<!\\)\\[ ,;]": " ",
-    r"\\(?:operatorname|mathrm|text)\{([^{}]*)\}": r" \1",
+    r"\\(?:left|right|displaystyle|[Bb]igg?[lr]?)(?![a-z])|(?<!\\)\\[][()!]|\\(?=[%$])": "",
+    r"(?<=\d)\\,(?=\d{3}(?!\d))": "",
+    r"(?<!\\)\\[ ,;:]|\\q?quad": " ",
+    r"_\{\\(?:mathrm|text)\{(\w+)\}\}|_\\(?:mathrm|text)\{(\w+)\}": r"_{\1\2}",
+    r"\\(?:operatorname|math(?:rm|it)|text)\{([^{}]*)\}": r" \1",
+    r"\\var(?=epsilon|theta|phi|rho)": r"\\",
+    r"\\[lr]?vert(?![a-z])": "|",
+    r"\\l(floor|ceil)": r" \1(",
+    r"\\r(?:floor|ceil)": ")",
+    r"\^\{\\prime\}|\^\\prime": "'",
+    r"\\[cdt]frac": r"\\frac",
+    rf"\\frac{_UNBRACED}": r"\\frac{\1}",
+    rf"\\frac{_GROUP}{_UNBRACED}": r"\\frac{\1}{\2}",
+    r"\\frac\{ ?d ?([a-z])\}\{ ?d ?([a-z])\}": r" d\1/d\2 ",
+    rf"\\[dt]?binom{_GROUP}{_GROUP}": r" binomial(\1, \2)",
     r"(?:\^|\*\*)(?:\{\\circ\}|\\circ)|\\degree": "°",
     r"\\approx": "≈",
 }
@@ -42,6 +57,7 @@ def tidy(text: str) -> str:
     >>> tidy(" −2½  cm². "), tidy("x₁⁻¹")
     ('-2 1/2 cm^2', 'x_1^(-1)')
     """
+    text = text.replace("{,}", ",")
     if "\\" in text:
         for latex, plain in _LATEX.items():
             text = re.sub(latex, plain, text)

@@ -143,6 +143,7 @@ CASES = [
     ({"answer": "x^2 + 2x", "form": "expanded"}, "2x+x²", "x^2+2", "x^2+", "x(x+2)|x^2+x+x"),
     ({"answer": "2(x+1)", "form": "factored"}, "(1+x)2", "2(x+2)", "2(x+1", "2x+2"),
     ({"answer": "2√3", "form": "radical"}, "2sqrt(3)", "3√2|3.46", "√", "√12|6/√3"),
+    ({"answer": "ln(xy)", "form": "condensed"}, "ln(yx)", "ln(x+y)", "ln(", "ln x + ln y"),
     ({"answer": "1/(x+1)", "form": "rational"}, "1/(1+x)", "1/x+1", "1/", "(x-1)/(x^2-1)"),
     ({"answer": "x^2 + C", "form": "antiderivative"}, "x^2+1+k", "2x+C", "x^2+", "x^2"),
     ({"answer": "[1, 3)"}, "[1,3)", "(1,3)", "[3,1)|1,3", "1<=x<3"),

@@ -161,6 +161,64 @@ y≥x^2 and y<4
 (1±√5)/2
   right 1/2±√5/2 ; (1-√5)/2, (1+√5)/2 ; x=(1+/-√5)/2
   wrong (1+√5)/2
+log_2(x)/2
+  right \frac12 log(x, 2) ; \log_2\sqrt x ; \cfrac{lg x}{lg 4} ; log(pow(x, 1/2), 2)
+  wrong log(2, x)/2
+  retype log_2(x, 2)/2
+sin(x/2)
+  right \sin\frac{x}{2} ; \sin\big(\frac x2\big) ; \[\sin\frac12 x\]
+  wrong \frac{\sin x}2
+3x/2
+  right 1\frac{1}{2}x ; 3\frac{x}{2} ; x\sqrt\frac94
+binomial(n,2)+|floor(n)|
+  right \binom{n}{2}+\lvert\lfloor n\rfloor\rvert ; nCr(n,2)+|⌊n⌋| ; factorial(n)/(2(n-2)!)+n
+mu_0*Omega_1*eta*xi
+  right μ₀Ω₁ηξ ; \xi\eta\mu_{0}\Omega_1 ; xi eta mu0 Omega1
+  wrong mu_1*Omega_0*eta*xi
+v_max*x_alpha*phi
+  right v_{max}x_α φ ; \varphi x_{\alpha}v_{\text{max}}
+  wrong v_{min}x_α φ
+a_nx^n
+  right x^n a_n
+n u^(n-1) + m*u + yi + xi
+  right nu^(n-1)+mu+i(x+y)
+a cos(theta)
+  right acosθ ; acos(theta)
+  wrong arccos(theta)
+2*E-1
+  right 2E-1
+f(x) + dy/dx
+  right \frac{dy}{dx} + f (x)
+x = 1 ± sqrt(a)
+  right x=1+-sqrt(a) ; x=1\mp\sqrt a
+  wrong x=1-sqrt(a)
+x^2+y^2=25
+  right sqrt(x^2+y^2)=5
+  wrong sqrt(x^2+y^2)=5.001 ; y=sqrt(25-x^2) ; |x|+|y|=5
+N = N_0 e^(-kt)
+  right ln(N/N_0)=-kt ; t=ln(N_0/N)/k
+  wrong t=ln(N/N_0)/k
+e^(x+y)=2
+  right x+y=ln2 ; e^x=2e^-y
+  wrong x+y=0.693
+|x|=|y|
+  right x^2=y^2
+  wrong x=y
+|x-y|<1
+  right -1<x-y<1 ; (x-y)^2<1 ; x-y>-1 && x-y<1
+  wrong -1<=x-y<1 ; x-y<1 ; |x-y|<1.001 ; |x-y|<1 and x!=30 ; |x-y|<1 and x>-1000
+xy>0
+  right x/y>0 ; (x>0 and y>0) || (x<0 and y<0)
+  wrong x>0 and y>0 ; x/y>=0
+x>1
+  retype x^12-2(10^35x-1)^2>0
+condensed
+ln(x^2 y)
+  right ln(yx^2) ; ln(x x y)
+  check-again 2ln x+ln y ; log(x^2 y)/log(e)
+  wrong ln(2xy)
+sin t
+  check-again tan t cos t
 factored
 2x(x-3)(x+3)
   right 2(x+3)(x-3)x ; -2x(3-x)(x+3)
@@ -204,6 +262,9 @@ x=3
 2x+3y=6
   right 3y+2x=6
   check-again y=2-2x/3
+-1+2i
+  right 2i-1
+  check-again i^2+2i ; -1+2i^5 ; -1-2/i
 radical
 3√2/2
   right (3/2)sqrt(2) ; 1.5√2
@@ -345,6 +406,9 @@ def test_verdicts(form, key, kind, texts):
         ("9.995", {"significant_figures": 3}, "10.0", "9.99", "10"),
         ("2.5", {"significant_figures": 2, "tolerance": 0.1}, "2.4", "2.3", "2.45"),
         ("2sqrt(3)", {"unit": "cm"}, "√12 cm|2√3cm|2√3", "3√2 cm", ""),
+        ("-3/2", {}, r"-\frac{3}{2}|\frac{-3}{2}|-1\frac12", r"\frac32", ""),
+        ("5", {"unit": "N m"}, "5 Nm", "6 Nm", ""),
+        ("5", {"unit": "ohms"}, "5 Ω", "6 Ω", ""),
         ("9π", {"unit": "square cm"}, "9pi cm^2|9π sq cm", "3π", ""),
     ],
 )
@@ -397,6 +461,7 @@ def test_a_key_that_its_form_cannot_hold_is_refused(key, options):
             (r"72^{\circ}", "72"),
             ("cos(60 degrees)", "1/2"),
             ("No solution", "∅"),
+            *[("inf", "∞"), ("-infinity", "-oo"), ("e", "exp(1)"), ("theta", "θ")],
             ("2theta_1", "2θ₁"),
             ("R-r", "-r+R"),
             ("5 cm", "5"),
@@ -496,3 +561,25 @@ def test_a_number_is_no_answer_where_an_equation_is_asked_for():
 
 def test_plus_and_minus_side_by_side_stand_for_both_solutions():
     assert items.mark("1 - √2, 1 + √2", "1+-sqrt(2)", "set").kind == "right"
+
+
+@pytest.mark.parametrize(("unit", "other"), [("mW", "MW"), ("MV", "mV"), ("nm", "Nm")])
+def test_case_can_make_another_unit(unit, other):
+    assert items.mark("5", f"5 {unit}", unit=unit).kind == "right"
+    assert items.mark("5", f"5 {other}", unit=unit).kind == "retype"
+
+
+@pytest.mark.parametrize(
+    ("text", "key", "typed", "kind"),
+    [
+        (r"Find \(\int \cos x\,dx\).", "sin x + C", "sin x + k", "right"),
+        ("Add the three.", "A + B + C", "A + B + k", "wrong"),
+        ("Solve 2x + 1 > 7.", "x > 3", "2x > 6", "check-again"),
+        ("Write an inequality for this.", "x > 3", "2x > 6", "right"),
+        ("What does a mass m weigh under gravity g?", "mg", "gm", "right"),
+        ("What is short for milligram?", "mg", "gm", "wrong"),
+    ],
+)
+def test_the_question_helps_to_decide_the_form(text, key, typed, kind):
+    instance = Bank({"t": {"question": [{"text": text, "answer": key}]}}).instance("t", 0)
+    assert instance.check(typed).kind == kind
