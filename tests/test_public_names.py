@@ -21,8 +21,8 @@ EXPORTS = {
 FUNCTIONS = [name for name, own in EXPORTS.items() if not isinstance(own, type)]
 MADE_BY_OTHER_MEANS = {"Structure", "ClassicalFit"}  # users never call their constructors
 INCOMPLETE = {
-    *("Assessment", "AssessmentResult", "Bank", "Dynamics", "Imported"),
-    *("Instance", "Learner", "Log", "Mark", "QuestionImport", "Simulation"),
+    *("Assessment", "AssessmentResult", "Dynamics", "Imported"),
+    *("Learner", "Log", "Simulation"),
 }
 
 
