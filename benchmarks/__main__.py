@@ -13,6 +13,7 @@ TIMINGS = (
     "gain speed",
     "items",
     "server",
+    "classroom",
 )
 
 for timing in TIMINGS:

@@ -198,8 +198,4 @@ class Accounts:
 
     @cached_property
     def _names(self) -> dict[str, str]:
-        """Today's names, also by the former ones, under which answers may have been imported."""
-        today = self._run.item_ids
-        versions = courses.versions(self._log, self._run.course)
-        former = {was: now for run in versions for was, now in run.renamed.items() if now in today}
-        return former | {item: item for item in today}
+        return courses.names_today(self._log, self._run)

@@ -20,6 +20,7 @@ class Progress:
     learned: list[str]  # in walks, since the first assessment
     stuck: list[str]  # still to be learned, and failed in the last finished walk on it
     practice: int  # answers from elsewhere
+    is_assessed: bool  # here
 
     @property
     def standing(self) -> Standing | None:
@@ -35,7 +36,7 @@ class Progress:
                 return "New assessment due"
             return "Practiced elsewhere" if work.standing else "Not started"
         if work.question is None:
-            return "Assessed" if work.assessment else "Known from elsewhere"
+            return "Assessed" if self.is_assessed else "Known from elsewhere"
         return "Learning" if work.question.walk else f"On question {work.question.reached + 1}"
 
 
@@ -49,6 +50,7 @@ def progress(room: Classroom, student: int) -> Progress:
         [item for item, outcome in outcomes.items() if outcome == "mastered"],
         [item for item, outcome in outcomes.items() if outcome == "failed" and item not in state],
         history.count_practice(room.log, student),
+        history.last_assessed(room.log, student) is not None,
     )
 
 

@@ -16,17 +16,19 @@ def load_responses(
     columns: Mapping[str, Any],
     chosen: Mapping[str, Any] | None = None,
     course: "Course | None" = None,
+    practice: bool | None = False,
 ) -> "Responses":
     """From a table, given `response_options`, or from a log, given `selection_options`.
 
-    With a course, the items go by its names.
+    With a course, the items go by its names. `practice` is as for `read_log`.
     """
     from kst.response_reader.reader import read_responses
 
     if is_database(path):
         from engine.log.reading import read_log
 
-        return read_responses(read_log(path, **(chosen or {}), course=course), **columns)
+        logged = read_log(path, **(chosen or {}), course=course, practice=practice)
+        return read_responses(logged, **columns)
     from items.lineage import following_renames
 
     responses = read_responses(path, **columns)

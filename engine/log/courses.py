@@ -32,6 +32,13 @@ def versions(log: Log, course: int | None) -> list[Run]:
     return [run for run in log.runs() if run.source == "live" and run.course == course]
 
 
+def names_today(log: Log, run: Run) -> dict[str, str]:
+    """A run's names, also by the former ones, under which answers may have been imported."""
+    today = run.item_ids
+    renames = (pair for own in versions(log, run.course) for pair in own.renamed.items())
+    return {was: now for was, now in renames if now in today} | {item: item for item in today}
+
+
 def last_asked_from(log: Log) -> Run | None:
     """The latest run that a student has been asked a question from."""
     run = log.value("SELECT max(run) FROM questions")

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, TextIO
 
 from engine.log.selection import Selection, labels, select
-from engine.log.store import Log, joining_names
+from engine.log.store import QUESTION_NAME, Log, joining_names
 from kst.bits import mask_of
 from kst.errors import KstError
 from kst.files import PathLike
@@ -65,6 +65,24 @@ TABLES = {
     "irw": ("assessments.id AS id, items.name AS item, correct AS resp", _ANSWERS, ", trial"),
 }
 
+_PRACTICE = """FROM (
+    SELECT student, run, item, walk, question, correct, dont_know, given, answered,
+        assessment AS first, step AS second, NULL AS answer_id
+    FROM assessments JOIN walks ON assessment = id JOIN steps USING (assessment, walk)
+    UNION ALL
+    SELECT student, run, item, NULL, question, correct, dont_know, given,
+        ifnull(answered, received), NULL, id, outside_id
+    FROM practice
+) AS own
+JOIN students ON students.id = student
+LEFT JOIN renames ON renames.run = own.run AND former = own.item
+JOIN items ON items.id = ifnull(renames.item, own.item)
+WHERE own.run IN ({runs}) AND cohort = ifnull(?, cohort)"""
+_PRACTICE_COLUMNS = (
+    f"students.name AS student, cohort, items.name AS item, {QUESTION_NAME} AS question, correct, "
+    f"dont_know, given, answered, iif(walk, 'walk', 'elsewhere') AS origin, answer_id, {_ID}"
+)
+
 
 def export_table(
     log: Log,
@@ -80,7 +98,8 @@ def export_table(
     log : Log
     file : path or open text file
         A name that ends in .xlsx gives a workbook, and anything else CSV.
-    table : {"answers", "assessments", "states", "walks", "irw"}
+    table : {"answers", "assessments", "states", "walks", "practice", "irw"}
+        "practice" has the answers in walks and from elsewhere, whichever assessment they follow.
         "irw" is the Item Response Warehouse's layout, in which each assessment counts as a person.
     selection : Selection, optional
         By default, the initial assessments of the latest run and of runs like it.
@@ -126,14 +145,19 @@ def export_table(
 def table_rows(
     log: Log, table: str, selection: Selection, cohort: str | None, format: TableFormat
 ) -> tuple[list[str], Iterable[Any]]:
-    """The header and the rows of one of `TABLES`, to be used up inside `log.reading`."""
-    if table not in TABLES:
-        raise KstError(f"The table is one of {', '.join(TABLES)}, not {table!r}.")
-    columns, _, order = TABLES[table]
+    """The header and the rows of a table, to be used up inside `log.reading`."""
+    if table == "practice":
+        source = _PRACTICE.format(runs=", ".join(str(run.id) for run in selection.runs))
+        columns, order = _PRACTICE_COLUMNS, "students.id, answered, first, walk, second"
+    elif table in TABLES:
+        source = _source(table, selection)
+        columns, order = TABLES[table][0], f"assessments.id{TABLES[table][2]}"
+    else:
+        raise KstError(f"The table is one of {', '.join(TABLES)}, practice, not {table!r}.")
     log.db.conn.create_function("count_bits", -1, _count_bits)
     if format == "xlsx":  # counting takes far less time than filling a sheet
-        check_fits(log.value(f"SELECT count(*) {_source(table, selection)}", cohort), 0)
-    sql = f"SELECT {columns} {_source(table, selection)} ORDER BY assessments.id{order}"
+        check_fits(log.value(f"SELECT count(*) {source}", cohort), 0)
+    sql = f"SELECT {columns} {source} ORDER BY {order}"
     cursor = log.db.execute(sql, [cohort])
     header = [column[0] for column in cursor.description]
     if table != "irw":

@@ -9,7 +9,7 @@ from engine.practice.walk import Outcome
 
 _ANSWER = f"correct, dont_know, given, answered, score, {QUESTION_NAME} AS question"
 # Walks that follow no assessment of their own hang from one without questions.
-_IS_ASKED = (
+IS_ASKED = (
     "(kind = 'initial' OR stopped IS NULL OR EXISTS (SELECT 1 FROM answers "
     "WHERE assessment = assessments.id))"
 )
@@ -22,7 +22,7 @@ def outline(log: Log, student: int) -> list[dict[str, Any]]:
         "SELECT kind, started, state, (SELECT source FROM runs WHERE runs.id = run) AS source, "
         "(SELECT count(*) FROM answers WHERE assessment = id) AS answers, "
         "(SELECT count(*) FROM walks WHERE assessment = id AND outcome = 'mastered') AS learned "
-        f"FROM assessments WHERE student = ? AND {_IS_ASKED} ORDER BY id",
+        f"FROM assessments WHERE student = ? AND {IS_ASKED} ORDER BY id",
         [student],
     )
     return [row | {"can_do": row["state"] and int(row["state"], 16).bit_count()} for row in rows]
@@ -33,7 +33,7 @@ def last_assessed(log: Log, student: int) -> dict[str, Any] | None:
     rows = log.db.query(
         "SELECT id AS assessment, kind, stopped, (SELECT count(*) FROM answers "
         "WHERE assessment = id AND NOT extra) AS questions FROM assessments JOIN standings "
-        f"ON standings.assessment = id WHERE student = ? AND {_IS_ASKED} ORDER BY id DESC LIMIT 1",
+        f"ON standings.assessment = id WHERE student = ? AND {IS_ASKED} ORDER BY id DESC LIMIT 1",
         [student],
     )
     return next(iter(list(rows)), None)

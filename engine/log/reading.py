@@ -1,6 +1,5 @@
 """A log's assessments as arrays, and their answers as responses. Items have today's names."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,7 +8,8 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.log.selection import Selection, labels, select
+from engine.log.histories import has_practice, histories, named_students, students_of
+from engine.log.selection import Selection, labels, select, select_runs
 from engine.log.store import ANSWER_CODE, Log, Run, as_json
 from kst.bits import Bools, Floats, Ints
 from kst.errors import KstError, quoted, suggestion
@@ -84,14 +84,8 @@ class Assessments:
         return tuple(dict.fromkeys(name for run in reversed(self.runs) for name in run.item_ids))
 
     def students(self) -> list[Student]:
-        """By assessment. The id is the outside one, else the name, numbered if that is shared."""
-        sql = "SELECT id, ifnull(outside_id, name), name, cohort, outside_id IS NULL FROM students"
-        rows = self.log.db.execute(sql).fetchall()
-        times = Counter((key, cohort) for _, key, _, cohort, _ in rows)
-        by_id = {
-            id: Student(f"{key} #{id}" if is_name and times[key, cohort] > 1 else key, name, cohort)
-            for id, key, name, cohort, is_name in rows
-        }
+        """By assessment."""
+        by_id = named_students(self.log)
         return [by_id[id] for id in self.rows["student"].tolist()]
 
     def marks(self, predictions: bool = False) -> Responses:
@@ -198,12 +192,14 @@ def read_log(
     assessments: str | None = None,
     cohort: str | None = None,
     course: "Course | None" = None,
+    practice: bool | None = None,
 ) -> Responses:
-    """Read the answers of a log's assessments, the extra problems among them.
+    """Read a log's answers, the extra problems among them. A renamed topic has today's name.
 
-    Each assessment is one person, since a student's state changes between two. `students` says
-    whose it is, and its occasion is the source's label, or else its number among the student's.
-    A topic that was renamed has today's name.
+    With `practice`, each student is one person, whose assessments, steps of walks and answers from
+    elsewhere stand in order of time, and `details["assessed"]` marks the first. Without, each
+    assessment is one person, since a student's state changes between two. `students` says whose
+    it is, and its occasion is the source's label, or else its number among the student's.
 
     Parameters
     ----------
@@ -217,6 +213,8 @@ def read_log(
     course : Course, optional
         Name the items as this version of the course does, which need not have been served.
         Answers to topics that it lacks are left out, with a warning that counts them.
+    practice : bool, optional
+        By default True where the runs have any, unless `assessments` is given.
 
     Returns
     -------
@@ -235,9 +233,31 @@ def read_log(
     (('sim1-1', 'sim1-2'), ('add', 'multiply'))
     """
     with Log(path) as log:
-        selection = select(log, runs, assessments)
-        responses = logged_responses(log, selection, cohort)
+        if practice and assessments not in (None, "all"):
+            raise KstError("With `practice=True`, all of a student's assessments are read.")
+        runs = [run.id for run in select_runs(log, runs)]
+        if practice or (practice is None and assessments is None and has_practice(log, runs)):
+            selection = select(log, runs, "all")
+            responses = _with_practice(log, runs, cohort)
+        else:
+            selection = select(log, runs, assessments)
+            responses = logged_responses(log, selection, cohort)
         return _for_course(log, selection, responses, course) if course else responses
+
+
+def _with_practice(log: Log, runs: Sequence[int], cohort: str | None) -> Responses:
+    with log.reading():
+        students = students_of(log, runs, cohort)
+        if cohort is not None and not students:
+            cohorts = sorted({own.cohort for own in students_of(log, runs).values()})
+            raise _no_such_class(log, cohort, cohorts)
+        if not len((responses := histories(log, runs, students)).answer):
+            raise KstError(f"{log.path}: The log has no answers yet.")
+    return responses.of_people(np.diff(responses.starts) > 0)
+
+
+def _no_such_class(log: Log, cohort: str, cohorts: Sequence[str]) -> KstError:
+    return KstError(f"{log.path}: There is no class {cohort!r}.{suggestion(cohort, cohorts)}")
 
 
 def _for_course(
@@ -280,7 +300,7 @@ def require_cohort(log: Log, selection: Selection, cohort: str | None) -> None:
         return
     sql = "SELECT DISTINCT cohort FROM assessments JOIN students ON students.id = student WHERE "
     if cohort not in (cohorts := [name for (name,) in log.db.execute(sql + selection.where)]):
-        raise KstError(f"{log.path}: There is no class {cohort!r}.{suggestion(cohort, cohorts)}")
+        raise _no_such_class(log, cohort, cohorts)
 
 
 def _records(log: Log, fields: _Fields, source: str, *parameters: Any) -> NDArray[Any]:

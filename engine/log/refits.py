@@ -50,3 +50,15 @@ def finish(log: Log, id: int, found: Comparison | None, run: int | None) -> None
         "p_value = ?, adopted = ? WHERE id = ?",
         [now(), *(found or [None] * len(Comparison._fields)), run, id],
     )
+
+
+def last_unfinished(log: Log) -> str | None:
+    """When the last fit began that has not ended."""
+    started: str | None = log.value("SELECT max(started) FROM refits WHERE finished IS NULL")
+    return started
+
+
+def withdraw(log: Log, id: int) -> None:
+    """Forget a fit that was stopped before it had a result."""
+    with log.writing():
+        log.db.execute("DELETE FROM refits WHERE id = ? AND finished IS NULL", [id])

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from engine.log.errors import NotFoundError
+from engine.log.history import IS_ASKED
 from engine.log.store import IS_SIMULATED, Log
 from kst.errors import KstError, TooLargeError, quoted
 from kst.files import clean
@@ -113,8 +114,8 @@ def students(log: Log, cohort: str | None = None) -> list[Student]:
 def classes(log: Log) -> dict[str, tuple[int, int]]:
     """By class: how many students it has, and how many of them have finished an assessment."""
     rows = log.db.execute(
-        "SELECT cohort, count(*), sum(EXISTS (SELECT 1 FROM assessments AS own JOIN standings "
-        "ON assessment = own.id WHERE own.student = students.id)) "
+        "SELECT cohort, count(*), sum(EXISTS (SELECT 1 FROM assessments "
+        f"WHERE assessments.student = students.id AND stopped IS NOT NULL AND {IS_ASKED})) "
         f"FROM {_SERVED} GROUP BY cohort ORDER BY cohort COLLATE NOCASE"
     )
     return {cohort: (students, assessed) for cohort, students, assessed in rows}

@@ -28,22 +28,28 @@ def select(log: Log, runs: Sequence[int] = (), assessments: str | None = None) -
     """
     if assessments not in (None, "initial", "progress", "all"):
         raise KstError(f"Choose initial, progress or all assessments, not {assessments!r}.")
-    sql = "SELECT run, kind, count(*) FROM assessments GROUP BY run, kind"
-    counts = {(run, kind): count for run, kind, count in log.db.execute(sql)}
-    used = [run for run in log.runs() if any(run.id == id for id, _ in counts)]
-    chosen = [log.run(id) for id in sorted(set(runs))]
-    if used and not chosen:
-        latest = max(used, key=lambda run: (not run.is_simulated, run.id))
-        chosen = [run for run in used if _likeness(run) == _likeness(latest)]
-        if others := [run for run in used if run not in chosen]:
-            warn(
-                f"The log has unlike runs. Used: {_listed(chosen)}. Left out: {_listed(others)}. "
-                "Choose with `runs=`."
-            )
-    if assessments is None and any((run.id, "progress") in counts for run in chosen):
+    chosen = select_runs(log, runs)
+    sql = "SELECT 1 FROM assessments WHERE run = ? AND kind = 'progress'"
+    if assessments is None and any(log.value(sql, run.id) for run in chosen):
         warn("Progress assessments were left out. Choose with `assessments=`.")
     kinds = ("initial", "progress") if assessments == "all" else (assessments or "initial",)
     return Selection(tuple(chosen), kinds)
+
+
+def select_runs(log: Log, runs: Sequence[int] = ()) -> list[Run]:
+    if runs:
+        return [log.run(id) for id in sorted(set(runs))]
+    sql = "SELECT run FROM assessments UNION SELECT run FROM practice ORDER BY 1"
+    if not (used := [log.run(id) for (id,) in log.db.execute(sql).fetchall()]):
+        return []
+    latest = max(used, key=lambda run: (not run.is_simulated, run.id))
+    chosen = [run for run in used if _likeness(run) == _likeness(latest)]
+    if others := [run for run in used if run not in chosen]:
+        warn(
+            f"The log has unlike runs. Used: {_listed(chosen)}. Left out: {_listed(others)}. "
+            "Choose with `runs=`."
+        )
+    return chosen
 
 
 def _likeness(run: Run) -> object:

@@ -16,7 +16,7 @@ from kst.structures.structure import State
 
 UNTIMED = -math.inf  # such answers come before all others
 
-_OF_RUNS = "run IN (SELECT value FROM json_each(?))"
+OF_RUNS = "run IN (SELECT value FROM json_each(?))"
 
 
 class Attempt(NamedTuple):
@@ -68,7 +68,7 @@ def real_runs(log: Log) -> list[int]:
 
 def count(log: Log, runs: Sequence[int], student: int | None = None) -> int:
     """The answers of one student or of all, but those of unfinished assessments."""
-    own = _OF_RUNS + ("" if student is None else f" AND student = {student:d}")
+    own = OF_RUNS + ("" if student is None else f" AND student = {student:d}")
     finished = f"IN (SELECT id FROM assessments WHERE stopped IS NOT NULL AND {own})"
     sql = (
         f"SELECT (SELECT count(*) FROM answers WHERE assessment {finished}) "
@@ -88,7 +88,7 @@ def has_events(log: Log, student: int) -> bool:
 
 def events(log: Log, student: int, runs: Sequence[int]) -> list[Event]:
     """In order. Items have today's names. Call it inside a transaction."""
-    sql = f"SELECT id, run FROM assessments WHERE student = ? AND {_OF_RUNS} ORDER BY id"
+    sql = f"SELECT id, run FROM assessments WHERE student = ? AND {OF_RUNS} ORDER BY id"
     imported: list[Event] = []
     own: list[Event] = []
     for id, run_id in log.db.execute(sql, [student, as_json(runs)]).fetchall():
@@ -160,7 +160,7 @@ def _steps(log: Log, run: Run, id: int) -> Iterator[Step]:
 def _practice(log: Log, student: int, runs: Sequence[int]) -> Iterator[Attempt]:
     rows = log.db.execute(
         f"SELECT answered, received, run, item, {ANSWER_CODE}, {QUESTION_NAME} FROM practice "
-        f"WHERE student = ? AND {_OF_RUNS} ORDER BY id",
+        f"WHERE student = ? AND {OF_RUNS} ORDER BY id",
         [student, as_json(runs)],
     )
     for answered, received, run, item, code, question in rows.fetchall():

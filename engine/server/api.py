@@ -236,3 +236,12 @@ async def download_answers(
     return download(
         await site.in_other_process(jobs.answers_table, cohort, format), "answers", format
     )
+
+
+@router.get("/practice.{format}", response_class=Response, responses=_TABLE)
+async def download_practice(
+    site: CurrentSite, format: TableFormat, cohort: Cohort = None
+) -> Response:
+    """A row for each answer in a walk or from elsewhere."""
+    table = await site.in_other_process(jobs.answers_table, cohort, format, "practice")
+    return download(table, "practice", format)

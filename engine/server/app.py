@@ -1,7 +1,8 @@
 """The application: its routes, the headers on every response, and what errors look like."""
 
+import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from engine.log.errors import NotFoundError, OutOfTurnError, SharedNameError, StorageError
 from engine.server import api, reference, student_pages, teacher_pages
+from engine.server.background import keep_refitting
 from engine.server.site import CONTENT_POLICY, Site
 from engine.server.teacher_access import SignInError, sign_in_page
 from engine.server.teacher_access import router as access_router
@@ -54,7 +56,12 @@ def create_app(site: Site) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         site.wipe_old_pages()  # in case the last server was stopped in the middle of an erasure
+        refitting = asyncio.create_task(keep_refitting(site.room)) if site.refits else None
         yield
+        if refitting:
+            refitting.cancel()
+            with suppress(asyncio.CancelledError):
+                await refitting
 
     app = FastAPI(
         title="kst-engine",

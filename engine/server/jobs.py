@@ -36,11 +36,13 @@ def _live_runs(room: Classroom) -> list[int]:
     return [run.id for run in courses.versions(room.log, room.course.run.course)]
 
 
-def answers_table(room: Classroom, cohort: str | None, format: TableFormat) -> bytes:
+def answers_table(
+    room: Classroom, cohort: str | None, format: TableFormat, table: str = "answers"
+) -> bytes:
     roster.students(room.log, cohort)  # refuses an unknown class
     with room.log.reading():
         selection = select(room.log, _live_runs(room), "all")
-        return table_bytes(format, *table_rows(room.log, "answers", selection, cohort, format))
+        return table_bytes(format, *table_rows(room.log, table, selection, cohort, format))
 
 
 def report(room: Classroom) -> str:

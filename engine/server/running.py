@@ -2,7 +2,6 @@
 
 import gc
 import json
-import multiprocessing
 import os
 import socket
 import threading
@@ -18,6 +17,7 @@ from engine.classroom.room import Classroom
 from engine.log.store import Log
 from engine.practice.learner import Learner
 from engine.server.app import create_app
+from engine.server.background import end_with_parent
 from engine.server.site import EVERYWHERE, Site
 from kst.errors import KstError
 
@@ -79,21 +79,14 @@ def serve(site: Site, listener: socket.socket, workers: int) -> None:
     if workers == 1:
         uvicorn.Server(config).run([listener])
         return
-    setup = str(site.log.path), site.room.published, site.url, site.is_everywhere
+    setup = str(site.log.path), site.room.published, site.url, site.is_everywhere, site.refits
     os.environ[_SETUP] = json.dumps(setup)
     Multiprocess(config, sockets=[listener]).run()
 
 
 def worker() -> FastAPI:
-    path, run, url, is_everywhere = json.loads(os.environ[_SETUP])
+    path, run, *options = json.loads(os.environ[_SETUP])
     room = Classroom(Log(path), run)
     warm_up(room)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-    return create_app(Site(room, url, is_everywhere))
-
-
-def _end_with_parent() -> None:
-    """Else the workers of a killed server would keep its port."""
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
+    threading.Thread(target=end_with_parent, daemon=True).start()
+    return create_app(Site(room, *options))

@@ -50,6 +50,7 @@ class Site:
     room: Classroom
     url: str | None = None  # where students reach the server, if that was stated
     is_everywhere: bool = False  # whether it listens on all of the machine's addresses
+    refits: bool = False  # whether it fits the model anew as answers come in
 
     def __post_init__(self) -> None:
         self.log = self.room.log

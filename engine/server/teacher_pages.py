@@ -8,8 +8,8 @@ from urllib.parse import quote, urlencode, urlsplit
 from fastapi import APIRouter, Form, Query, Response
 from fastapi.responses import HTMLResponse
 
-from engine.classroom import overview, records
-from engine.log import access, history, roster
+from engine.classroom import overview, records, refitting
+from engine.log import access, history, refits, roster
 from engine.server import jobs
 from engine.server.site import LOOPBACK, MEDIA_TYPES, Id, download, see
 from engine.server.teacher_access import Teacher, Visit
@@ -40,10 +40,13 @@ async def classes(visit: Teacher) -> Response:
 
 
 def _classes(visit: Visit, problem: str = "", cohort: str = "", names: str = "") -> Response:
+    log, published = visit.site.log, visit.site.room.published
     return visit.page(
         "classes.html",
         400 if problem else 200,
-        classes=roster.classes(visit.site.log),
+        classes=roster.classes(log),
+        refits=[own for own in refits.of_course(log, published) if own.finished],
+        next_refit=refitting.next_at(log, published) if visit.site.refits else None,
         problem=problem,
         cohort=cohort,
         names=names,
@@ -144,6 +147,12 @@ async def answers(visit: Teacher, format: TableFormat, cohort: Cohort) -> Respon
     return download(
         await visit.site.in_other_process(jobs.answers_table, cohort, format), "answers", format
     )
+
+
+@router.get("/class/practice.{format}")
+async def practice(visit: Teacher, format: TableFormat, cohort: Cohort) -> Response:
+    table = await visit.site.in_other_process(jobs.answers_table, cohort, format, "practice")
+    return download(table, "practice", format)
 
 
 @router.get("/report")

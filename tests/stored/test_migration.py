@@ -15,6 +15,7 @@ import kst
 from engine.classroom.editions import publish
 from engine.classroom.room import Classroom
 from engine.log import database, migration, roster
+from engine.log.states import decode_items
 from engine.server.app import create_app
 from engine.server.site import Site
 
@@ -132,3 +133,19 @@ def test_students_go_on_learning_from_a_result_without_its_extra_problem(db):
             assert engine.Learner(assessment).probabilities == pytest.approx(
                 assessment.probabilities
             )
+
+
+def test_a_rebuilt_trace_leaves_what_students_could_do(db):
+    standings = rows_of(db)["standings"]
+    with engine.Log(db) as log:
+        room = Classroom(log, log.value("SELECT latest_run FROM courses"))
+        sql = "SELECT student, run FROM assessments WHERE id = ?"
+        latest = {}
+        for id, state, ready, _ in standings:
+            student, run = log.db.execute(sql, [id]).fetchone()
+            latest[student] = [decode_items(log.run(run), own) for own in (state, ready)]
+        assert latest and not log.db["traces"].count
+        for student, (state, ready) in latest.items():
+            standing = room.work(student).standing
+            assert (standing.state, standing.ready) == (state, ready)
+        assert log.db["traces"].count == len(latest)

@@ -15,7 +15,7 @@ from engine.cli.output import note, print_json
 @click.option(
     "--table",
     "--format",
-    type=click.Choice(["answers", "assessments", "states", "walks", "irw"]),
+    type=click.Choice(["answers", "assessments", "states", "walks", "practice", "irw"]),
     default="answers",
     show_default=True,
     help="irw is the Item Response Warehouse's layout: id, item, resp.",

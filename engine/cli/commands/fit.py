@@ -114,7 +114,8 @@ def command(
         raise click.UsageError(f"--{odd[0]} needs --kind {needed}.")
     reading |= {"kind": _one_of(kinds, _TABLES)}
     course = read_as_course(files[0], **reading) if len(files) == 2 else None
-    answers = load_responses(files[-1], columns, chosen, course)
+    practice = estimation.get("practice") if kind == "classes" else False
+    answers = load_responses(files[-1], columns, chosen, course, practice)
     if course and kind == "classes":
         estimation |= fitting_options(course)
     elif course:

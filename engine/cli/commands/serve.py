@@ -36,6 +36,12 @@ def _address(_: click.Context, __: click.Parameter, url: str | None) -> str | No
     "--workers", type=click.IntRange(1, 64), default=1, show_default=True, help="Processes to use."
 )
 @click.option("--new-secret", is_flag=True, help="Replace the teacher's secret, if it was lost.")
+@click.option(
+    "--refit/--no-refit",
+    default=True,
+    show_default=True,
+    help="Fit the model anew as answers come in, and adopt it when it predicts better.",
+)
 @removed_option
 @options.assessment_options
 @options.walk_options
@@ -49,6 +55,7 @@ def command(
     url: str | None,
     workers: int,
     new_secret: bool,
+    refit: bool,
     removed: tuple[str, ...],
     settings: dict[str, Any],
     walk_rule: "WalkRule",
@@ -88,7 +95,7 @@ def command(
         if host not in LOOPBACK and not address.startswith("https:"):
             note("Traffic is not encrypted. Beyond a network that you trust, use an HTTPS proxy.")
         with suppress(KeyboardInterrupt):
-            running.serve(Site(room, url, host in EVERYWHERE), listener, workers)
+            running.serve(Site(room, url, host in EVERYWHERE, refit), listener, workers)
 
 
 def _announce(title: str, address: str, secret: str | None) -> None:

@@ -23,7 +23,8 @@ SETTINGS = asdict(Settings(max_questions=MAX_QUESTIONS, settled=None, extra_prob
 
 _BATCH = 250  # sittings
 
-_Job = tuple[list[tuple[str, int, bool]], WalkRule | None]  # a rule only for practice
+_Answer = tuple[str, int, bool, str]  # the item, the code, whether it is extra, and the question
+_Job = tuple[list[_Answer], WalkRule | None]  # a rule only for practice
 
 
 @dataclass
@@ -113,7 +114,7 @@ def replayed(
 
     It has `answers` only where there is an extra problem, for the predictions.
     """
-    rows = list(rows_of(rewrite.answers, "item", "code", "extra"))
+    rows = list(rows_of(rewrite.answers, "item", "code", "extra", "question"))
     rules = {id: run.walk_rule if run.details["practice"] else None for id, run in runs.items()}
     each: list[Any] = [
         (rows[span], rules[run])
@@ -132,15 +133,16 @@ def _records(batch: tuple[Model, Run, list[_Job]]) -> list[Record]:
     records = []
     for answers, rule in jobs:
         # An extra problem is drawn from the askable items, so it is the only askable one.
-        extra = [item for item, _, is_extra in answers if is_extra]
+        extra = [item for item, _, is_extra, _ in answers if is_extra]
         own: dict[str, Any] = {"extra_problem": True, "items": extra} if extra else {}
         assessment = Assessment(model, 0, **run.settings | own)
         if extra:
-            for item, code, is_extra in answers:
-                assessment.tell(item, ANSWERS[code], is_extra)
+            for item, code, is_extra, question in answers:
+                assessment.tell(item, ANSWERS[code], is_extra, question)
         else:  # with nothing to predict, only the result is wanted, which takes half the time
-            for item, code, _ in answers:
-                assessment.estimate.observe(run.item_ids[item], ANSWERS[code])
+            for item, code, _, question in answers:
+                shifts = model.questions.shifts_of(item, question)
+                assessment.estimate.observe(run.item_ids[item], ANSWERS[code], shifts)
             assessment.questions = len(answers)
         record = record_of(run, "", assessment, _walks(answers, rule) if rule else [])
         del record.rows["steps"]  # they are among the answers
@@ -148,11 +150,11 @@ def _records(batch: tuple[Model, Run, list[_Job]]) -> list[Record]:
     return records
 
 
-def _walks(answers: Sequence[tuple[str, int, bool]], rule: WalkRule) -> list[Walk]:
+def _walks(answers: Sequence[_Answer], rule: WalkRule) -> list[Walk]:
     """Attempts after a failure begin a new walk, and those after mastery belong to none."""
     walks: list[Walk] = []
     latest: dict[str, Walk] = {}
-    for item, code, _ in answers:
+    for item, code, *_ in answers:
         if item not in latest or latest[item].outcome == "failed":
             walks.append(Walk(item, rule))
             latest[item] = walks[-1]

@@ -230,3 +230,14 @@ def test_a_second_lesson_of_one_bare_date_is_added_whole_and_once(tmp_path):
         import_responses(late, db)
     assert [import_responses(late, db, overlap="new").answers for _ in range(2)] == [2, 0]
     assert len(engine.read_log(db).answer) == 4
+
+
+def test_an_import_counts_each_question_as_its_replay_does(tmp_path):
+    structure = kst.Structure.from_prerequisites([], ["a"])
+    model = kst.Model(structure, prior="uniform", questions=[kst.Question("hard", "a", 4)])
+    table = pd.DataFrame({"student": "ann", "item": "a", "question": ["hard"], "correct": 0})
+    engine.import_responses(table, tmp_path / "log.db", model, workers=1)
+    with engine.Log(tmp_path / "log.db") as log:
+        logged = log.value("SELECT expected_errors FROM assessments")
+        assert logged == pytest.approx(replay(log, 1).result().expected_errors, abs=1e-3)
+        assert logged > 0.4
