@@ -11,6 +11,7 @@ from engine.log import courses, histories, refits, roster, timeline
 from engine.log.refits import Comparison
 from engine.log.store import Log
 from items.lineage import with_names
+from kst.bits import Floats
 from kst.errors import KstWarning
 from kst.models.model import Model
 from kst.responses import Responses
@@ -108,17 +109,22 @@ def _to_fit(answers: Responses) -> Responses:
 
 def compare(before: Model, after: Model, held_out: Responses) -> Comparison:
     """Each answer is predicted from its student's earlier ones. A student is one observation."""
-    from scipy.stats import ttest_rel
+    from scipy.stats import ttest_1samp
 
-    losses = []
-    for model in before, after:
-        right = model.predict_next(held_out)
-        loss = -np.log(np.where(held_out.correct, right, 1 - right))
-        losses.append(np.bincount(held_out.person, loss))
-    p_value = float(np.nan_to_num(ttest_rel(*losses, alternative="greater").pvalue, nan=1))
-    means = (float(own.sum()) / len(held_out.answer) for own in losses)
-    return Comparison(len(held_out), next(means), next(means), p_value)
+    old, new = _losses(before, held_out), _losses(after, held_out)
+    by_student = np.bincount(held_out.person, old - new)
+    p_value = float(np.nan_to_num(ttest_1samp(by_student, 0, alternative="greater").pvalue, nan=1))
+    in_assessments = (new - old)[held_out.flag("assessed")]
+    change = float(in_assessments.mean()) if len(in_assessments) else 0.0
+    return Comparison(len(held_out), float(old.mean()), float(new.mean()), p_value, change)
+
+
+def _losses(model: Model, answers: Responses) -> Floats:
+    right = model.predict_next(answers)
+    return -np.log(np.where(answers.correct, right, 1 - right))
 
 
 def is_better(found: Comparison) -> bool:
-    return found.p_value < _LEVEL and found.loss_after < found.loss_before - _MARGIN
+    """A model can gain on walks, which have most answers, and yet assess far worse."""
+    is_clear = found.p_value < _LEVEL and found.loss_after < found.loss_before - _MARGIN
+    return is_clear and found.assessed_change <= 0

@@ -12,6 +12,7 @@ class Comparison(NamedTuple):
     loss_before: float
     loss_after: float
     p_value: float
+    assessed_change: float  # of the mean log loss, over the answers in assessments alone
 
 
 class Refit(NamedTuple):
@@ -47,7 +48,7 @@ def begin(log: Log, published: int, answers: int) -> int:
 def finish(log: Log, id: int, found: Comparison | None, run: int | None) -> None:
     log.db.execute(
         "UPDATE refits SET finished = ?, students = ?, loss_before = ?, loss_after = ?, "
-        "p_value = ?, adopted = ? WHERE id = ?",
+        "p_value = ?, assessed_change = ?, adopted = ? WHERE id = ?",
         [now(), *(found or [None] * len(Comparison._fields)), run, id],
     )
 

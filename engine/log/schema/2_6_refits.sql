@@ -10,5 +10,6 @@ CREATE TABLE refits (
     loss_before REAL,  -- the mean log loss of their answers, under the model in use
     loss_after REAL,  -- and under the new one
     p_value REAL,  -- of the paired test
+    assessed_change REAL,  -- of the mean log loss, over the answers in assessments alone
     adopted INTEGER REFERENCES runs (id)  -- the run with the new model; NULL if it was refused
 );

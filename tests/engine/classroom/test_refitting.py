@@ -1,12 +1,15 @@
 import random
 import time
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
+import pandas as pd
 import pytest
 from classroom_kit import finish
 from fastapi.testclient import TestClient
 
 import engine
+import kst
 from engine.classroom import overview, refitting
 from engine.log import access, refits, roster
 from engine.log.practice import Practice
@@ -77,6 +80,26 @@ def test_a_model_that_is_no_better_is_refused(room, chance):
     practise(room, chance)
     done = refit(room)
     assert (done.students, done.adopted, room.course.run.id) == (10, None, room.published)
+
+
+@pytest.mark.parametrize("is_hard_assessed", [False, True])
+def test_a_gain_on_practice_does_not_excuse_worse_assessments(is_hard_assessed):
+    structure = kst.Structure.from_prerequisites([], ["a"])
+    questions = [kst.Question("easy", "a", -4, guess=0.9), kst.Question("hard", "a", -1, guess=0.5)]
+    rows = [
+        (f"s{n}", "a", question, int(question == "easy"))
+        for n in range(20)
+        for question in ["hard", *["easy"] * (10 + n)]
+    ]
+    answers = kst.read_responses(
+        pd.DataFrame(rows, None, ["student", "item", "question", "correct"])
+    )
+    answers = replace(answers, details={"assessed": ~answers.correct & is_hard_assessed})
+    found = refitting.compare(
+        kst.Model(structure), kst.Model(structure, questions=questions), answers
+    )
+    assert found.p_value < 0.001
+    assert refitting.is_better(found) != is_hard_assessed
 
 
 def test_fits_come_at_growing_counts_and_one_at_a_time(open_room, room):
