@@ -18,7 +18,6 @@ from kst.models.rates import SURE
 from kst.models.tracing import recursion as r
 from kst.models.tracing.graph import Graph
 from kst.models.tracing.histories import Histories
-from kst.models.tracing.prerequisites import refresh
 from kst.models.tracing.replay import start_again
 
 _WINDOW = 512  # answers; a longer history is read backward in pieces, which stay in the cache
@@ -67,8 +66,6 @@ def add_slopes(
                 own[_SHIFT_WITH], own[_SHIFT_WITHOUT] = shifts
                 own[_ANSWERS], own[_DAYS] = r.gap_since(student.clocks, notion, time, is_practice)
                 own[_IS_MET], step = student.clocks[notion, r.IS_MET], steps[at - first]
-                if len(graph.dependents):
-                    refresh(graph, student.g, student.mastered, notion)
                 own[_EXPECTED], _ = r.expect(tables, graph, student, asked, step)
                 _add_to_needs(
                     graph, student, notion, histories.answer[at] == RIGHT, step, own, slopes

@@ -52,7 +52,7 @@ class Training:
         self.steps = 0
         self._start, self._histories, self._questions, self._rng = start, histories, questions, rng
         self._sizes = np.diff(histories.starts)
-        self._graph = graph = start.tracing.graph_for(len(histories.item) * _PASSES)
+        self._graph = graph = start.tracing.graph_for_all
         self._chains = without_prerequisites(graph)
         self._parameters = Parameters(start, traits, bool(np.isfinite(histories.time).any()))
         self._values = ShrunkValues(self._parameters.blocks(), rng)

@@ -24,6 +24,7 @@ from kst.inference.lanes import (
     total,
 )
 from kst.models.rates import SURE
+from kst.models.tracing.diagram import ALWAYS, NEVER
 from kst.models.tracing.graph import (
     FIRST_NODE,
     FIRST_NOTION,
@@ -35,7 +36,7 @@ from kst.models.tracing.graph import (
 )
 
 _TINY = 1e-12  # what is this unlikely to be within reach learns nothing from the evidence
-_NEVER = 1e-100
+_LEAST = 1e-100
 _MOST_ROUNDS = 200
 _KEPT_REACH = 0.5
 
@@ -57,8 +58,8 @@ def _keep_within_reach(graph: Graph, g: Floats, notion: int, block: int, reach: 
         spread(1.0),
     )
     for other in needs:
-        product = maximum(product * load(g[other], block), spread(_NEVER))
-    power = clipped(log(_KEPT_REACH * reach + _NEVER) / (log(product) - SURE), 0.0, 1.0)
+        product = maximum(product * load(g[other], block), spread(_LEAST))
+    power = clipped(log(_KEPT_REACH * reach + _LEAST) / (log(product) - SURE), 0.0, 1.0)
     if total(power) < WIDTH:
         for other in needs:
             store(g[other], block, kept(exp(power * log(load(g[other], block)))))
@@ -75,7 +76,7 @@ def _multiply_out(graph: Graph, g: Floats, mastered: Floats) -> None:
                 product = product * load(
                     mastered if at == first else g, graph.needs[at] * blocks + block
                 )
-            store(mastered, notion * blocks + block, maximum(product, spread(_NEVER)))
+            store(mastered, notion * blocks + block, maximum(product, spread(_LEAST)))
 
 
 @inlined
@@ -124,7 +125,7 @@ def _run_passes(
         own_reach = spread(0.0)
         for at, q in enumerate(notions):
             place, has = q * blocks + block, WIDTH * load(flow, 1 + at)
-            store(mastered, place, clipped(has, _NEVER, 1.0))
+            store(mastered, place, clipped(has, _LEAST, 1.0))
             if notion >= 0:
                 reach = has + WIDTH * load(flow, 1 + len(notions) + at)
                 store(g, place, kept((has + _TINY * load(g, place)) / (reach + _TINY)))
@@ -137,21 +138,36 @@ def _run_passes(
 def weigh(graph: Graph, g: Floats, mastered: Floats, notion: int, ratio: Floats) -> None:
     """Take in a likelihood ratio. Each g becomes P(mastered) / P(mastered or in the outer fringe).
 
-    Afterwards `mastered` is fit only for `move`, until it is refreshed.
+    Afterwards `mastered` is out of date.
     """
-    if len(graph.regions):
+    if graph.region_of[notion] >= 0:
         _run_passes(graph, graph.region_of[notion], g, mastered, notion, ratio)
     else:
         _weigh_needs(graph, g, mastered, notion, ratio)
 
 
 @compiled
-def refresh(graph: Graph, g: Floats, mastered: Floats, notion: int) -> None:
-    """Fill `mastered` from g: what an answer on the notion needs of it, or all of it for -1."""
-    if len(graph.regions):
-        _run_passes(graph, graph.region_of[notion] if notion >= 0 else 0, g, mastered, -1, g[0])
+def refresh(graph: Graph, g: Floats, mastered: Floats) -> None:
+    """Fill `mastered` from g."""
+    if len(graph.diagram):
+        chances = np.empty((len(graph.diagram), WIDTH))
+        chances[NEVER], chances[ALWAYS] = 0.0, 1.0
+        _decide(graph, g, mastered, chances)
+    elif len(graph.regions):
+        _run_passes(graph, 0, g, mastered, -1, g[0])
     else:
         _multiply_out(graph, g, mastered)
+
+
+@inlined
+def _decide(graph: Graph, g: Floats, mastered: Floats, chances: Floats) -> None:
+    blocks, rows = g.shape[1] // WIDTH, graph.diagram
+    for block in range(blocks):
+        for node in range(2, len(rows)):
+            coin, without = load(g, rows[node, 0] * blocks + block), load(chances, rows[node, 2])
+            store(chances, node, without + coin * (load(chances, rows[node, 1]) - without) + _LEAST)
+        for notion in range(len(g)):
+            store(mastered, notion * blocks + block, load(chances, graph.node_of[notion]))
 
 
 @inlined
@@ -202,7 +218,7 @@ def g_for(graph: Graph, wanted: Floats) -> Floats:
     """The table under which the notions have these chances, as far as any table gives them."""
     g, found = as_g(wanted), np.empty_like(wanted)
     for _ in range(_MOST_ROUNDS):  # each round settles one more layer
-        refresh(graph, g, found, -1)
+        refresh(graph, g, found)
         g, before = as_g((wanted + _TINY * g) / (found / g + _TINY)), g
         if abs(g - before).max() < 1e-4:
             break

@@ -83,7 +83,7 @@ def new_student(graph: Graph, g: Floats) -> Student:
     """One with this table, of whom nothing more is known."""
     clocks = np.tile([0.0, np.nan, 0.0], (len(g) + 2, 1))
     student = Student(g.copy(), np.empty_like(g), np.zeros(g.shape[1]), clocks)
-    refresh(graph, student.g, student.mastered, -1)
+    refresh(graph, student.g, student.mastered)
     return student
 
 
@@ -226,15 +226,16 @@ def _learn(tables: Tables, graph: Graph, student: Student, asked: Asked, step: F
 def take(
     tables: Tables, graph: Graph, student: Student, asked: Asked, answer: np.int8, step: Floats
 ) -> None:
-    """Take in the answer to what `expect` has just filled the `step` for.
-
-    With prerequisites, `mastered` must be refreshed before the next step.
-    """
+    """Take in the answer to what `expect` has just filled the `step` for."""
     pass_time(student.clocks, asked.time)
     _weigh(tables, graph, student, asked, answer, step)
     if len(graph.dependents):
         weigh(graph, student.g, student.mastered, tables.notion_of[asked.item], step[RATIO])
+    if len(graph.diagram):  # learning leans on it where there are alternatives
+        refresh(graph, student.g, student.mastered)
     _learn(tables, graph, student, asked, step)
+    if len(graph.dependents):
+        refresh(graph, student.g, student.mastered)
 
 
 @inlined
@@ -273,7 +274,7 @@ def drift(
     Forgetting works down from the top, and pickup up from the bottom. The clocks are not reset.
     """
     if _drift(tables, graph, student, item_of, order, days) and len(graph.dependents):
-        refresh(graph, student.g, student.mastered, -1)
+        refresh(graph, student.g, student.mastered)
 
 
 @inlined

@@ -64,8 +64,6 @@ def observe(
     expected, _ = expect(tables, graph, student, asked, step)
     form.remember(recent, item, key, answer == RIGHT, expected, pause_before(student.clocks, time))
     take(tables, graph, student, asked, np.int8(answer), step)
-    if len(graph.dependents):
-        refresh(graph, student.g, student.mastered, -1)
 
 
 @compiled
@@ -73,7 +71,7 @@ def teach(graph: Graph, student: Student, notion: int, chance: float) -> None:
     for block in range(student.g.shape[1] // WIDTH):
         g = load(student.g[notion], block)
         move(graph, student.g, student.mastered, notion, block, g + chance * (1.0 - g))
-    refresh(graph, student.g, student.mastered, -1)
+    refresh(graph, student.g, student.mastered)
 
 
 @compiled
@@ -144,8 +142,6 @@ def answer_by_answer(
             asked = Asked(
                 item, shifts[row, 0], shifts[row, 1], key, time, histories.is_practice[at]
             )
-            if len(graph.dependents):
-                refresh(graph, student.g, student.mastered, tables.notion_of[item])
             expected, mastered = expect(tables, graph, student, asked, step)
             found[row, 0], found[row, 1], found[row, 2] = expected, expected, mastered
             if asked.is_practice:

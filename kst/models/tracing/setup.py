@@ -1,6 +1,7 @@
 """What all traces of one model share."""
 
 import zlib
+from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -14,7 +15,13 @@ from kst.models.questions import Questions
 from kst.models.rates import AVERAGE, odds
 from kst.models.tracing import form
 from kst.models.tracing.dynamics import RATES
-from kst.models.tracing.graph import Graph, graph_of, in_regions, learning_space, work_of
+from kst.models.tracing.graph import (
+    Graph,
+    graph_of,
+    learning_space,
+    region_of,
+    with_regions,
+)
 from kst.models.tracing.histories import histories_of
 from kst.models.tracing.prerequisites import as_g, as_table, g_for
 from kst.models.tracing.recursion import Student, Tables, new_student
@@ -23,8 +30,6 @@ from kst.responses import Responses
 
 if TYPE_CHECKING:
     from kst.models.model import Model
-
-_WORTH_REGIONS = 2e8  # steps
 
 
 class Setup:
@@ -60,18 +65,28 @@ class Setup:
         self.stamp = zlib.crc32(b"".join(own.astype(np.float32).tobytes() for own in parts))
         self._needs = model.structure.family.necessary
         self._builds_on = transpose(self._needs, self.family.size)
+        self._graphs: dict[int, Graph] = {}
         self._related: dict[int, tuple[Bools, Bools]] = {}
 
     def student(self, g: Floats) -> Student:
         return new_student(self.graph, g)
 
-    def graph_for(self, answers: int) -> Graph:
-        """The quickest one for a job of so many answers."""
-        return self._in_regions if answers * work_of(self.graph) > _WORTH_REGIONS else self.graph
+    def graph_for(self, notion: int) -> Graph:
+        """One that can take an answer on this notion. Its circuit is built when first needed."""
+        if notion not in self._graphs:
+            self._graphs[notion] = self._with_regions([notion])
+        return self._graphs[notion]
 
     @cached_property
-    def _in_regions(self) -> Graph:
-        return in_regions(self.graph, self.family)
+    def graph_for_all(self) -> Graph:
+        return self._with_regions(range(self.family.size))
+
+    def _with_regions(self, notions: Iterable[int]) -> Graph:
+        if not self.graph.has_other_way.any():
+            return self.graph
+        return with_regions(
+            self.graph, self.family, {q: region_of(self.family, q) for q in notions}
+        )
 
     def replay(self, responses: Responses, questions: Questions, is_practice: Bools) -> Floats:
         """Before each answer: P(right), the same without form, and P(mastered)."""
@@ -79,7 +94,7 @@ class Setup:
         shifts = [questions.shifts_of(responses.items[item], name) for item, name in named]
         return answer_by_answer(
             self.tables,
-            self.graph_for(len(histories.item)),
+            self.graph_for_all,
             self.student(self.g),
             form.no_answers(len(responses.items)),
             histories,

@@ -134,7 +134,7 @@ class Trace:
         -------
         float
         """
-        return replay.predict(*self._parts(), *self._asked(item, question, time))
+        return replay.predict(*self._parts(self._setup.graph), *self._asked(item, question, time))
 
     def observe(
         self, item: str, answer: Answer, question: str | None = None, time: Time = None
@@ -160,7 +160,7 @@ class Trace:
         else:
             self._spared = self._best_notions() & self._setup.relatives(notion)[1]
             notes[_RAISED_FROM] = 0
-        replay.observe(*self._parts(), *asked, code)
+        replay.observe(*self._parts(self._setup.graph_for(notion)), *asked, code)
         notes[_HAS_ANSWERED], notes[_HAS_JUST_FAILED] = True, code != RIGHT
         self._excess.fill(0)
 
@@ -357,7 +357,7 @@ class Trace:
             own[...], at = stored.reshape(own.shape), at + stored.nbytes
         student = trace._student
         student.g[:, trace._setup.classes :] = student.g[:, trace._setup.classes - 1, None]
-        refresh(trace._setup.graph, student.g, student.mastered, -1)
+        refresh(trace._setup.graph, student.g, student.mastered)
         return trace
 
     def _stored(self) -> list[tuple[Any, str]]:
@@ -365,8 +365,8 @@ class Trace:
         exact = student.evidence[:classes], student.clocks, *self._recent, self._notes, self._excess
         return [(student.g[:, :classes], "<f4"), (self._spared, "?"), *((x, "<f8") for x in exact)]
 
-    def _parts(self) -> tuple[Tables, Graph, Student, form.Recent, Floats, Floats]:
-        return self._setup.tables, self._setup.graph, self._student, self._recent, *self._scratch
+    def _parts(self, graph: Graph) -> tuple[Tables, Graph, Student, form.Recent, Floats, Floats]:
+        return self._setup.tables, graph, self._student, self._recent, *self._scratch
 
     def _asked(
         self, item: str, question: str | None, time: Time
@@ -379,7 +379,7 @@ class Trace:
         """Every notion has just been met, and is known this well."""
         student = self._student
         student.g[:] = g
-        refresh(self._setup.graph, student.g, student.mastered, -1)
+        refresh(self._setup.graph, student.g, student.mastered)
         student.clocks[:-2] = student.clocks[-2, TURN], student.clocks[-2, TIME], True
         self._notes[:], self._spared[:] = 0, False
         self._notes[_HAS_ANSWERED] = True

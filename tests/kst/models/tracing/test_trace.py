@@ -230,3 +230,16 @@ def test_a_lesson_raises_its_item_alone():
     trace.teach("b", 0.5)
     ready = before["a"] - before["b"]
     assert trace.probabilities == pytest.approx(before | {"b": before["b"] + ready / 2}, abs=1e-5)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_each_way_to_the_chances_agrees_with_the_circuit(seed):
+    structure = [layered(seed, 12), layered(seed, 12, True), random_structure(5 * seed)][seed % 3]
+    g = np.random.default_rng(seed).uniform(0.2, 0.95, structure.family.size)
+    model = one_class(structure, g, learning=0, forgetting=0)
+    found = model.tracing.student(model.tracing.g).mastered[:, 0]
+    assert found == pytest.approx(model.prior_belief.probabilities(), abs=1e-5)
+    item = structure.items[-1]
+    assert after(model, item, [False]).probabilities == pytest.approx(
+        model.posterior([(item, False)]), abs=0.03
+    )
