@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from learners import layered, log_loss, one_class, practise
 from scipy.special import expit
+from small_structures import random_structure
 
 import kst
 from kst.fitting.practice.gradient import add_slopes, no_slopes
@@ -178,3 +179,22 @@ def test_the_command_needs_no_structure_and_says_what_it_fitted(fitted, cli):
     fitted[1].to_frame().to_csv("log.csv", index=False)
     assert "Fitted learning and forgetting over time" in cli("fit", "log.csv").stdout
     assert cli.json("fit", "log.csv")["questions"] == 80
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_little_practice_on_any_structure_gives_a_model_that_can_be_saved_and_used(seed):
+    structure, rng = random_structure(seed), np.random.default_rng(seed)
+    size = [1, 30][seed % 2]
+    frame = pd.DataFrame(
+        {
+            "student": rng.choice(["ann", "bob", "cy"], size),
+            "item": rng.choice(structure.items, size),
+            "correct": rng.random(size) < [1, 0.5, 0][seed % 3],
+        }
+    )
+    result = kst.fit(structure, frame, practice=True, classes=3 + seed, max_iterations=20)
+    trace = kst.Model.from_dict(result.model.to_dict()).trace()
+    trace.observe(structure.items[0], True)
+    trace.assess([(structure.items[-1], False)])
+    assert trace.state in structure
+    assert 0 < trace.predict(structure.items[0]) < 1
