@@ -18,6 +18,8 @@ _LAYOUTS = {
     "mroot": "{0}^(1/{1})",
     "binomial": "{0} choose {1}",
 }
+_NAMED_OPERATORS = {"sin", "cos", "tan", "sec", "csc", "cot", "sinh", "cosh", "tanh"}
+_NAMED_OPERATORS |= {"ln", "log", "lim", "min", "max"}
 _ACCENTS = {"\N{HORIZONTAL BAR}": "bar", "\N{MACRON}": "bar", "→": "arrow", "^": "hat"}
 
 
@@ -37,7 +39,11 @@ def plain_text(tag: str, parts: list[str]) -> str:
     if tag == "cancelled":
         return f"crossed out({''.join(parts).strip()})"
     if tag in _LAYOUTS and len(parts) == _LAYOUTS[tag].count("{"):
-        return _LAYOUTS[tag].format(*(bracketed(part.strip()) for part in parts))
+        shown = [bracketed(part.strip()) for part in parts]
+        if tag != "mfrac" and parts[0].strip() in _NAMED_OPERATORS:
+            shown[0] = parts[0].rstrip()
+            return _LAYOUTS[tag].format(*shown) + " "
+        return _LAYOUTS[tag].format(*shown)
     if tag == "msqrt":
         return "√" + bracketed("".join(parts).strip())
     if tag in ("mtable", "mtr"):

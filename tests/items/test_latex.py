@@ -19,6 +19,8 @@ def shown(latex):
         (r"\begin{eqnarray*} a &=& b \nonumber \end{eqnarray*}", "a = b"),
         (r"x + y = 1 \\ x - y = 3", "x + y = 1; x − y = 3"),
         (r"x – 1 \text{ in 1–2}", "x − 1 in 1–2"),
+        (r"\sin^2 x + \log_2 8", "sin^2 x + log_2 8"),
+        (r"\lim_{x \to 0} x", "lim_(x→0) x"),
         (r"\binom{5}{2}", "(5 choose 2)"),
         (r"30^\circ \not= 45^{\circ}", "30° ≠ 45°"),
         (r"\text{if $x > 0$}", "if x > 0"),
