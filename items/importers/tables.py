@@ -3,6 +3,7 @@
 import keyword
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
 from typing import Any
@@ -18,6 +19,11 @@ from kst.errors import KstError
 _ABOUT_OTHERS = re.compile(
     r"(?i)\b(?:(?:the|answers?|options?|choices?) (?:above|below)|anteriores|ci-dessus|obigen"
     r"|precedenti|acima|[a-e]\)? (?:and|or|&amp;) \(?[a-e])\b|^\(?b[.)] "
+)
+# Lone small letters, with a coefficient or a power and an operation: not "3b", "i+1" or "10 m/s".
+_FORMULA = re.compile(
+    r"(?!.*[a-z]{3})(?!\d+ ?[a-z]+/[a-z])(?=.*(?:\d[a-z(]|\^|\)\())(?=.*[-+^/])(?=.*[a-z])"
+    r"[-+*/^()a-z\d. ]{1,200}"
 )
 _VERDICT_WORD = (
     "your|the|that|it|is|s|answer|not|quite|correct|incorrect|right|wrong|good|very|well|done|yes"
@@ -80,6 +86,10 @@ def question_table(draft: Draft) -> Converted:
     first_right = draft.answers.index(right[0])
     overriding = [value(own) for own in draft.answers[:first_right] if draft.reply != "choice"]
     _try(table | {"wrong": overriding}, writer.images, variants)
+    is_short_answer = draft.reply in ("spelling", "exact text")
+    if is_short_answer and (form := _algebraic_form(table, list(said), writer.images, variants)):
+        table["form"] = form
+        notes.append("Its answer is a formula, so another order or spacing is right too.")
     return Converted(table, writer.images, variants, list(dict.fromkeys(notes + writer.notes)))
 
 
@@ -147,6 +157,18 @@ def _typed(draft: Draft, right: list[Answer], texts: list[str]) -> dict[str, Any
         "unit": unit,
         "hint": unit and f"Type a number, in {unit}.",
     }
+
+
+def _algebraic_form(
+    table: dict[str, Any], wrong: list[str], images: dict[str, str], variants: int
+) -> str | None:
+    """A form that takes a short answer such as 2x+1 in another order, but in no other shape."""
+    if all(map(_FORMULA.fullmatch, [table["answer"], *table.get("also", [])])):
+        for form in ("expanded", "factored", "rational"):
+            with suppress(KstError):
+                _try(table | {"form": form, "wrong": wrong}, images, variants)
+                return form
+    return None
 
 
 def _helpful(texts: Iterable[str]) -> list[str]:

@@ -81,3 +81,18 @@ def test_a_zip_of_files_with_images(tmp_path):
     result = items.import_questions(zipped(tmp_path / "bank.zip", files))
     assert result.course.structure.items == ("Dots", "Lines") and result.left_out.empty
     assert ask(result, "Dot").prompt.text == "[A dot] A dot?"
+
+
+@pytest.mark.parametrize(
+    ("answers", "right", "not_right"),
+    [
+        ("=2x+1", ["2x + 1", "1+2x"], ["x+x+1", "2x-1"]),
+        ("=(x+1)(x+2)", ["(x+2)(x+1)"], ["x^2+3x+2"]),
+        ("=x^2+x =%0%x+x^2#Put the highest power first.", ["x^2+x"], ["x+x^2"]),
+        ("=i+1", ["I+1"], ["1+i"]),
+        ("=10m/s", ["10M/s"], ["m10/s"]),
+    ],
+)
+def test_a_formula_as_a_short_answer_is_marked_as_one(tmp_path, answers, right, not_right):
+    instance = ask(imported(tmp_path, f"::Q::Type it. {{{answers}}}", "bank.gift"), "Q")
+    assert accepted(instance, *right, *not_right) == right
