@@ -78,7 +78,7 @@ def command(
     course = read_as_course(files[0], **reading) if len(files) == 2 else None
     first = read_as_course(start, **reading) if start else None
     evaluation = evaluate(
-        load_responses(files[-1], columns, chosen, course or first),
+        load_responses(files[-1], columns, chosen, course or first, bool(practice)),
         course_model(course) if course else None,
         start=first.structure if first else None,
         questions=questions,
