@@ -85,7 +85,8 @@ def command(
     study: ResultWithReport
     if practice or (db.suffix != ".db" and not is_database(db)):
         course = read_as_course(structure) if structure else None
-        answers = load_responses(db, columns, chosen | {"cohort": settings["cohort"]}, course)
+        chosen |= {"cohort": settings["cohort"]}
+        answers = load_responses(db, columns, chosen, course, practice=None)
         study = analyze_practice(
             answers, course_model(course) if course else None, settings["seed"]
         )

@@ -83,3 +83,8 @@ def test_answers_that_are_no_practice_or_too_little_are_refused(log):
         engine.analyze_practice(log.drop_duplicates(["student", "item"]))
     with pytest.raises(kst.KstError, match="too little practice"):
         engine.evaluate(log.head(48), STRUCTURE)
+
+
+def test_the_walks_of_a_log_are_studied_with_its_assessments(cli):
+    engine.simulate(STRUCTURE, 15, "study.db", learn=3, workers=1)
+    assert cli.json("analyze", "study.db", "--practice")["learning_curve"][0]["answers"] >= 15
