@@ -22,7 +22,7 @@ from kst.structures.structure import Structure
 _ONE_STUDENT_IN = 5
 
 
-def tested_students(responses: Responses) -> Bools:
+def held_out_students(responses: Responses) -> Bools:
     is_tested: Bools = np.arange(len(responses)) % _ONE_STUDENT_IN == 0
     return is_tested
 
@@ -33,7 +33,7 @@ def evaluate_practice(
     """Fit to four students in five, and predict each practice answer of the others."""
     structure = given.structure if isinstance(given, Model) else given
     responses = responses.on(structure.items) if structure else responses
-    is_tested = tested_students(responses)
+    is_tested = held_out_students(responses)
     training, tested = responses.of_people(~is_tested), responses.of_people(is_tested)
     own = ~assessed_among(tested)
     if not own.any() or assessed_among(training).all():

@@ -8,7 +8,7 @@ import pandas as pd
 
 from engine.analysis.held_out import Predictor, predict_hidden
 from engine.analysis.practice.results import PracticeEvaluation
-from engine.analysis.practice.study import evaluate_practice, tested_students
+from engine.analysis.practice.study import evaluate_practice, held_out_students
 from engine.analysis.prediction.irt import IrtModel
 from engine.analysis.prediction.predictors import by_assessment, by_irt
 from engine.analysis.prediction.results import Evaluation
@@ -88,7 +88,7 @@ def evaluate(
     if practice_among(responses, practice).any():
         if structure is None:
             structure = learn_structure(
-                responses.of_people(~tested_students(responses)), start, seed
+                responses.of_people(~held_out_students(responses)), start, seed
             )
         return evaluate_practice(responses, structure, seed)
     split = Split.of(responses)
