@@ -104,7 +104,7 @@ def test_a_student_is_assessed_and_learns_and_the_teacher_sees_it(page, tmp_path
         topic = page.locator("h1").inner_text()
         for heading in "Here is how", "right!", "right!", "right!", "You learned it!":
             answer(page, room.instance(room.work(1).question), heading != "Here is how")
-            assert heading in page.locator("h2").inner_text()
+            assert heading in page.locator("#verdict h2").inner_text()
             assert page.locator(".explanation p").count()
             page.locator(".actions button").focus()
             press(page, "Enter")
