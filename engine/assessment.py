@@ -134,6 +134,18 @@ class AssessmentResult(Result):
         Of mastery, by item.
     expected_errors : float
         How many items the state is expected to have on the wrong side.
+    questions : int
+        Without the extra problem.
+    stopped : {"settled", "cap", "no items left"} or None
+        None while the assessment goes on.
+
+    Examples
+    --------
+    >>> import kst
+    >>> assessment = Assessment(kst.Model(kst.Structure.from_prerequisites([("a", "b")])))
+    >>> assessment.tell("b", True)
+    >>> assessment.result().items.shown.to_dict()
+    {'a': False, 'b': True}
     """
 
     state: State
@@ -141,8 +153,8 @@ class AssessmentResult(Result):
     outer_fringe: State
     uncertain: State
     probabilities: dict[str, float]
-    questions: int  # without the extra problem
-    stopped: Stop | None  # None while the assessment goes on
+    questions: int
+    stopped: Stop | None
     expected_errors: float
     shown: State
     presumed: State
@@ -395,14 +407,31 @@ class Assessment:
     def tell(
         self, item: str, answer: Answer, extra: bool = False, question: str | None = None
     ) -> None:
-        """Take an answer to a question that was chosen elsewhere."""
+        """Take an answer to a question that was chosen elsewhere.
+
+        Parameters
+        ----------
+        item : str
+        answer : True, False or DONT_KNOW
+        extra : bool, default False
+            Whether it was the extra problem.
+        question : str, optional
+            Which of the item's questions it was.
+        """
         position, answer = self.model.structure.domain.position(item), as_answer(answer)
         if extra and not (self._extra_due and item == self.extra_item):
             raise KstError(f"{item!r} is not due as the extra problem.")
         self._take(position, answer, extra, question)
 
     def resume(self, trials: Iterable[Trial], extra_prior: Any) -> None:
-        """Take logged trials, to go on as if the assessment had never stopped."""
+        """Take logged trials, to go on as if the assessment had never stopped.
+
+        Parameters
+        ----------
+        trials : iterable of Trial
+        extra_prior : pair of float or None
+            The logged predictions for the extra problem before any answer.
+        """
         self.extra_prior = extra_prior
         for trial in trials:
             self._observe(

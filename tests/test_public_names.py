@@ -20,10 +20,6 @@ EXPORTS = {
 }
 FUNCTIONS = [name for name, own in EXPORTS.items() if not isinstance(own, type)]
 MADE_BY_OTHER_MEANS = {"Structure", "ClassicalFit"}  # users never call their constructors
-INCOMPLETE = {
-    *("Assessment", "AssessmentResult", "Dynamics", "Imported"),
-    *("Learner", "Log", "Simulation"),
-}
 
 
 def gaps(label, own):
@@ -49,8 +45,6 @@ def test_a_docstring_names_every_parameter_and_has_an_example(name):
         is_ours = inspect.isfunction(value) or inspect.ismethod(value)
         if member[0] != "_" and (is_ours or isinstance(value, property | cached_property)):
             missing += gaps(f"{name}.{member}", value)
-    if missing and name in INCOMPLETE:
-        pytest.xfail(", ".join(missing))
     assert missing == []
 
 

@@ -133,6 +133,7 @@ class Log:
             raise message from None
 
     def close(self) -> None:
+        """Close the file, as leaving the `with` block does."""
         self.db.close()
 
     @contextmanager
@@ -148,23 +149,24 @@ class Log:
             yield
 
     def value(self, sql: str, *parameters: Any) -> Any:
-        """The first value that a query gives, or None."""
+        """The first value that the query `sql` gives with its `parameters`, or None."""
         row = self.db.execute(sql, parameters).fetchone()
         return row[0] if row else None
 
     def insert(self, table: str, **row: Any) -> int:
-        """Add a row inside `writing`, and give its id."""
+        """Add a row to a `table` inside `writing`, and give its id."""
         sql = f"INSERT INTO {table} ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"
         return self.db.conn.execute(sql, tuple(row.values())).lastrowid or 0
 
     def find_or_insert(self, table: str, key: Mapping[str, Any], **rest: Any) -> int:
+        """The id of the row of a `table` with this `key`. A new one also gets the other columns."""
         where = " AND ".join(f"{column} = ?" for column in key)
         with self.writing():
             found = self.value(f"SELECT id FROM {table} WHERE {where}", *key.values())
             return int(found or self.insert(table, **key, **rest))
 
     def add_student(self, name: str, cohort: str = "", outside_id: str | None = None) -> int:
-        """The id of a student of this class, who is added if new.
+        """The id of a student of the class `cohort`, who is added if new.
 
         `outside_id` is what a file or a caller calls the student, and decides alone who is meant.
         Without one the name decides, and `SharedNameError` is raised if several students have it.
@@ -196,7 +198,21 @@ class Log:
         details: Mapping[str, Any] | None = None,
         course: int | None = None,
     ) -> Run:
-        """The run with just these ingredients, whatever its title, which is added if new."""
+        """The run with just these ingredients, whatever its title, which is added if new.
+
+        Parameters
+        ----------
+        source : {"simulated", "imported", "live"}
+        title : str
+        model : kst.Model
+        settings : mapping
+            Those of `Assessment`.
+        walk_rule : WalkRule, optional
+        details : mapping, optional
+            Whatever else sets the run apart, such as a simulation's seed.
+        course : int, optional
+            The id of the course that a live run serves.
+        """
         with self.writing():
             row: dict[str, Any] = {
                 "source": source,
@@ -226,6 +242,7 @@ class Log:
         return model_id
 
     def runs(self) -> list[Run]:
+        """All simulations, imports and served versions of a course, the oldest first."""
         return [self.run(id) for (id,) in self.db.execute("SELECT id FROM runs ORDER BY id")]
 
     def _run(self, run_id: int) -> Run:

@@ -221,13 +221,13 @@ class Account:
             self._unseen.append(lambda trace: trace.teach(item, _TAUGHT))
 
     def take_step(self, item: str, answer: Answer, question: str | None, time: Time) -> None:
-        """An answer in a walk, which leaves the state to the walk's outcome."""
+        """An answer to an item's question at some time, in a walk whose outcome will decide."""
         self._decided = self._growth
         self._unseen.append(lambda trace: trace.observe(item, answer, question, time))
         self._note([(item, answer, question)])
 
     def end_walk(self, item: str, outcome: Outcome) -> None:
-        """Mastery adds the item. Failure can take away only the item and what it needs."""
+        """Take a walk's outcome. Failure can take away only the item and what it needs."""
         self._last_walks = [*self._last_walks, (item, outcome)][-_POSTPONED_FOR:]
         notion, family, growth = self._notion(item), self._structure.family, self._growth
         if outcome == "mastered":
@@ -238,7 +238,7 @@ class Account:
         self._follow_trace([(item, False, None)])
 
     def take_sitting(self, answers: Sequence[Answered], time: Time, state: State | None) -> None:
-        """A whole assessment, with the state that it decided. A paper test has decided none."""
+        """The answers of one time, with the state that they decided. A paper test decides none."""
         self._unseen.append(lambda trace: trace.assess(answers, time))
         self._note(answers)
         self._last_walks = []

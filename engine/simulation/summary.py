@@ -42,6 +42,8 @@ class Simulation(Result):
     ----------
     run : int
         Its number in the log.
+    population : str
+        Where the true states came from.
     students, added, assessments, walks : int
         `added` counts the students whom this call simulated; an earlier one logged the others.
     exact : bool

@@ -211,7 +211,7 @@ class Model:
         True
         """
         answers = as_responses(responses).on(self.structure.items)
-        chances: Floats = self.tracing.replay(answers, self.questions, ~assessed_among(answers))[0]
+        chances: Floats = self.tracing.follow(answers, self.questions, ~assessed_among(answers))[0]
         return chances
 
     def for_grade(self, grade: Grade) -> Self:

@@ -87,7 +87,7 @@ class PracticeEvaluation(AnalysisResult):
         return {"summary": self.summary, **plain(own)}
 
     def write_plot(self, path: PathLike) -> None:
-        """Draw the calibration of the model and of the baseline, as .png, .svg or .pdf."""
+        """Draw the calibration of the model and of the baseline to a .png, .svg or .pdf `path`."""
         from engine.analysis.practice import charts  # slow to load
 
         charts.write_calibration(self.calibration, self.logistic_calibration, path)

@@ -116,8 +116,8 @@ def analyze_practice(
     model = evaluation.model
     responses = responses.on(model.structure.items)
     is_practice = ~assessed_among(responses)
-    predicted, _, mastered = model.tracing.replay(responses, model.questions, is_practice)
-    _, on_average, _ = model.tracing.replay(
+    predicted, _, mastered = model.tracing.follow(responses, model.questions, is_practice)
+    _, on_average, _ = model.tracing.follow(
         responses, model.changed(questions=()).questions, is_practice
     )
     returns = curves.Returns(responses, predicted)

@@ -27,15 +27,25 @@ from kst.structures.structure import Structure
 
 @dataclass(frozen=True)
 class Imported(Result):
-    """What an import did.
+    """What `import_responses` did.
 
-    Of the table's `rows`, all but `rows_left_out` gave the `answers_read`. Those are the new
-    `answers` and the ones `already_logged`.
+    Attributes
+    ----------
+    rows, rows_left_out, answers_read : int
+        The table's rows, those that gave no answer, and the answers in the others.
+    answers, already_logged : int
+        Those that were new and those that were not. They add up to `answers_read`.
+    run : int or None
+        The log's new run, if anything was new.
+    assessments, extended, items : int
+        The new assessments, the earlier ones that gained answers, and the model's items.
+    practice, ordered : bool
+        Whether attempts were read as mastery walks, and whether they have an order in time.
     """
 
-    run: int | None  # None if nothing was new
-    assessments: int  # new ones
-    extended: int  # assessments that gained answers
+    run: int | None
+    assessments: int
+    extended: int
     answers: int
     already_logged: int
     items: int

@@ -36,6 +36,8 @@ class PracticeFit(ClassFit):
     log_likelihood : float
         Of each answer given the student's earlier ones, without form and without the answer's own
         part in its question's difficulty. On a large log it is scaled up from a sample.
+    model, students, answers, iterations, converged
+        As in `ClassFit`.
     practice : int
         How many of the `answers` were practice.
     has_times : bool

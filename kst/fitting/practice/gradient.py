@@ -18,7 +18,7 @@ from kst.models.rates import SURE
 from kst.models.tracing import recursion as r
 from kst.models.tracing.graph import Graph
 from kst.models.tracing.histories import Histories
-from kst.models.tracing.replay import start_again
+from kst.models.tracing.steps import start_again
 
 _WINDOW = 512  # answers; a longer history is read backward in pieces, which stay in the cache
 _EXPECTED, _ANSWERS, _DAYS, _IS_MET, _SHIFT_WITH, _SHIFT_WITHOUT, _FACTS = range(7)

@@ -23,8 +23,8 @@ from kst.models.tracing.graph import Graph, without_prerequisites, work_of
 from kst.models.tracing.histories import Histories
 from kst.models.tracing.prerequisites import g_for
 from kst.models.tracing.recursion import new_student
-from kst.models.tracing.replay import answer_by_answer
 from kst.models.tracing.setup import question_keys
+from kst.models.tracing.steps import answer_by_answer
 
 STEPS = 400
 _PASSES = 8  # over the students; a large log needs fewer

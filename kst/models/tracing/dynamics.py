@@ -70,7 +70,7 @@ class Dynamics:
     form: ArrayLike = ()
 
     def checked(self, domain: Domain, classes: int) -> Self:
-        """The same with each rate as [class, item], or as one row for all classes."""
+        """The same with each rate for the `classes` and the items of a `domain`, or as one row."""
         own: dict[str, Any] = {}
         for name in RATES:
             rates = own[name] = by_item(domain, getattr(self, name), getattr(Dynamics, name), name)
@@ -90,4 +90,5 @@ class Dynamics:
         return replace(self, **own)
 
     def to_dict(self) -> dict[str, Any]:
+        """Plain data, as a model file holds it."""
         return {own.name: np.asarray(getattr(self, own.name)).tolist() for own in fields(self)}

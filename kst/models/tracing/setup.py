@@ -25,7 +25,7 @@ from kst.models.tracing.graph import (
 from kst.models.tracing.histories import histories_of
 from kst.models.tracing.prerequisites import as_g, as_table, g_for
 from kst.models.tracing.recursion import Student, Tables, new_student
-from kst.models.tracing.replay import answer_by_answer
+from kst.models.tracing.steps import answer_by_answer
 from kst.responses import Responses
 
 if TYPE_CHECKING:
@@ -88,7 +88,7 @@ class Setup:
             self.graph, self.family, {q: region_of(self.family, q) for q in notions}
         )
 
-    def replay(self, responses: Responses, questions: Questions, is_practice: Bools) -> Floats:
+    def follow(self, responses: Responses, questions: Questions, is_practice: Bools) -> Floats:
         """Before each answer: P(right), the same without form, and P(mastered)."""
         histories, named = histories_of(responses, is_practice)
         shifts = [questions.shifts_of(responses.items[item], name) for item, name in named]

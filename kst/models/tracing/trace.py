@@ -18,7 +18,7 @@ from kst.inference.belief import log
 from kst.inference.lanes import WIDTH
 from kst.models.posterior import HALF, Posterior, best_notions
 from kst.models.rates import by_item
-from kst.models.tracing import form, replay
+from kst.models.tracing import form, steps
 from kst.models.tracing.advice import Ready, Review, ranked_ready, weakest_prerequisite
 from kst.models.tracing.graph import Graph
 from kst.models.tracing.prerequisites import g_for, refresh
@@ -134,7 +134,7 @@ class Trace:
         -------
         float
         """
-        return replay.predict(*self._parts(self._setup.graph), *self._asked(item, question, time))
+        return steps.predict(*self._parts(self._setup.graph), *self._asked(item, question, time))
 
     def observe(
         self, item: str, answer: Answer, question: str | None = None, time: Time = None
@@ -160,7 +160,7 @@ class Trace:
         else:
             self._spared = self._best_notions() & self._setup.relatives(notion)[1]
             notes[_RAISED_FROM] = 0
-        replay.observe(*self._parts(self._setup.graph_for(notion)), *asked, code)
+        steps.observe(*self._parts(self._setup.graph_for(notion)), *asked, code)
         notes[_HAS_ANSWERED], notes[_HAS_JUST_FAILED] = True, code != RIGHT
         self._excess.fill(0)
 
@@ -174,7 +174,7 @@ class Trace:
             That a student who is ready for the item learns it.
         """
         notion = self._setup.tables.notion_of.item(self.model.structure.domain.position(item))
-        replay.teach(self._setup.graph, self._student, notion, proportion(chance, "chance"))
+        steps.teach(self._setup.graph, self._student, notion, proportion(chance, "chance"))
 
     def assess(self, answers: Iterable[tuple[Any, ...]], time: Time = None) -> None:
         """Take a whole assessment, in which nobody learns, by exact inference.
@@ -391,15 +391,15 @@ class Trace:
         return bool(clocks.item(-2, TIME) - clocks.item(-1, TIME) > DAY)
 
     def _weights(self) -> Floats:
-        return replay.weights_of(self._setup.tables, self._student.evidence)
+        return steps.weights_of(self._setup.tables, self._student.evidence)
 
     def _drifted(self) -> tuple[Student, Floats]:
         setup = self._setup
-        return replay.drifted(setup.tables, setup.graph, self._student, setup.item_of)
+        return steps.drifted(setup.tables, setup.graph, self._student, setup.item_of)
 
     def _traced(self, order: Ints) -> Floats:
         setup = self._setup
-        return replay.mastery(setup.tables, setup.graph, self._student, setup.item_of, order)
+        return steps.mastery(setup.tables, setup.graph, self._student, setup.item_of, order)
 
     def _least(self) -> float:
         """Where the last answer was right: what its item had before."""

@@ -122,7 +122,7 @@ def test_the_gradient_is_that_of_the_replay():
         point = parameters.at(values | {name: values[name] + change})
         setup.tables, setup.g = point.tables, point.g
         return -240 * log_loss(
-            responses.correct, setup.replay(responses, start.questions, is_practice)[1]
+            responses.correct, setup.follow(responses, start.questions, is_practice)[1]
         )
 
     point, (histories, _) = parameters.at(values), histories_of(responses, is_practice)
