@@ -11,17 +11,17 @@ from kst.files import PathLike
 from kst.formats.course import Course, read_course
 
 # An item's careless rate needs 30 students who meet it twice. With all its topics, that would take
-# three times as many students, each several times slower.
-_AREAS = "Multiplication and division", "Fractions", "Decimals"
+# many times as many students, each several times slower.
+_AREAS = "Fractions", "Decimals"
 _WALKS = 8
 
 
 def demo_course() -> Course:
-    """Three areas of the bundled course, in all of its grades."""
+    """Two areas of the bundled course, in all of its grades."""
     whole = read_course(BUNDLED_COURSE)
     topics = [name for name, topic in whole.topics.items() if topic["area"] in _AREAS]
     part = whole.with_structure(whole.structure.project(topics))
-    return measured(replace(part, title="Multiplication, fractions and decimals, grades 3 to 6"))
+    return measured(replace(part, title="Fractions and decimals, grades 3 to 6"))
 
 
 def simulate_school(
