@@ -1,6 +1,6 @@
 """The unfitted model on simulated students: python -m benchmarks.unfitted [PART]
 
-The parts are served, draws, habits, fitted and graphs.
+The parts are served, algebra, habits, fitted and graphs.
 "Depth" is `prior="depth"` with `settled=0.8`. Both models meet the same students.
 """
 
@@ -24,6 +24,7 @@ from engine.simulation.habits import Habits
 from engine.simulation.population import Population
 from engine.simulation.student import SimulatedStudent
 from items.bank import Bank
+from items.bundled import BUNDLED_COURSES
 from kst.answers import answer_code
 from kst.bits import to_matrix
 from kst.formats.structure_files import read_as_course
@@ -42,6 +43,16 @@ def depth_model(course):
 def students_of(population, count, seed=SEED):
     _, states = population.draw([np.random.default_rng([seed, n]) for n in range(count)])
     return [SimulatedStudent(population, 0, state, seed + n) for n, state in enumerate(states)]
+
+
+def in_ten_draws(model, kind, count):
+    """The independent population's figures depend on its draw of durations and careless rates."""
+    each = count // 10
+    return [
+        student
+        for seed in range(SEED, SEED + count, each)
+        for student in students_of(Population(model, seed, kind), each, seed)
+    ]
 
 
 def in_python(model, **settings):
@@ -103,27 +114,20 @@ def show(title, rows):
     print_rows(["Students", "Model", *HEADER], rows, title)
 
 
-def served(count=500):
+def served(count=500, name=items.BUNDLED_NAME):
     """The default model's students go through a classroom and its log, as those of a server do."""
-    course, rows = kst.read_course(items.BUNDLED_COURSE), []
+    course, rows = kst.read_course(BUNDLED_COURSES[name]), []
     model = items.course_model(course)
     for kind in POPULATIONS:
-        students = students_of(Population(model, SEED, kind), count)
+        students = in_ten_draws(model, kind, count)
         with tempfile.TemporaryDirectory() as folder, engine.Log(Path(folder, "log"), True) as log:
             assess = in_classroom(Classroom(log, publish(log, course).id))
             rows += compare(kind, course, model, students, assess=assess)
-    show(f"The bundled course, {count} simulated students each", rows)
+    show(f"{name}, {count} simulated students each", rows)
 
 
-def draws(count=100):
-    """The independent population's figures depend on its draw of durations and careless rates."""
-    course = kst.read_course(items.BUNDLED_COURSE)
-    model = items.course_model(course)
-    students = []
-    for seed in range(SEED + count, SEED + 11 * count, count):
-        students += students_of(Population(model, seed, "independent"), count, seed)
-    rows = compare("independent", course, model, students)
-    show(f"The bundled course, ten draws of {count} simulated students", rows)
+def algebra():
+    served(name="algebra")
 
 
 def habits(count=200):
@@ -212,6 +216,6 @@ def graphs(count=500):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", kst.KstWarning)
-    parts = {part.__name__: part for part in (served, draws, habits, fitted, graphs)}
+    parts = {part.__name__: part for part in (served, algebra, habits, fitted, graphs)}
     for name in sys.argv[1:] or parts:
         parts[name]()
