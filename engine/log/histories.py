@@ -17,12 +17,8 @@ _ROW = np.dtype([*_POSITIONS.items(), ("time", "f8"), ("extra", "?")])
 
 
 def has_practice(log: Log, runs: Sequence[int]) -> bool:
-    """Whether these runs have steps of walks, or answers from elsewhere."""
-    sql = (
-        f"SELECT EXISTS (SELECT 1 FROM practice WHERE {OF_RUNS}) OR EXISTS "
-        f"(SELECT 1 FROM assessments JOIN steps ON assessment = id WHERE {OF_RUNS})"
-    )
-    return bool(log.value(sql, as_json(runs), as_json(runs)))
+    """Whether these runs have answers from elsewhere."""
+    return bool(log.value(f"SELECT 1 FROM practice WHERE {OF_RUNS} LIMIT 1", as_json(runs)))
 
 
 def students_of(log: Log, runs: Sequence[int], cohort: str | None = None) -> dict[int, Student]:

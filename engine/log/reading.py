@@ -214,7 +214,8 @@ def read_log(
         Name the items as this version of the course does, which need not have been served.
         Answers to topics that it lacks are left out, with a warning that counts them.
     practice : bool, optional
-        By default True where the runs have any, unless `assessments` is given.
+        By default True where the runs have practice from elsewhere, unless `assessments` is given.
+        Walks alone do not make it so: a model fitted to them can assess worse.
 
     Returns
     -------

@@ -213,6 +213,13 @@ def test_an_assessment_asks_the_most_telling_question_and_replays(open_room, cou
     assert engine.replay(room.log, 2).trials[0].question == "mine"
 
 
+def test_walks_alone_leave_a_log_one_of_assessments(room, ada):
+    assessed(room, ada, ["Add"], max_questions=2)
+    walk(room, ada, "Subtract")
+    counts = [len(engine.read_log(room.log.path, practice=own).answer) for own in (None, True)]
+    assert counts == [3, 6]
+
+
 def test_a_log_gives_each_students_work_in_order(cli, room, ada):
     room.practice(ada, [Practice("Add", False, "first", datetime(2020, 1, 1))])
     assessed(room, ada, ["Add"], max_questions=2)

@@ -63,7 +63,7 @@ def test_a_better_model_is_adopted_for_good_and_disturbs_no_assessment(open_room
     assert finish(room, ada, ["Subtract"]).outcome == "mastered"
     room.begin_assessment(ada)
     assert len(engine.replay(room.log, 2).model.questions) >= 6
-    assert len(engine.read_log(room.log.path)) == 31
+    assert len(engine.read_log(room.log.path, practice=True)) == 31
 
 
 @pytest.mark.parametrize(
