@@ -51,11 +51,12 @@ class Belief:
         self._totals = log(class_weights)
 
     def _allocate(self, blocks: int) -> None:
-        # In one piece, which the allocator then reuses. Several go back to the kernel each time.
-        room = aligned(4 * blocks + 2, len(self.circuit.operands))
-        self._value = room[: 2 * blocks].reshape(blocks, -1, 2, WIDTH)
-        self._share, self._flow = room[2 * blocks : 3 * blocks], room[3 * blocks : 4 * blocks]
-        self._scratch = room[4 * blocks :]
+        # In two pieces, which the allocator then reuses. It gives many small ones back to the
+        # kernel each time, and so it does with one of over 32 MB.
+        nodes = len(self.circuit.operands)
+        self._value = aligned(2 * blocks, nodes).reshape(blocks, -1, 2, WIDTH)
+        room = aligned(2 * blocks + 2, nodes)
+        self._share, self._flow, self._scratch = np.split(room, [blocks, 2 * blocks])
         self._moments = aligned(blocks, 1 + self.circuit.notions)
         self._probabilities: Floats | None = None
 
