@@ -86,7 +86,7 @@ def command(
     if practice or (db.suffix != ".db" and not is_database(db)):
         course = read_as_course(structure) if structure else None
         chosen |= {"cohort": settings["cohort"]}
-        answers = load_responses(db, columns, chosen, course, practice=None)
+        answers = load_responses(db, columns, chosen, course, practice=True)
         study = analyze_practice(
             answers, course_model(course) if course else None, settings["seed"]
         )
