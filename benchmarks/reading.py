@@ -10,7 +10,7 @@ import pandas as pd
 import kst
 from benchmarks.common import print_rows
 
-ROWS = 250_000, 1_000_000, 4_000_000
+ROWS = 250_000, 1_000_000, 2_000_000
 
 
 def _tables(rows):

@@ -1,6 +1,6 @@
 """A server of its own, on loopback, under load and under SIGKILL.
 
-python -m benchmarks.server        500 students at once
+python -m benchmarks.server        60 students at once
 python -m benchmarks.server kills  50 kills, which take a few minutes
 """
 
@@ -20,7 +20,7 @@ from benchmarks.common import print_rows
 from items import BUNDLED_NAME
 from tests.real_servers import Connection, kills, serving
 
-STUDENTS = 500
+STUDENTS = 60
 ANSWERS = 8  # each, in a run of the load test
 
 
