@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from engine.log.histories import has_practice, histories, named_students, students_of
 from engine.log.selection import Selection, labels, select, select_runs
@@ -123,7 +123,7 @@ class Assessments:
             question=question,
             occasions=occasions,
             occasion=occasion[marks.person],
-            time=_seconds(found["answered"]) if "answered" in found else None,
+            time=microseconds(found["answered"]) / 1e6 if "answered" in found else None,
             score=found.get("score"),
             details={**marks.details, **details},
         )
@@ -311,8 +311,10 @@ def _records(log: Log, fields: _Fields, source: str, *parameters: Any) -> NDArra
     return np.fromiter(log.db.execute(sql, parameters), layout)
 
 
-def _seconds(times: NDArray[Any]) -> Floats:
+def microseconds(texts: ArrayLike) -> Floats:
+    """The log's times since 1970, and NaN where there is none."""
     import pandas as pd
 
-    since = pd.to_datetime(times, format="ISO8601", utc=True) - pd.Timestamp(0, tz="UTC")
-    return np.asarray(since.total_seconds(), float)
+    times = pd.to_datetime(np.asarray(texts, object), format="ISO8601", utc=True)
+    whole = times.tz_localize(None).to_numpy("datetime64[us]")
+    return np.where(np.isnat(whole), np.nan, whole.astype(np.int64))

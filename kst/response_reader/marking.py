@@ -18,6 +18,7 @@ NO_MARK = np.nan  # not asked, or not marked yet
 BLANK = -np.inf  # asked, and left unanswered
 DONT_KNOW = np.inf
 
+POINTS = r"\d+(?:[.,]\d+)?"
 FRACTION = r"([\d.,-]+) / ([\d.,]+)"  # points and full marks in one cell
 
 _DONT_KNOW_WORDS = {"idontknow", "dontknow", "idk", "dk"}

@@ -96,7 +96,7 @@ def as_responses(given: ResponsesLike) -> Responses:
     """Take a wide or a long DataFrame wherever responses are taken."""
     if isinstance(given, str | os.PathLike):
         raise KstError("Expected a DataFrame or kst.read_responses(...), not a file's name.")
-    return read_responses(given)
+    return given if isinstance(given, Responses) else read_responses(given)
 
 
 def _already_read(responses: Responses, options: Options) -> Responses:

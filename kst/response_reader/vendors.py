@@ -10,10 +10,9 @@ from kst.reading import LeftOut
 from kst.response_reader import words
 from kst.response_reader.columns import TOTALS, Columns
 from kst.response_reader.layouts import UNFINISHED, Column, Layout
-from kst.response_reader.marking import BLANK, FRACTION, NO_MARK
+from kst.response_reader.marking import BLANK, FRACTION, NO_MARK, POINTS
 from kst.tables.table import MISSING, as_number, keyword
 
-_POINTS = r"\d+(?:[.,]\d+)?"
 _DATE = r".*(\d{4}\D.*\d|\d\D.*\d{4}|\d/\d\d?/\d\d ).*"
 _ADDRESS = Column(cells=r"\S+@\S*")
 _ANY_ID = "|".join([*words.ID, *words.PERSON])
@@ -117,8 +116,8 @@ def _row_for_each_option(columns: Columns) -> None:
 
 
 # R's read.csv turns the spaces and the slash into dots.
-_MOODLE_QUESTION = rf"[^\W\d]+[.: ]*(?P<item>\d+)\s*(?:/\s*|\.\.)(?P<out_of>{_POINTS})"
-_MOODLE_GRADE = rf"[^\W\d]\D*[/.]{_POINTS}"
+_MOODLE_QUESTION = rf"[^\W\d]+[.: ]*(?P<item>\d+)\s*(?:/\s*|\.\.)(?P<out_of>{POINTS})"
+_MOODLE_GRADE = rf"[^\W\d]\D*[/.]{POINTS}"
 _MOODLE_IDS: list[str | Column] = [
     _ADDRESS,
     "emailaddress",
@@ -178,7 +177,7 @@ _MOODLE_TRIMMED = replace(
 # Question numbers differ from quiz to quiz in Canvas, so a question goes by its text.
 _CANVAS = Layout(
     "a Canvas quiz",
-    known_by=[r"\d+:( .*)?", _POINTS],
+    known_by=[r"\d+:( .*)?", POINTS],
     mark=r"\d+:(?:\s+|$)(?P<item>.*)",
     beside={"mark": 1, "given": 0},
     roles={
@@ -270,7 +269,7 @@ FORMS_SHEET = Layout(
     requires=["time", "unmarked"],
 )
 
-_GRADESCOPE_QUESTION = rf"(?P<item>\d.*) \((?P<out_of>{_POINTS}) pts\)"
+_GRADESCOPE_QUESTION = rf"(?P<item>\d.*) \((?P<out_of>{POINTS}) pts\)"
 _GRADESCOPE = Layout(
     "a Gradescope assignment",
     known_by=["totalscore", _GRADESCOPE_QUESTION],

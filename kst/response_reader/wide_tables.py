@@ -10,18 +10,17 @@ from kst.response_reader import words
 from kst.response_reader.columns import TOTALS, Columns, Marks
 from kst.response_reader.long_tables import find_order, unknown_layout
 from kst.response_reader.lookups import matched
-from kst.response_reader.marking import Marker
+from kst.response_reader.marking import POINTS, Marker
 from kst.response_reader.students import find_students, ids_of
 from kst.structures.names import Domain
 from kst.tables.table import MISSING, Table, as_number, keyword
 
-_POINTS = r"(\d+(?:[.,]\d+)?)"
 _FULL_MARKS = re.compile(
-    rf"(.+?)(?: /{_POINTS}| out of {_POINTS}| ?[(\[] ?(?:/|out of |max\.? ){_POINTS}[)\]]"
-    rf"| ?[(\[]{_POINTS} ?(?:pts?|points?|marks?)\.?[)\]])",
+    rf"(.+?)(?: /({POINTS})| out of ({POINTS})| ?[(\[] ?(?:/|out of |max\.? )({POINTS})[)\]]"
+    rf"| ?[(\[]({POINTS}) ?(?:pts?|points?|marks?)\.?[)\]])",
     re.IGNORECASE,
 )
-_FULL_MARKS_OR_FRACTION = re.compile(rf"(.*[^\W\d].*?) ?/ ?{_POINTS}")  # "Q1/5", or "Add 1/2"
+_FULL_MARKS_OR_FRACTION = re.compile(rf"(.*[^\W\d].*?) ?/ ?({POINTS})")  # "Q1/5", or "Add 1/2"
 _NUMBERED = re.compile(r"(\D*)\d.*")
 _NO_QUESTION = "it is not a question"
 

@@ -12,8 +12,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from engine.log.reading import microseconds
 from engine.log.store import ANSWER_CODE, Log, as_json, digest_of, joining_names
-from kst.bits import Floats, Ints
+from kst.bits import Ints
 from kst.responses import Responses
 
 DAY = 86_400e6
@@ -75,12 +76,6 @@ def logged_answers(log: Log, students: Iterable[int], runs: Iterable[int]) -> pd
     types |= dict.fromkeys(["item", "question", "occasion", "given"], "str")
     answers = answers.astype(types | {"score": "float", "extra": "bool", "progress": "bool"})
     return answers.assign(time=microseconds(answers.time), score=answers.score.round(_SCORE_DIGITS))
-
-
-def microseconds(texts: "Sequence[str | None] | pd.Series[Any]") -> Floats:
-    times = pd.to_datetime(pd.Series(texts, dtype=object), format="ISO8601", utc=True)
-    whole = times.dt.tz_localize(None).to_numpy("datetime64[us]")
-    return np.where(np.isnat(whole), np.nan, whole.astype(np.int64))
 
 
 def iso_texts(times: "pd.Series[float]") -> list[str | None]:

@@ -13,7 +13,6 @@ from engine.log.importing.answers import (
     content_digest,
     has_one_bare_date,
     logged_answers,
-    microseconds,
     rows_of,
 )
 from engine.log.importing.overlap import (
@@ -25,6 +24,7 @@ from engine.log.importing.overlap import (
 from engine.log.importing.sittings import cut, merged, mostly_repeats, with_moments
 from engine.log.importing.students import NO_COHORT, find_students, warn_of_other_names
 from engine.log.importing.writing import Rewrite, rewrite_of
+from engine.log.reading import microseconds
 from engine.log.store import Log, Run
 from kst.bits import Ints
 from kst.errors import quoted, warn
