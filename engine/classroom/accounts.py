@@ -1,6 +1,5 @@
 """Each student's account under today's course. The log keeps it, and can rebuild it."""
 
-import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -131,7 +130,7 @@ class Accounts:
         """After the whole days since the last answer, so that asking twice gives the same."""
         key = self._key(student)
         ledger = self._load(key) or self._rebuild(key)
-        days = (time.time() - ledger.latest) // DAY if ledger.latest > UNTIMED else 0
+        days = (self._log.clock() - ledger.latest) // DAY if ledger.latest > UNTIMED else 0
         ledger.account.advance(ledger.latest + days * DAY if days > 0 else None)
         return ledger.account
 

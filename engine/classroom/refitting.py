@@ -1,6 +1,5 @@
 """Fitting a served course's model anew, and adopting it only if it predicts better."""
 
-import time
 import warnings
 from collections.abc import Sequence
 
@@ -37,7 +36,7 @@ def claim(log: Log, published: int) -> int | None:
     if (answers := timeline.count(log, timeline.real_runs(log))) < next_at(log, published):
         return None
     with log.writing():
-        is_busy = timeline.seconds(refits.last_unfinished(log)) > time.time() - PATIENCE
+        is_busy = timeline.seconds(refits.last_unfinished(log)) > log.clock() - PATIENCE
         if is_busy or answers < next_at(log, published):
             return None
         return refits.begin(log, published, answers)

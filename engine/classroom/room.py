@@ -20,7 +20,7 @@ from engine.log.questions import Disposition, Question
 from engine.log.records import Particulars, log_answer, log_start, log_step, log_walk
 from engine.log.replay import replay, replay_walk, run_of, seed_of
 from engine.log.roster import Kind, Student
-from engine.log.store import Log, exact_now, now
+from engine.log.store import Log
 from engine.log.traces import Standing
 from engine.practice.account import Account
 from engine.practice.learner import new_walk, starting_point, state_after
@@ -381,7 +381,7 @@ class Classroom:
             walk.step(answer)
 
             def record_step() -> None:
-                log_step(log, id, number, walk, particulars(time := exact_now()))
+                log_step(log, id, number, walk, particulars(time := log.exact_now()))
                 asked = timeline.seconds(time), walk.item, answer, name
                 step = timeline.Step(*asked, len(walk.answers) == 1, walk.outcome)
                 self.accounts.add(question.student, [step])
@@ -392,7 +392,7 @@ class Classroom:
         following = self._in_assessment(question, assessment, question.is_own)
 
         def record() -> None:
-            log_answer(log, log.run(question.run), id, assessment, particulars(now()))
+            log_answer(log, log.run(question.run), id, assessment, particulars(log.now()))
             if following is None:
                 self._conclude(question.student, id, assessment)
 

@@ -6,7 +6,6 @@ All are long and random, so a plain SHA-256 is as hard to invert as they are to 
 import hashlib
 import re
 import secrets
-import time
 
 from engine.log.store import Log, digest_of
 
@@ -40,14 +39,14 @@ def sign_in(log: Log, secret: str) -> str | None:
         return None
     session = secrets.token_hex(20)
     with log.writing():
-        log.db.execute("DELETE FROM teacher_keys WHERE expires < ?", [time.time()])
-        log.insert("teacher_keys", digest=digest_of(session), expires=time.time() + SESSION_SECONDS)
+        log.db.execute("DELETE FROM teacher_keys WHERE expires < ?", [log.clock()])
+        log.insert("teacher_keys", digest=digest_of(session), expires=log.clock() + SESSION_SECONDS)
     return session
 
 
 def is_signed_in(log: Log, session: str) -> bool:
     sql = "SELECT 1 FROM teacher_keys WHERE digest = ? AND expires > ?"
-    return bool(log.value(sql, digest_of(session), time.time()))
+    return bool(log.value(sql, digest_of(session), log.clock()))
 
 
 def sign_out(log: Log, session: str) -> None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from engine.log.errors import OutOfTurnError
 from engine.log.roster import LONGEST_ID, check_text
-from engine.log.store import ANSWER_CODE, Log, Run, exact_now
+from engine.log.store import ANSWER_CODE, Log, Run
 from engine.log.timeline import Attempt, practice_time
 from kst.answers import DONT_KNOW, Answer, answer_code, as_answer
 from kst.errors import KstError, UnknownItemError, suggestion
@@ -26,10 +26,10 @@ class Practice(NamedTuple):
 
 def add(log: Log, run: Run, student: int, answers: Iterable[Practice]) -> list[Attempt]:
     """Log those that are new, and give them in order of time. Call it inside `log.writing()`."""
-    received, added = exact_now(), []
+    received, added = log.exact_now(), []
     for own in answers:
         _check(run, own)
-        answer, answered = as_answer(own.answer), _as_text(own.time)
+        answer, answered = as_answer(own.answer), _as_text(log, own.time)
         question = None if own.question is None else log.question_id(own.question)
         if _is_logged(log, student, own, question, answered):
             continue
@@ -58,11 +58,11 @@ def _check(run: Run, own: Practice) -> None:
             check_text(text, what, LONGEST_ID)
 
 
-def _as_text(time: datetime | None) -> str | None:
+def _as_text(log: Log, time: datetime | None) -> str | None:
     if time is None:
         return None
     time = time if time.tzinfo else time.replace(tzinfo=UTC)
-    if not datetime.fromtimestamp(0, UTC) <= time <= datetime.now(UTC) + _MOST_AHEAD:
+    if not 0 <= time.timestamp() <= log.clock() + _MOST_AHEAD.total_seconds():
         raise KstError(f"The time {time.isoformat()} is before 1970, or more than a day ahead.")
     return time.astimezone(UTC).isoformat()
 

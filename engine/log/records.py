@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from engine.assessment import Assessment, Trial
 from engine.log.states import encode_state
-from engine.log.store import Log, Run, as_json, now, renaming_items
+from engine.log.store import Log, Run, as_json, renaming_items
 from engine.practice.walk import Walk
 from kst.answers import DONT_KNOW, Answer
 
@@ -113,7 +113,7 @@ def log_start(log: Log, run: Run, student_id: int, assessment: Assessment) -> in
     """Begin to log a live assessment that has no answers yet, and give its id."""
     head = _start(run, assessment) | (_end(assessment) if assessment.stopped else {})
     with log.writing():
-        return log.insert("assessments", student=student_id, started=now(), **head)
+        return log.insert("assessments", student=student_id, started=log.now(), **head)
 
 
 def log_answer(

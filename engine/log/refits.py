@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from engine.log.store import Log, now
+from engine.log.store import Log
 
 
 class Comparison(NamedTuple):
@@ -42,14 +42,14 @@ def of_course(log: Log, published: int) -> list[Refit]:
 
 
 def begin(log: Log, published: int, answers: int) -> int:
-    return log.insert("refits", published=published, answers=answers, started=now())
+    return log.insert("refits", published=published, answers=answers, started=log.now())
 
 
 def finish(log: Log, id: int, found: Comparison | None, run: int | None) -> None:
     log.db.execute(
         "UPDATE refits SET finished = ?, students = ?, loss_before = ?, loss_after = ?, "
         "p_value = ?, assessed_change = ?, adopted = ? WHERE id = ?",
-        [now(), *(found or [None] * len(Comparison._fields)), run, id],
+        [log.now(), *(found or [None] * len(Comparison._fields)), run, id],
     )
 
 

@@ -1,13 +1,13 @@
 """The state that a live assessment leaves a student in, from which learning goes on."""
 
 from engine.log.states import encode_items
-from engine.log.store import Log, Run, exact_now
+from engine.log.store import Log, Run
 from kst.structures.structure import State
 
 
 def save(log: Log, run: Run, assessment_id: int, state: State) -> None:
     encoded = encode_items(run, state)
-    log.insert("standings", assessment=assessment_id, state=encoded, finished=exact_now())
+    log.insert("standings", assessment=assessment_id, state=encoded, finished=log.exact_now())
 
 
 def last_assessment(log: Log, student: int) -> int | None:

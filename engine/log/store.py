@@ -2,7 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping
+import time
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
@@ -32,15 +33,6 @@ def joining_names(table: str) -> str:
         f"LEFT JOIN renames ON renames.run = assessments.run AND former = {table}.item "
         f"JOIN items ON items.id = ifnull(renames.item, {table}.item)"
     )
-
-
-def now() -> str:
-    return datetime.now(UTC).isoformat(timespec="seconds")
-
-
-def exact_now() -> str:
-    """For what must be put in order with practice from elsewhere."""
-    return datetime.now(UTC).isoformat()
 
 
 def as_json(value: Any) -> str:
@@ -103,6 +95,8 @@ class Log:
     ----------
     db : sqlite_utils.Database
         For queries of your own.
+    clock : callable
+        Gives the present in seconds since 1970, for all that is logged. A simulation replaces it.
 
     Examples
     --------
@@ -118,6 +112,7 @@ class Log:
 
     def __init__(self, path: PathLike, create: bool = False) -> None:
         self.path = Path(path)
+        self.clock: Callable[[], float] = time.time
         with explaining(self.path):
             self.db = connect(self.path, create)
         self.run = lru_cache(64)(self._run)
@@ -147,6 +142,14 @@ class Log:
         """Several queries see the log as it was at the first, whoever writes meanwhile."""
         with explaining(self.path), self.db.atomic():
             yield
+
+    def now(self) -> str:
+        """The present by `clock`, as ISO text in UTC, to the second."""
+        return datetime.fromtimestamp(self.clock(), UTC).isoformat(timespec="seconds")
+
+    def exact_now(self) -> str:
+        """The present to the microsecond, for what is put in order with practice from elsewhere."""
+        return datetime.fromtimestamp(self.clock(), UTC).isoformat()
 
     def value(self, sql: str, *parameters: Any) -> Any:
         """The first value that the query `sql` gives with its `parameters`, or None."""
@@ -223,7 +226,7 @@ class Log:
             }
             key = {"digest": digest_of(as_json(row))}
             had_real_names = self.value(f"SELECT 1 FROM runs WHERE NOT {IS_SIMULATED}")
-            row |= {"title": title, "created": now(), "course": course}
+            row |= {"title": title, "created": self.now(), "course": course}
             run = self._run(self.find_or_insert("runs", key, **row))
             if not (had_real_names or run.is_simulated):
                 keep_private(self.path)

@@ -150,7 +150,7 @@ def test_time_makes_a_review_due_and_takes_nothing_away(room, ada, monkeypatch):
     with pytest.raises(OutOfTurnError):
         room.begin_walk(ada, "Subtract")
     fresh, later = overview.result(room, ada), datetime.now(UTC) + 90 * DAY
-    monkeypatch.setattr("engine.classroom.accounts.time.time", later.timestamp)
+    monkeypatch.setattr(room.log, "clock", later.timestamp)
     faded = overview.result(room, ada)
     assert (fresh["review"], faded["review"], faded["state"]) == ([], ["Subtract"], fresh["state"])
     assert faded["probabilities"]["Subtract"] < 0.9 * fresh["probabilities"]["Subtract"]
@@ -281,7 +281,7 @@ def test_a_failed_walk_takes_away_only_what_its_topic_needs(bundled):
 @pytest.mark.parametrize("days", [0, 2000])
 def test_one_slip_in_a_progress_check_removes_no_learned_topic(bundled, monkeypatch, days):
     later = datetime.now(UTC) + days * DAY
-    monkeypatch.setattr("engine.classroom.accounts.time.time", later.timestamp)
+    monkeypatch.setattr(bundled.log, "clock", later.timestamp)
     student = roster.enrol(bundled.log, [f"slip {days}"])[0].id
     assessed(bundled, student, list(bundled.course.area_of)[:40], own_questions=True)
     learned = []

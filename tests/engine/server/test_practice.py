@@ -101,7 +101,7 @@ def test_the_pages_offer_a_way_back_and_a_review(web, room, ada, monkeypatch):
     web.post(f"{home}/learn", data={"topic": "Add"})
     assert finish(room, ada).outcome == "mastered" and offered("/topics") == ["Subtract"]
     later = datetime.now(UTC) + timedelta(days=200)
-    monkeypatch.setattr("engine.classroom.accounts.time.time", later.timestamp)
+    monkeypatch.setattr(room.log, "clock", later.timestamp)
     assert offered("/topics") == ["Subtract", "Add"]
     web.post(f"{home}/learn", data={"topic": "Add"})
     assert room.work(ada).question.item == "Add"
