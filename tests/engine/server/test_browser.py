@@ -1,7 +1,3 @@
-import os
-import shutil
-
-import pytest
 from real_servers import serving
 
 from engine.classroom.room import Classroom
@@ -9,32 +5,13 @@ from engine.log import access, roster
 from engine.log.store import Log
 from items import BUNDLED_NAME
 
-CHROMIUM = shutil.which("chromium")
-PHONE = {"width": 360, "height": 700}
-
-pytestmark = pytest.mark.skipif(
-    not CHROMIUM and not os.environ.get("KST_REQUIRE_BROWSER"),
-    reason="There is no chromium on the PATH.",
-)
-
-
-@pytest.fixture
-def page():
-    from playwright.sync_api import sync_playwright
-
-    assert CHROMIUM, "KST_REQUIRE_BROWSER is set, but there is no chromium on the PATH."
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=CHROMIUM).new_page(viewport=PHONE)
-        page.set_default_timeout(90_000)
-        yield page
-
 
 def press(page, *keys):
     """The last key leads to another page, which must fit a phone."""
     with page.expect_navigation():
         for key in keys:
             page.keyboard.press(key)
-    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+    assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
 
 
 def answer(page, instance, knows):
