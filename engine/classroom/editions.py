@@ -12,7 +12,7 @@ from engine.log.store import Log, Run
 from engine.practice.walk import WalkRule
 from items import course_model
 from items.bank import Bank, Content, Instance
-from kst.errors import quoted, warn
+from kst.errors import KstError, quoted, warn
 from kst.formats.course import Course
 
 _NO_AREA = "Topics"
@@ -74,11 +74,13 @@ def publish(
     *,
     renamed: Mapping[str, str] | None = None,
     removed: Collection[str] = (),
+    simulated: bool = False,
 ) -> Run:
     """The live run of this version of the course, which is added to the log if it is new.
 
     From now on all work in the course goes by this version's names. A likely rename that the
     course does not state is refused, unless the old name is among the `renamed` or the `removed`.
+    Once a log has served `simulated` students, all that it serves is marked so.
     """
     topics = {item: course.about(item) for item in course.structure.items}
     bank = Bank(topics)
@@ -100,7 +102,11 @@ def publish(
         if revision := revision_of(log, course, renamed, removed):
             revision.refuse_likely_renames()
         id = revision.course if revision else courses.add_course(log)
-        details = {"course": courses.add_version(log, id, course)}
+        details: dict[str, Any] = {"course": courses.add_version(log, id, course)}
+        if simulated and not all(own.is_simulated for own in log.runs()):
+            raise KstError("This log has real students. Simulate a class in another.")
+        if simulated or any(own.source == "live" and own.is_simulated for own in log.runs()):
+            details["simulated"] = True
         run = log.add_run("live", course.title, model, asdict(checked), walk_rule, details, id)
         courses.make_latest(log, run, course.id, revision.names if revision else {})
         return log.run(run.id)

@@ -33,6 +33,8 @@ def next_at(log: Log, published: int) -> int:
 
 def claim(log: Log, published: int) -> int | None:
     """If a fit is due and no other is under way, log its beginning and give its id."""
+    if log.run(published).is_simulated:
+        return None
     if (answers := timeline.count(log, timeline.real_runs(log))) < next_at(log, published):
         return None
     with log.writing():

@@ -63,7 +63,8 @@ def seconds(text: str | None) -> float:
 
 def real_runs(log: Log) -> list[int]:
     """The live runs, and the imported ones whose students are not simulated."""
-    return [id for (id,) in log.db.execute(f"SELECT id FROM runs WHERE NOT {IS_SIMULATED}")]
+    sql = f"SELECT id FROM runs WHERE source = 'live' OR NOT {IS_SIMULATED}"
+    return [id for (id,) in log.db.execute(sql)]
 
 
 def count(log: Log, runs: Sequence[int], student: int | None = None) -> int:

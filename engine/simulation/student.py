@@ -97,3 +97,20 @@ class SimulatedStudent:
             if self._random.random() < chance and state ^ 1 << notion in self._family:
                 state ^= 1 << notion
         self.state = to_matrix([state], self._family.size)[0]
+
+    def forget_down_to(self, notions: int) -> None:
+        """Lose high points, one at a time, until so many notions are left."""
+        (state,) = from_matrix(self.state[None])
+        while state.bit_count() > notions and (high := self._family.inner_fringe(state)):
+            state ^= 1 << self._random.choice(list(members(high)))
+        self.state = to_matrix([state], self._family.size)[0]
+
+    def is_ready(self, item: int) -> bool:
+        """Whether the student lacks the model's item at this position, and has what it needs."""
+        notion, (state,) = int(self._notion_of[item]), from_matrix(self.state[None])
+        needs = self._family.span.clauses[notion]
+        return not state >> notion & 1 and any(not clause & ~state for clause in needs)
+
+    def master(self, item: int) -> None:
+        self.state = self.state.copy()
+        self.state[self._notion_of[item]] = True
