@@ -14,6 +14,7 @@ TIMINGS = (
     "items",
     "server",
     "classroom",
+    "released",
 )
 
 for timing in TIMINGS:

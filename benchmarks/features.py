@@ -1,9 +1,7 @@
 """Every feature through each interface, at three sizes: python -m benchmarks.features [JOB ...]"""
 
 import io
-import subprocess
 import sys
-import time
 import warnings
 from contextlib import chdir
 from pathlib import Path
@@ -15,20 +13,13 @@ import pandas as pd
 
 import engine
 import kst
-from benchmarks.common import best_time, print_rows
+from benchmarks.common import best_time, cost_of, print_rows
 from tests.real_servers import serving
 
 SIZES = "small", "usual", "10x"
 GRAPH_ITEMS = 20, 300, 3_000  # in graph.csv
 PEOPLE = 100, 1_000, 10_000  # in the tables and the log
 COURSE_ITEMS, TEST_ITEMS = 300, 16
-
-# Started from here, a command would inherit this process's peak memory.
-_MEASURING = (
-    "import resource, subprocess, sys; "
-    "subprocess.run(sys.argv[1:], check=True, capture_output=True); "
-    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss >> 10)"
-)
 
 
 def _graph(size):
@@ -41,14 +32,20 @@ def _graph(size):
     return kst.Structure.from_prerequisites(pairs, items)
 
 
-def _make_inputs(graph_items, people):
-    for name, size in ("graph", graph_items), ("course", COURSE_ITEMS), ("test", TEST_ITEMS):
-        kst.write_structure(_graph(size), f"{name}.csv")
+def write_test(people):
+    """A short test's structure in test.csv, and simulated answers in pre.csv and post.csv."""
     test, rng = _graph(TEST_ITEMS), np.random.default_rng(0)
+    kst.write_structure(test, "test.csv")
     known = np.array([[q in s for q in test.items] for s in kst.Model(test).sample(people, 0)])
     for name, guess in ("pre", 0.1), ("post", 0.3):
         right = rng.random(known.shape) < np.where(known, 0.9, guess)
         pd.DataFrame(right.astype(int), columns=test.items).to_csv(f"{name}.csv", index_label="id")
+
+
+def _make_inputs(graph_items, people):
+    for name, size in ("graph", graph_items), ("course", COURSE_ITEMS):
+        kst.write_structure(_graph(size), f"{name}.csv")
+    write_test(people)
     engine.simulate(_read("course"), people, "log.db", learn=5)
 
 
@@ -120,18 +117,8 @@ def _jobs(people):
 
 
 def _command(arguments):
-    command = [
-        sys.executable,
-        "-c",
-        _MEASURING,
-        sys.executable,
-        "-m",
-        "engine.cli",
-        *arguments.split(),
-    ]
-    start = time.perf_counter()
-    peak = subprocess.run(command, check=True, capture_output=True, text=True).stdout
-    return f"{time.perf_counter() - start:.2f}", int(peak)
+    cost = cost_of(["-m", "engine.cli", *arguments.split()])
+    return f"{cost.seconds:.2f}", cost.megabytes
 
 
 def _over_http(students):
