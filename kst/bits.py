@@ -56,16 +56,23 @@ def to_matrix(masks: Sequence[int], width: int) -> Bools:
 
 def from_matrix(matrix: Bools) -> list[int]:
     """One set for each row of booleans."""
-    packed = np.packbits(matrix, axis=1, bitorder="little")
+    return _from_packed(np.packbits(matrix, axis=1, bitorder="little"))
+
+
+def _from_packed(packed: NDArray[np.uint8]) -> list[int]:
     data, size = packed.tobytes(), packed.shape[1]
     return [int.from_bytes(data[i * size : (i + 1) * size], "little") for i in range(len(packed))]
 
 
 def transpose(masks: Sequence[int], width: int) -> list[int]:
     """For each element, the set of positions in `masks` that hold it."""
-    return from_matrix(to_matrix(masks, width).T)
+    # Packed first, there is an eighth as much to move across the memory's grain.
+    rows = to_matrix([*masks, *[0] * (-len(masks) % 8)], width).view(np.uint8)
+    eights = rows.reshape(len(rows) // 8, 8, width)
+    packed = np.einsum("ijk,j->ki", eights, 1 << np.arange(8, dtype=np.uint8))
+    return _from_packed(packed)
 
 
 def select(masks: Sequence[int], width: int, elements: Sequence[int]) -> list[int]:
     """The sets restricted to `elements`, each of which is renamed to its position there."""
-    return from_matrix(to_matrix(masks, width)[:, elements])
+    return from_matrix(to_matrix(masks, width).take(np.array(elements, np.int64), axis=1))

@@ -32,14 +32,6 @@ class Circuit:
     def gates(self) -> int:
         return len(self.operands) - self.leaves
 
-    def count(self) -> int:
-        """The exact number of terms, and so of states."""
-        counts = [1] * self.leaves
-        left, right = self.operands[self.leaves :].T.tolist()
-        for a, b, is_sum in zip(left, right, self.is_sum[self.leaves :].tolist(), strict=True):
-            counts.append(counts[a] + counts[b] if is_sum else counts[a] * counts[b])
-        return counts[self.root]
-
 
 class CircuitBuilder:
     """Makes gates. Asked twice for the same one, it gives the same node."""

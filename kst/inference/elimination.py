@@ -4,10 +4,13 @@ import heapq
 import random
 from collections.abc import Iterator, Sequence
 from functools import cache
+from typing import Literal
 
 from kst.bits import members, transpose, union
 
-_STARTS = 16
+Search = Literal["quick", "usual", "thorough"]
+
+_STARTS, _FEW_STARTS = 16, 3
 _NOISE = 0.3
 _RELATED_COST = 0.1  # of joining two notions of which one needs the other; unrelated ones cost 1
 _WIDEST_SCORED = 100  # counting the fill of a wider bag takes longer than it helps
@@ -20,29 +23,29 @@ _MOST_COUNTED = 100_000  # sets of notions whose states are counted
 
 
 def promising_orders(
-    clauses: Sequence[Sequence[int]], necessary: Sequence[int], thorough: bool
+    clauses: Sequence[Sequence[int]], necessary: Sequence[int], search: Search, fringes: bool
 ) -> Iterator[list[int]]:
     """Elimination orders, the best guess first. In each, a subtree ends with its root."""
-    graph = _Graph(clauses, necessary)
-    for tree in _starting_trees(graph):
-        if thorough and _ANNEALED_ROWS[0] < tree.rows() < _ANNEALED_ROWS[1]:
+    graph = _Graph(clauses, necessary, fringes)
+    for tree in _starting_trees(graph, _FEW_STARTS if search == "quick" else _STARTS):
+        if search == "thorough" and _ANNEALED_ROWS[0] < tree.rows() < _ANNEALED_ROWS[1]:
             tree.anneal(random.Random(0), _ROTATIONS)
         yield _Tree(graph, tree.most_used_first()).by_subtree()
 
 
 def polished_order(clauses: Sequence[Sequence[int]], necessary: Sequence[int]) -> list[int]:
     """An order annealed on the number of each bag's states: slower to find, but a better guess."""
-    graph = _Graph(clauses, necessary)
+    graph = _Graph(clauses, necessary, fringes=True)
     graph.rows = cache(_StateCounter(necessary).states)
-    trees = _starting_trees(graph)[:_POLISHED_TREES]
+    trees = _starting_trees(graph, _STARTS)[:_POLISHED_TREES]
     for tree in trees:
         tree.anneal(random.Random(0), _POLISHING_ROTATIONS)
     return _Tree(graph, min(trees, key=_Tree.rows).most_used_first()).by_subtree()
 
 
-def _starting_trees(graph: "_Graph") -> list["_Tree"]:
+def _starting_trees(graph: "_Graph", most: int) -> list["_Tree"]:
     count = len(graph.neighbours)
-    starts = range(max(1, min(_STARTS, count // 4, 6_000 // count)))
+    starts = range(max(1, min(most, count // 4, 6_000 // count)))
     trees = [_Tree(graph, graph.min_fill(random.Random(seed))) for seed in starts]
     return sorted(trees, key=_Tree.rows)
 
@@ -69,17 +72,23 @@ class _StateCounter:
 
 
 class _Graph:
-    """Joins each notion to its direct prerequisites, and those to each other."""
+    """Joins each notion to its direct prerequisites, and those to each other where they matter
+    together: for its being ready, or as its alternatives.
+    """
 
-    def __init__(self, clauses: Sequence[Sequence[int]], necessary: Sequence[int]) -> None:
+    def __init__(
+        self, clauses: Sequence[Sequence[int]], necessary: Sequence[int], fringes: bool
+    ) -> None:
         count = len(clauses)
         needs = [union(own) for own in clauses]
         self.uses = [users.bit_count() for users in transpose(needs, count)]
         self.related = [a | b for a, b in zip(necessary, transpose(necessary, count), strict=True)]
         self.neighbours = [0] * count
-        for scope in (own | 1 << q for q, own in enumerate(needs)):
-            for notion in members(scope):
-                self.neighbours[notion] |= scope ^ 1 << notion
+        for q, own in enumerate(needs):
+            joined = 1 << q | (own if fringes or len(clauses[q]) > 1 else 0)
+            self.neighbours[q] |= own
+            for notion in members(own):
+                self.neighbours[notion] |= joined & ~(1 << notion)
         self.rows = cache(self._rows)
 
     def _rows(self, bag: int) -> float:

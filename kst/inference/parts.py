@@ -32,12 +32,16 @@ Outcome = tuple[int, int, list[Part]]
 
 
 class Splitter:
-    def __init__(self, clauses: Sequence[Sequence[int]], necessary: Sequence[int]) -> None:
+    """Without `fringes`, no notion waits or is found ready, so that more parts are alike."""
+
+    def __init__(
+        self, clauses: Sequence[Sequence[int]], necessary: Sequence[int], fringes: bool
+    ) -> None:
+        self._fringes = fringes
         self._clauses = clauses
         self._necessary = necessary
         self._dependants = transpose(necessary, len(clauses))
-        self._needs = [own[0] if len(own) == 1 else 0 for own in clauses]
-        self._users = transpose(self._needs, len(clauses))
+        self._below = [own & ~(1 << q) for q, own in enumerate(necessary)]
         self._choices: dict[tuple[int, tuple[int, ...]], _Choice] = {}
 
     def whole(self) -> list[Part]:
@@ -50,9 +54,12 @@ class Splitter:
         before, waiting, choices = part
         if is_mastered:
             mastered, blocked = self._necessary[notion] & before, 0
-        else:
+        elif self._fringes:
             mastered, blocked = 0, self._dependants[notion] ^ 1 << notion
             waiting |= 1 << notion
+        else:
+            mastered, blocked = 0, self._dependants[notion]
+            choices = choices and tuple(own for own in choices if own.owner != 1 << notion)
         missing = blocked | waiting
         unsettled = bool(choices)
         while unsettled:
@@ -73,7 +80,8 @@ class Splitter:
                             self._necessary[q] for q in members(choice.common)
                         )
             choices, unsettled = tuple(narrowed), known != (mastered, blocked)
-        return mastered, *self._split(before & ~(mastered | missing), waiting & ~blocked, choices)
+        ready, parts = self._split(before & ~(mastered | missing), waiting & ~blocked, choices)
+        return mastered, ready, parts
 
     def _choice(self, owner: int, clauses: Iterable[int]) -> _Choice:
         kept = tuple(minimal(clauses))
@@ -90,30 +98,39 @@ class Splitter:
     def _split(
         self, undecided: int, waiting: int, choices: Sequence[_Choice]
     ) -> tuple[int, list[Part]]:
-        """The waiting notions that have nothing left to wait for, and the connected parts."""
-        needs, users = self._needs, self._users
-        unseen = active = undecided | waiting
-        links = [choice.scope | choice.owner & active for choice in choices]
-        parts = []
-        while start := unseen & undecided:
-            before = unseen
-            frontier = 1 << start.bit_length() - 1
-            unseen ^= frontier
-            while frontier and unseen:
-                below = above = 0
-                for link in links:
-                    if link & frontier:
-                        above |= link
-                while frontier:
-                    q = frontier.bit_length() - 1
-                    bit = 1 << q
-                    frontier ^= bit
-                    below |= needs[q]
-                    if undecided & bit:
-                        above |= users[q]
-                frontier = (below & undecided | above) & unseen
-                unseen ^= frontier
-            part = before ^ unseen
-            own = tuple([choice for choice in choices if choice.scope & part]) if choices else ()
-            parts.append((part & undecided, part & waiting, own))
-        return unseen, parts
+        """The waiting notions that have nothing left to wait for, and the connected parts.
+
+        A lowest undecided notion is connected to all that need it, and such cones cover the rest.
+        """
+        below, dependants = self._below, self._dependants
+        active, uncovered, covered = undecided | waiting, undecided, 0
+        links = [choice.scope | choice.owner & active for choice in choices] if choices else []
+        groups: list[int] = []
+        while uncovered or links:
+            if uncovered:
+                lower = uncovered
+                while lower:
+                    q = lower.bit_length() - 1
+                    lower &= below[q]
+                group = dependants[q] & active
+                uncovered &= ~group
+            else:
+                group = links.pop()
+            if shared := group & covered:
+                index = len(groups)
+                while shared:
+                    index -= 1
+                    if common := groups[index] & shared:
+                        shared ^= common
+                        group |= groups.pop(index)
+            covered |= group
+            groups.append(group)
+        parts = [
+            (
+                group & undecided,
+                group & waiting,
+                tuple([choice for choice in choices if choice.scope & group]) if choices else (),
+            )
+            for group in groups
+        ]
+        return waiting & ~covered, parts

@@ -4,14 +4,16 @@ Each notion has a table, whose rows are the parts (see `parts`) in which it is d
 Different decisions higher up often leave the same part, which is why the tables stay small.
 """
 
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import islice
 
-from kst.bits import members, select
+from kst.bits import select
 from kst.errors import TooLargeError
 from kst.inference.circuit import ONE, ZERO, Circuit, CircuitBuilder
-from kst.inference.elimination import polished_order, promising_orders
+from kst.inference.elimination import Search, polished_order, promising_orders
 from kst.inference.parts import Part, Splitter
 
 MAX_ROWS = 400_000
@@ -36,21 +38,54 @@ def circuit_of_clauses(
     clauses: Sequence[Sequence[int]],
     necessary: Sequence[int],
     max_rows: int = MAX_ROWS,
-    thorough: bool = True,
+    search: Search = "thorough",
     polish: bool = False,
 ) -> Circuit:
     """List the tables for the most promising orders, and flatten the smallest.
 
-    A `thorough` search for orders takes seconds more on a dense graph, and halves its tables.
-    To `polish` a large tree takes a second or two, which pays where many answers pass through it.
+    A "thorough" `search` for orders takes a second more on a dense graph, and halves its tables.
+    To `polish` a large tree takes about as long, which pays where many answers pass through it.
     """
+    best = _smallest_tree(clauses, necessary, max_rows, search, fringes=True)
+    if polish and best.rows > _POLISHED_ROWS:
+        order = polished_order(clauses, necessary)
+        best = _list_tables(clauses, necessary, order, best.rows - 1, fringes=True) or best
+    return _flatten(best)
+
+
+def has_tree_within(clauses: Sequence[Sequence[int]], necessary: Sequence[int], rows: int) -> bool:
+    """Whether a "quick" search finds a tree of at most so many rows."""
+    order = next(promising_orders(clauses, necessary, "quick", fringes=True))
+    return _list_tables(clauses, necessary, order, rows, fringes=True) is not None
+
+
+def count_states(clauses: Sequence[Sequence[int]], necessary: Sequence[int]) -> int:
+    """Exactly. It does not matter here which notions are ready, so the tree is a smaller one."""
+    tree = _smallest_tree(clauses, necessary, MAX_ROWS, "thorough", fringes=False)
+    counts: list[list[int]] = []
+
+    def count(rows: list[_Row]) -> int:
+        return math.prod([counts[table][row] for table, row in rows])
+
+    for table in tree.tables:
+        counts.append([sum([count(rows) for *_, rows in branches]) for branches in table])
+    return count(tree.roots)
+
+
+def _smallest_tree(
+    clauses: Sequence[Sequence[int]],
+    necessary: Sequence[int],
+    max_rows: int,
+    search: Search,
+    fringes: bool,
+) -> _Tree:
     best, spent = None, 0
-    for order in islice(promising_orders(clauses, necessary, thorough), _ORDERS):
+    for order in islice(promising_orders(clauses, necessary, search, fringes), _ORDERS):
         limit = best.rows - 1 if best else max_rows
-        tree = _list_tables(clauses, necessary, order, limit)
+        tree = _list_tables(clauses, necessary, order, limit, fringes)
         best = tree or best
         spent += tree.rows if tree else limit
-        if spent > _SEARCH_ROWS:
+        if spent > _SEARCH_ROWS or (best and not fringes):  # a count needs its tree only once
             break
     if best is None:
         raise TooLargeError(
@@ -58,19 +93,21 @@ def circuit_of_clauses(
             f"projections passes its limit of {max_rows:,} rows. Drop weak prerequisites, "
             "or split the course."
         )
-    if polish and best.rows > _POLISHED_ROWS:
-        order = polished_order(clauses, necessary)
-        best = _list_tables(clauses, necessary, order, best.rows - 1) or best
-    return _flatten(best)
+    return best
 
 
 def _list_tables(
-    clauses: Sequence[Sequence[int]], necessary: Sequence[int], order: list[int], limit: int
+    clauses: Sequence[Sequence[int]],
+    necessary: Sequence[int],
+    order: list[int],
+    limit: int,
+    fringes: bool,
 ) -> _Tree | None:
     renamed = iter(select([clause for q in order for clause in clauses[q]], len(order), order))
     splitter = Splitter(
         [list(islice(renamed, len(clauses[q]))) for q in order],
         select([necessary[q] for q in order], len(order), order),
+        fringes,
     )
     found: list[dict[Part, _Row]] = [{} for _ in order]
     rows = work = 0
@@ -101,13 +138,35 @@ def _flatten(tree: _Tree) -> Circuit:
     builder = CircuitBuilder(len(tree.order))
     nodes: list[list[int]] = []
 
+    @cache
+    def product(mastered: int, ready: int, tops: int, parts: tuple[int, ...]) -> int:
+        """Of some leaves, and of the nodes of `parts`, whose tables are `tops`.
+
+        It is bracketed by the binary digits of the positions, so two products that differ in a few
+        factors share all of their other gates.
+        """
+        positions = mastered | ready | tops
+        first, last = (positions & -positions).bit_length() - 1, positions.bit_length() - 1
+        if first == last:
+            if not mastered | ready:
+                return parts[0] if parts else ONE
+            return (builder.mastered if mastered else builder.ready)(tree.order[last])
+        digit = (first ^ last).bit_length() - 1
+        low = (1 << (last >> digit << digit)) - 1
+        lower = (tops & low).bit_count()
+        return builder.multiply(
+            product(mastered & low, ready & low, tops & low, parts[:lower]),
+            product(mastered & ~low, ready & ~low, tops & ~low, parts[lower:]),
+        )
+
     def term(mastered: int, ready: int, rows: list[_Row]) -> int:
-        factors = [(table, nodes[table][row]) for table, row in rows]
+        rows.sort()
+        parts, tops = [nodes[table][row] for table, row in rows], 0
         # The highest part differs most from row to row; without it, the rest is often shared.
-        highest = factors.pop(0)[1] if factors else ONE
-        factors += [(q, builder.mastered(tree.order[q])) for q in members(mastered)]
-        factors += [(q, builder.ready(tree.order[q])) for q in members(ready)]
-        return builder.multiply(highest, _shared_product(builder, sorted(factors)))
+        highest = parts.pop() if parts else ONE
+        for table, _ in rows[:-1]:
+            tops |= 1 << table
+        return builder.multiply(highest, product(mastered, ready, tops, tuple(parts)))
 
     for table in tree.tables:
         nodes.append([])
@@ -116,22 +175,6 @@ def _flatten(tree: _Tree) -> Circuit:
             for branch in branches:
                 node = builder.add(node, term(*branch))
             nodes[-1].append(node)
-    return builder.finish(term(0, 0, tree.roots))
-
-
-def _shared_product(builder: CircuitBuilder, factors: Iterable[tuple[int, int]]) -> int:
-    """Multiply (position, node) pairs, bracketed by the binary digits of the positions.
-
-    Two products that differ in a few factors then share all of their other gates.
-    """
-    stack: list[tuple[int, int]] = []
-    node, last = ONE, 0
-    for position, factor in factors:
-        gap = (position ^ last).bit_length()
-        while stack and stack[-1][0] <= gap:
-            node = builder.multiply(stack.pop()[1], node)
-        stack.append((gap, node))
-        node, last = factor, position
-    for _, factor in reversed(stack):
-        node = builder.multiply(factor, node)
-    return node
+    root = term(0, 0, tree.roots)
+    product.cache_clear()  # it refers to itself, and so would wait for the garbage collector
+    return builder.finish(root)

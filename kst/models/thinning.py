@@ -7,7 +7,7 @@ import numpy as np
 
 from kst.bits import Bools, Floats, from_matrix, members, to_matrix, union
 from kst.errors import TooLargeError
-from kst.inference.tree import circuit_of_clauses
+from kst.inference.tree import circuit_of_clauses, has_tree_within
 from kst.models.learning_order import LearningOrder
 from kst.structures.clause_family import ClauseFamily
 from kst.structures.clauses import closure, largest_state
@@ -24,15 +24,15 @@ _thinned: WeakKeyDictionary[Family, Family | None] = WeakKeyDictionary()
 def tractable(family: Family) -> Family:
     """The family itself if its tree is within the budget, and otherwise one with more states."""
     if family not in _thinned:
-        fits = not isinstance(family, ClauseFamily) or _compile(family, EXACT_ROWS, polish=True)
+        fits = not isinstance(family, ClauseFamily) or _compile(family)
         _thinned[family] = None if fits else thinned(family.span)
     return _thinned[family] or family
 
 
-def _compile(space: ClauseFamily, rows: int, polish: bool = False) -> bool:
+def _compile(space: ClauseFamily) -> bool:
     try:
         space.circuit = circuit_of_clauses(
-            space.clauses, space.necessary, rows, thorough=False, polish=polish
+            space.clauses, space.necessary, EXACT_ROWS, "usual", polish=True
         )
     except TooLargeError:
         return False
@@ -57,10 +57,12 @@ def thinned(space: ClauseFamily, rows: int = THINNED_ROWS) -> ClauseFamily:
     high = min(high, 4 * low)
     for _ in range(_BISECTIONS):
         middle = (low + high) // 2
-        if _compile(candidate := keeping(middle), rows):
+        candidate = keeping(middle)
+        if has_tree_within(candidate.clauses, candidate.necessary, rows):
             best, low = candidate, middle
         else:
             high = middle
+    best.circuit = circuit_of_clauses(best.clauses, best.necessary, search="usual")
     return best
 
 

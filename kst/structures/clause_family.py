@@ -9,7 +9,7 @@ from operator import and_
 from kst.bits import Bools, mask_of, members, minimal, select, transpose, union
 from kst.errors import TooLargeError
 from kst.inference.circuit import Circuit
-from kst.inference.tree import circuit_of_clauses
+from kst.inference.tree import circuit_of_clauses, count_states
 from kst.structures.base_family import BaseFamily
 from kst.structures.clauses import (
     Clauses,
@@ -100,7 +100,7 @@ class ClauseFamily(BaseFamily):
         if self._cycles:  # the tree gains little on such a tangle, and is slow to build
             with suppress(TooLargeError):
                 return int(self._listed(_COUNTED_BY_LISTING).shape[1])
-        return self.circuit.count()
+        return count_states(self.clauses, self.necessary)
 
     def matrix(self, limit: int) -> Bools:
         return as_rows(self._listed(limit), self.size)

@@ -118,7 +118,7 @@ def region_of(family: Family, notion: int) -> Region | None:
     clauses = [select(span.clauses[q], family.size, notions) for q in notions]
     necessary = select([span.necessary[q] for q in notions], family.size, notions)
     try:
-        return notions, circuit_of_clauses(clauses, necessary, _REGION_ROWS, thorough=False)
+        return notions, circuit_of_clauses(clauses, necessary, _REGION_ROWS, "usual")
     except TooLargeError:
         return whole_region(family)
 
