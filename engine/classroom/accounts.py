@@ -165,7 +165,7 @@ class Accounts:
                 self._rebuild(key)
 
     def _runs(self) -> list[int]:
-        return timeline.real_runs(self._log)
+        return timeline.real_runs(self._log, self._run.course)
 
     def _load(self, key: Key) -> Ledger | None:
         with suppress(KstError):  # another release wrote it, or it is damaged

@@ -1,6 +1,6 @@
 """The versions of a course. Each is kept in the log, so editing the file disturbs nobody."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict
 from functools import lru_cache
 from typing import Any
@@ -74,12 +74,14 @@ def publish(
     *,
     renamed: Mapping[str, str] | None = None,
     removed: Collection[str] = (),
+    beside: Sequence[Course] = (),
     simulated: bool = False,
 ) -> Run:
     """The live run of this version of the course, which is added to the log if it is new.
 
     From now on all work in the course goes by this version's names. A likely rename that the
     course does not state is refused, unless the old name is among the `renamed` or the `removed`.
+    `beside` are the courses that are served with it.
     Once a log has served `simulated` students, all that it serves is marked so.
     """
     topics = {item: course.about(item) for item in course.structure.items}
@@ -99,7 +101,7 @@ def publish(
         model.outline.level_of(checked.grade)  # a wrong one is refused now, not at a first question
     with log.writing():
         log.read_names_again()
-        if revision := revision_of(log, course, renamed, removed):
+        if revision := revision_of(log, course, renamed, removed, beside):
             revision.refuse_likely_renames()
         id = revision.course if revision else courses.add_course(log)
         details: dict[str, Any] = {"course": courses.add_version(log, id, course)}

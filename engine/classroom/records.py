@@ -8,7 +8,7 @@ from engine.log import history, questions, roster
 FORMAT = 1
 
 
-def export(room: Classroom, student: int) -> dict[str, Any]:
+def export(room: Classroom, student: int, cohort: str | None = None) -> dict[str, Any]:
     """Everything that the log says about a student, as plain data, without seeds or links."""
     with room.log.reading():
         own = roster.student(room.log, student)
@@ -17,12 +17,12 @@ def export(room: Classroom, student: int) -> dict[str, Any]:
             "student": {
                 "id": own.id,
                 "name": own.name,
-                "class": own.cohort,
+                "class": cohort or own.cohort,
                 "external_id": own.outside_id,
             },
-            "assessments": history.assessments(room.log, student),
-            "practice": history.practice(room.log, student),
-            "questions": [_question(room, q) for q in questions.of_student(room.log, student)],
+            "assessments": history.assessments(room.log, own.id),
+            "practice": history.practice(room.log, own.id),
+            "questions": [_question(room, q) for q in questions.of_student(room.log, own.id)],
         }
 
 

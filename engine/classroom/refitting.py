@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from engine.classroom.room import Classroom
-from engine.log import courses, histories, refits, roster, timeline
+from engine.log import courses, histories, refits, timeline, traces
 from engine.log.refits import Comparison
 from engine.log.store import Log
 from items.lineage import with_names
@@ -35,7 +35,8 @@ def claim(log: Log, published: int) -> int | None:
     """If a fit is due and no other is under way, log its beginning and give its id."""
     if log.run(published).is_simulated:
         return None
-    if (answers := timeline.count(log, timeline.real_runs(log))) < next_at(log, published):
+    answers = timeline.count(log, timeline.real_runs(log, log.run(published).course))
+    if answers < next_at(log, published):
         return None
     with log.writing():
         is_busy = timeline.seconds(refits.last_unfinished(log)) > log.clock() - PATIENCE
@@ -67,14 +68,14 @@ def refit(room: Classroom, id: int) -> None:
         refits.finish(log, id, found, run)
     if run:
         room.take_up_refit()
-        room.accounts.catch_up(student.id for student in roster.students(log))
+        room.accounts.catch_up(traces.students_in(log, published.course))
 
 
 def _divided(room: Classroom) -> tuple[Responses, Responses]:
     """The students to fit to, and those to test on."""
     log = room.log
     with log.reading():
-        runs = timeline.real_runs(log)
+        runs = timeline.real_runs(log, room.course.run.course)
         students, names = (
             histories.students_of(log, runs),
             courses.names_today(log, room.course.run),

@@ -1,7 +1,7 @@
 """How a course that is about to be served continues what the log has served before."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
 
@@ -44,14 +44,17 @@ def revision_of(
     course: Course,
     renamed: Mapping[str, str] | None = None,
     removed: Collection[str] = (),
+    beside: Sequence[Course] = (),
 ) -> Revision | None:
-    """None for a course that is new to the log. `renamed` and `removed` settle what is in doubt."""
+    """None for a course that is new to the log. `renamed` and `removed` settle what is in doubt.
+
+    A log in use takes a new course only `beside` one of its own. Alone, it may be a wrong file.
+    """
     with log.reading():
-        own = _same_course(log, course)
-        last = courses.last_asked_from(log)
-        if last and (own is None or own.id != last.course):
-            raise _another_course(log, last.title, course)
-        if own is None:
+        if (own := _same_course(log, course)) is None:
+            last = courses.last_asked_from(log)
+            if last and not any(_same_course(log, other) for other in beside):
+                raise _another_course(log, last.title, course)
             return None
         past, latest = courses.past_topics(log, own), log.run(own.latest_run)
         names = courses.names_in(log, own, course)
@@ -68,16 +71,19 @@ def revision_of(
 
 
 def _same_course(log: Log, course: Course) -> Served | None:
-    """The one with the same id or, where either has none, the last that shares a topic."""
+    """The one with the same id or, where either has none, the one that shares the most topics."""
     served = sorted(courses.served(log), key=lambda own: -own.latest_run)
     if course.id and (same := [own for own in served if own.key == course.id]):
         return same[0]
     questions = frozenset().union(*map(question_names, course.topics.values()))
-    for own in (own for own in served if not (own.key and course.id)):
+
+    def in_common(own: Served) -> int:
         past = courses.past_topics(log, own).values()
-        if courses.names_in(log, own, course) or any(t.questions & questions for t in past):
-            return own
-    return None
+        asked = sum(bool(topic.questions & questions) for topic in past)
+        return max(len(courses.names_in(log, own, course)), asked)
+
+    shared = {own: in_common(own) for own in served if not (own.key and course.id)}
+    return max(filter(shared.get, shared), key=shared.__getitem__, default=None)
 
 
 def _another_course(log: Log, title: str, course: Course) -> KstError:
@@ -86,7 +92,8 @@ def _another_course(log: Log, title: str, course: Course) -> KstError:
     remedy = "the same id" if has_ids else "its topics their former names with `formerly`"
     return KstError(
         f"{log.path}: Its students take {title!r}, which has {difference} this course. "
-        f"Give this course a log of its own or, if it is the same, give {remedy}."
+        "Serve the two together, or give this course a log of its own. "
+        f"If it is the same course, give {remedy}."
     )
 
 

@@ -13,7 +13,17 @@ from engine.assessment import Assessment, Settings
 from engine.classroom.accounts import Accounts
 from engine.classroom.editions import Edition
 from engine.classroom.instances import with_instance
-from engine.log import history, practice, questions, refits, roster, standings, timeline
+from engine.log import (
+    cohorts,
+    courses,
+    history,
+    practice,
+    questions,
+    refits,
+    roster,
+    standings,
+    timeline,
+)
 from engine.log.errors import NotFoundError, OutOfTurnError
 from engine.log.practice import Practice
 from engine.log.questions import Disposition, Question
@@ -87,6 +97,7 @@ class Classroom:
         self.log, self.published = log, published
         self.edition = lru_cache(16)(partial(Edition, log))
         self._serve(refits.adopted(log, published))
+        self.course_id = self.course.run.course or 0
 
     def take_up_refit(self) -> None:
         """Go on with the model that was adopted last. Assessments under way keep their own."""
@@ -139,7 +150,7 @@ class Classroom:
 
     def grade_of(self, cohort: str) -> str | None:
         """The grade that was stated for a class, unless the course no longer has a place for it."""
-        grade = roster.grade_of(self.log, cohort)
+        grade = cohorts.named(self.log, cohort).grade
         with suppress(KstError):
             return grade and self._checked(grade)
         return None
@@ -147,8 +158,8 @@ class Classroom:
     def set_grade(self, cohort: str, grade: Grade | None) -> None:
         """State a class's grade, for the full assessments that begin from now on."""
         with self.log.writing():
-            roster.students(self.log, cohort)
-            roster.set_grade(self.log, cohort, None if grade is None else self._checked(grade))
+            roster.require_class(self.log, cohort)
+            cohorts.set_grade(self.log, cohort, None if grade is None else self._checked(grade))
 
     def _checked(self, grade: Grade) -> str:
         name = roster.tidy_name(str(grade), "A grade")
@@ -181,6 +192,7 @@ class Classroom:
             work = self.work(student)
             if work.stage == "assessment" and not restart:
                 return work
+            self._claim(work.student)
             kind = kind or work.student.due or ("progress" if work.standing else "initial")
             if kind == "initial" and (grade := self.grade_of(work.student.cohort)):
                 settings = {"grade": grade} | settings
@@ -200,6 +212,14 @@ class Classroom:
             else:
                 self._conclude(student, id, assessment)
         return self.work(student)
+
+    def _claim(self, student: Student) -> None:
+        """A class without a course takes this one, and no student works in two."""
+        cohorts.add(self.log, student.cohort, self.course_id)
+        if (course := cohorts.named(self.log, student.cohort).course or 0) != self.course_id:
+            raise KstError(
+                f"The class {student.cohort!r} takes {courses.title(self.log, course)!r}."
+            )
 
     def _conclude(self, student: int, id: int, assessment: Assessment) -> None:
         """Log the state that a finished assessment leads to, and let the trace take it."""
@@ -232,6 +252,7 @@ class Classroom:
             is_due = work.student.due == "progress" or (work.student.due and work.assessment)
             if work.standing is None or work.is_mid_assessment or is_due:
                 raise OutOfTurnError("Learning begins once the assessment is finished.")
+            self._claim(work.student)
             if own_questions is None:
                 last = questions.last(log, student)
                 own_questions = last.is_own if last else not self.course.with_questions
@@ -270,7 +291,7 @@ class Classroom:
         if len(answers) > MOST_PRACTICE:
             raise TooLargeError(f"Send at most {MOST_PRACTICE:,} answers at a time.")
         with self.log.writing():
-            roster.student(self.log, student)
+            self._claim(roster.student(self.log, student))
             added = practice.add(self.log, self.course.run, student, answers)
             self.accounts.add(student, added)
         return len(added)
@@ -321,6 +342,13 @@ class Classroom:
         The same answer to the same number again changes nothing, and gets the same reply.
         A caller with questions of its own may give the `name` of the one that it asked.
         """
+        prepared = self.prepare_answer(student, number, given, name)
+        return prepared if isinstance(prepared, Reply) else prepared()
+
+    def prepare_answer(
+        self, student: int, number: int, given: str | Answer, name: str | None = None
+    ) -> Reply | Callable[[], Reply]:
+        """The part of `answer` that needs no write lock. Gives the reply, or the part that does."""
         log = self.log
         text = None
         if isinstance(given, str):
@@ -328,7 +356,6 @@ class Classroom:
         if name is not None:
             roster.check_text(name, "A question's name", roster.LONGEST_ID)
         self.accounts.catch_up([student])
-        # The work is done before the write lock is taken, so that other processes are not held up.
         with log.reading():
             question = self._question(student, number)
             if question.verdict:
@@ -337,13 +364,17 @@ class Classroom:
             if verdict == "retype":
                 return Reply(question, "retype", question, message)
             following, record = self._advance(question, verdict, text, name)
-        with log.writing():
-            if not questions.close(log, question, verdict, text):
-                return self._repeated(self._question(student, number), given)
-            record()
-            if following:
-                questions.add(log, following)
-        return self._reply(question._replace(verdict=verdict, given=text), following)
+
+        def commit() -> Reply:
+            with log.writing():
+                if not questions.close(log, question, verdict, text):
+                    return self._repeated(self._question(student, number), given)
+                record()
+                if following:
+                    questions.add(log, following)
+            return self._reply(question._replace(verdict=verdict, given=text), following)
+
+        return commit
 
     def _question(self, student: int, number: int) -> Question:
         if question := questions.find(self.log, student, number):

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from contextlib import nullcontext
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
@@ -29,13 +30,14 @@ def open_classroom(
     settings: dict[str, Any],
     walk_rule: "WalkRule",
     removed: Sequence[str],
+    beside: Sequence["Course"] = (),
 ) -> "Classroom":
     from engine.classroom.editions import publish
     from engine.classroom.revisions import revision_of
     from engine.classroom.room import Classroom
 
     renamed: dict[str, str] = {}
-    revision = revision_of(log, course, renamed, removed)
+    revision = revision_of(log, course, renamed, removed, beside)
     while revision and revision.changes.likely_renames and _is_at_terminal():
         for old, new, reason in revision.changes.likely_renames:
             note(f"{old!r} is gone, and the new {new!r} {reason}.")
@@ -43,11 +45,33 @@ def open_classroom(
                 renamed[old] = new
             else:
                 removed = [*removed, old]
-        revision = revision_of(log, course, renamed, removed)
-    run = publish(log, course, settings, walk_rule, renamed=renamed, removed=removed)
+        revision = revision_of(log, course, renamed, removed, beside)
+    run = publish(log, course, settings, walk_rule, renamed=renamed, removed=removed, beside=beside)
     if revision and str(revision.changes):
         note(f"The course has changed since it was last served.\n{revision.changes}")
     return Classroom(log, run.id)
+
+
+def open_classrooms(
+    log: "Log",
+    courses: Sequence["Course"],
+    settings: dict[str, Any],
+    walk_rule: "WalkRule",
+    removed: Sequence[str],
+) -> list["Classroom"]:
+    """All or none, since a second course that is taken for the first would rename its topics."""
+    from kst.errors import KstError
+
+    with log.writing() if len(courses) > 1 else nullcontext():
+        rooms = [
+            open_classroom(log, course, settings, walk_rule, removed, courses) for course in courses
+        ]
+        if len({room.course_id for room in rooms}) < len(rooms):
+            raise KstError(
+                "Two of these files count as one course, since they share an id or a topic. "
+                'Give each a line such as id = "algebra" at its top.'
+            )
+    return rooms
 
 
 def _is_at_terminal() -> bool:
@@ -55,5 +79,5 @@ def _is_at_terminal() -> bool:
 
 
 def require_server() -> None:
-    if not all(map(find_spec, ("fastapi", "uvicorn", "python_multipart"))):
+    if not all(map(find_spec, ("fastapi", "uvicorn", "python_multipart", "cryptography"))):
         raise click.UsageError("Serving needs an extra: pip install 'kst-engine[serve]'")

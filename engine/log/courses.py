@@ -28,6 +28,11 @@ def add_course(log: Log) -> int:
     return log.insert("courses", key=None)
 
 
+def title(log: Log, course: int) -> str:
+    sql = "SELECT title FROM courses JOIN runs ON runs.id = latest_run WHERE courses.id = ?"
+    return str(log.value(sql, course))
+
+
 def versions(log: Log, course: int | None) -> list[Run]:
     return [run for run in log.runs() if run.source == "live" and run.course == course]
 

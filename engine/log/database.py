@@ -8,11 +8,22 @@ from pathlib import Path
 
 from sqlite_utils import Database
 
-from engine.log.errors import StorageError
+from engine.log.errors import LockedError, StorageError
 from engine.log.migration import APPLICATION_ID, VERSION, migrate
 from kst.errors import KstError
 
-_WAIT_SECONDS = 20
+WAIT_SECONDS = 20  # for the lock
+
+_WRITE_AHEAD_BYTES = 16 * 2**20  # beyond which that file is copied into the log
+
+# In WAL mode only FULL syncs at each commit, and macOS flushes the drive only with `fullfsync`.
+_SETTINGS = f"""
+PRAGMA synchronous = FULL;
+PRAGMA fullfsync = ON;
+PRAGMA secure_delete = ON;
+PRAGMA wal_autocheckpoint = 0;
+PRAGMA journal_size_limit = {_WRITE_AHEAD_BYTES};
+"""
 
 _CAUSES = {
     "SQLITE_BUSY": "Another program has locked the log. Close it and try again.",
@@ -28,7 +39,8 @@ _CAUSES = {
 def explained(error: BaseException | None, path: Path) -> StorageError | None:
     """A message for those of SQLite's errors that a user can mend."""
     name = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
-    return StorageError(f"{path}: {_CAUSES[name]}") if name in _CAUSES else None
+    kind = LockedError if name == "SQLITE_BUSY" else StorageError
+    return kind(f"{path}: {_CAUSES[name]}") if name in _CAUSES else None
 
 
 @contextmanager
@@ -42,12 +54,51 @@ def explaining(path: Path) -> Iterator[None]:
 @contextmanager
 def transaction(db: Database) -> Iterator[None]:
     """All or nothing. The lock is taken at once, so that what is read inside stays true."""
-    if db.conn.in_transaction:
-        yield
+    connection = db.conn
+    if not connection.in_transaction:
+        connection.execute("BEGIN IMMEDIATE")
+        with connection:
+            yield
         return
-    db.execute("BEGIN IMMEDIATE")
-    with db.conn:
+    connection.execute("SAVEPOINT part")
+    try:
         yield
+    except BaseException:
+        with suppress(sqlite3.OperationalError):  # SQLite has undone the whole transaction
+            connection.execute("ROLLBACK TO part")
+            connection.execute("RELEASE part")
+        raise
+    connection.execute("RELEASE part")
+
+
+@contextmanager
+def patience(db: Database, seconds: float) -> Iterator[None]:
+    """Wait only so long for the lock."""
+    (usual,) = db.execute("PRAGMA busy_timeout").fetchone()
+    db.execute(f"PRAGMA busy_timeout = {round(1000 * seconds)}")
+    try:
+        yield
+    finally:
+        with suppress(sqlite3.ProgrammingError):  # it was closed meanwhile
+            db.execute(f"PRAGMA busy_timeout = {usual}")
+
+
+def checkpoint_if_due(db: Database, file: Path) -> None:
+    """Copy a long write-ahead file into the log, while nobody can commit.
+
+    SQLite's own checkpoints run beside other writers. Before 3.51.3 a commit at that instant can
+    corrupt the file (https://sqlite.org/wal.html#walresetbug), so they are turned off.
+    """
+    with suppress(OSError, sqlite3.OperationalError):  # the next commit tries again
+        if os.path.getsize(f"{file}-wal") > _WRITE_AHEAD_BYTES:  # noqa: PTH202 - at each commit
+            with transaction(db), closing(sqlite3.connect(file)) as other:
+                other.executescript(f"{_SETTINGS} PRAGMA wal_checkpoint(PASSIVE);")
+
+
+def empty_write_ahead_file(db: Database) -> bool:
+    """Then the log's own file has everything. False if another program is in the way."""
+    with patience(db, 0.1):
+        return not db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
 
 
 def connect(path: Path, create: bool) -> Database:
@@ -66,6 +117,7 @@ def connect(path: Path, create: bool) -> Database:
     db = _open(file.as_uri() + ("?immutable=1" if is_frozen else ""))
     try:
         found = _version(db, path, create)
+        db.conn.executescript(_SETTINGS)
         if 0 < found < VERSION and (is_frozen or not os.access(file, os.W_OK)):
             with closing(db.conn) as original:
                 db = _open("")  # a temporary file, which SQLite deletes
@@ -91,7 +143,7 @@ def keep_private(path: Path) -> None:
 
 
 def _open(address: str) -> Database:
-    connection = sqlite3.connect(address, timeout=_WAIT_SECONDS, check_same_thread=False, uri=True)
+    connection = sqlite3.connect(address, timeout=WAIT_SECONDS, check_same_thread=False, uri=True)
     return Database(connection, execute_plugins=False)
 
 

@@ -1,4 +1,7 @@
-"""Erasing students, so that nothing of them is left in the log's files."""
+"""Erasing students, so that nothing of them is left in the log's files.
+
+Deleting is quick. Rewriting the file is slow and needs room, so the log notes that it is owed.
+"""
 
 from collections.abc import Iterable
 
@@ -7,35 +10,38 @@ from engine.log.database import explaining
 from engine.log.store import Log
 
 
-def erase(log: Log, students: Iterable[int]) -> bool:
-    """Delete students, and rewrite the file without them.
-
-    Every table that refers to a student cascades. False if old pages are still to be wiped.
-    """
+def delete(log: Log, students: Iterable[int], cohort: str | None = None) -> None:
+    """Delete students, and their class if it is given. Every table that refers to them cascades."""
     with log.writing():
-        log.db.execute("PRAGMA secure_delete = ON")
         for id in students:
             log.db.execute("DELETE FROM students WHERE id = ?", [roster.student(log, id).id])
-        # A later class of the same name must not inherit the grade.
-        emptied = "name NOT IN (SELECT cohort FROM students)"
-        log.db.execute(f"UPDATE cohorts SET grade = NULL WHERE {emptied}")
-        log.db.execute(
-            f"DELETE FROM cohorts WHERE {emptied} AND course IS NULL AND outside_id IS NULL "
-            "AND name NOT IN (SELECT cohort FROM teaching UNION SELECT cohort FROM memberships)"
-        )
-    with explaining(log.path):
-        log.db.vacuum()  # rows that once moved between pages may have left copies behind
-    return wipe_old_pages(log)
+        log.db.execute("DELETE FROM cohorts WHERE name = ?", [cohort])
+        log.db.execute("DELETE FROM carried")
+        log.insert("unfinished_erasures", is_rewritten=False)
 
 
-def wipe_old_pages(log: Log) -> bool:
-    """Empty the write-ahead file, which holds old pages, without waiting for anyone.
+def is_unfinished(log: Log) -> bool:
+    return bool(log.value("SELECT 1 FROM unfinished_erasures"))
+
+
+def finish(log: Log) -> bool:
+    """Rewrite the file, and empty the write-ahead file, which holds old pages.
 
     False if another program is reading the log just now: then call it again later.
     """
-    patience = log.value("PRAGMA busy_timeout")
-    log.db.execute("PRAGMA busy_timeout = 50")
-    try:
-        return not log.value("PRAGMA wal_checkpoint(TRUNCATE)")
-    finally:
-        log.db.execute(f"PRAGMA busy_timeout = {patience}")
+    if (last := log.value("SELECT max(id) FROM unfinished_erasures")) is None:
+        return True
+    with explaining(log.path):
+        if log.value("SELECT 1 FROM unfinished_erasures WHERE NOT is_rewritten"):
+            try:
+                log.db.vacuum()  # rows that once moved between pages may have left copies behind
+            finally:  # the deleted rows are zeroed at least, and a failed copy's room is freed
+                log.gather()
+            with log.writing():
+                sql = "UPDATE unfinished_erasures SET is_rewritten = 1 WHERE id <= ?"
+                log.db.execute(sql, [last])
+        if not log.gather():
+            return False
+    with log.writing():
+        log.db.execute("DELETE FROM unfinished_erasures WHERE id <= ?", [last])
+    return True

@@ -7,8 +7,16 @@ class StorageError(KstError):
     """The log's file is at fault, not what was asked of it."""
 
 
+class LockedError(StorageError):
+    """Another connection is writing to the log."""
+
+
 class NotFoundError(KstError):
     """There is no such student, class or question."""
+
+
+class ForbiddenError(KstError):
+    """The one who asks may not do this."""
 
 
 class SharedNameError(KstError):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, TextIO
 
 from engine.log.selection import Selection, labels, select
-from engine.log.store import QUESTION_NAME, Log, joining_names
+from engine.log.store import IN_COHORT, QUESTION_NAME, Log, joining_names
 from kst.bits import mask_of
 from kst.errors import KstError
 from kst.files import PathLike
@@ -65,7 +65,8 @@ TABLES = {
     "irw": ("assessments.id AS id, items.name AS item, correct AS resp", _ANSWERS, ", trial"),
 }
 
-_PRACTICE = """FROM (
+_PRACTICE = (
+    """FROM (
     SELECT student, run, item, walk, question, correct, dont_know, given, answered,
         assessment AS first, step AS second, NULL AS answer_id
     FROM assessments JOIN walks ON assessment = id JOIN steps USING (assessment, walk)
@@ -77,7 +78,9 @@ _PRACTICE = """FROM (
 JOIN students ON students.id = student
 LEFT JOIN renames ON renames.run = own.run AND former = own.item
 JOIN items ON items.id = ifnull(renames.item, own.item)
-WHERE own.run IN ({runs}) AND cohort = ifnull(?, cohort)"""
+WHERE own.run IN ({runs}) AND """
+    + IN_COHORT
+)
 _PRACTICE_COLUMNS = (
     f"students.name AS student, cohort, items.name AS item, {QUESTION_NAME} AS question, correct, "
     f"dont_know, given, answered, iif(walk, 'walk', 'elsewhere') AS origin, answer_id, {_ID}"
@@ -183,5 +186,5 @@ def _source(table: str, selection: Selection) -> str:
     return (
         "FROM assessments CROSS JOIN students ON students.id = assessments.student "
         f"CROSS JOIN runs ON runs.id = assessments.run {TABLES[table][1]} "
-        f"WHERE {where} AND cohort = ifnull(?, cohort)"
+        f"WHERE {where} AND {IN_COHORT}"
     )

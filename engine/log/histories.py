@@ -7,7 +7,7 @@ from itertools import count, repeat
 import numpy as np
 
 from engine.log import timeline
-from engine.log.store import Log, as_json
+from engine.log.store import IN_COHORT, Log, as_json
 from engine.log.timeline import OF_RUNS, UNTIMED, Attempt, Event, Sitting, Step
 from kst.answers import answer_code
 from kst.responses import Responses, Student
@@ -24,7 +24,7 @@ def has_practice(log: Log, runs: Sequence[int]) -> bool:
 def students_of(log: Log, runs: Sequence[int], cohort: str | None = None) -> dict[int, Student]:
     """Those with work in these runs, by their ids in the log."""
     sql = (
-        f"SELECT id FROM students WHERE cohort = ifnull(?, cohort) AND id IN (SELECT student FROM "
+        f"SELECT id FROM students WHERE {IN_COHORT} AND id IN (SELECT student FROM "
         f"assessments WHERE {OF_RUNS} UNION SELECT student FROM practice WHERE {OF_RUNS})"
     )
     named = named_students(log)

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from engine.log.histories import has_practice, histories, named_students, students_of
 from engine.log.selection import Selection, labels, select, select_runs
-from engine.log.store import ANSWER_CODE, Log, Run, as_json
+from engine.log.store import ANSWER_CODE, IN_COHORT, Log, Run, as_json
 from kst.bits import Bools, Floats, Ints
 from kst.errors import KstError, quoted, suggestion
 from kst.files import PathLike
@@ -59,7 +59,7 @@ class Assessments:
         """Call it, and the methods that read on, inside one `log.reading()`."""
         source = (
             f"assessments JOIN students ON students.id = student WHERE {selection.where} "
-            "AND cohort = ifnull(?, cohort) ORDER BY assessments.id"
+            f"AND {IN_COHORT} ORDER BY assessments.id"
         )
         return cls(log, _records(log, _ASSESSMENT, source, cohort))
 
@@ -299,7 +299,7 @@ def require_cohort(log: Log, selection: Selection, cohort: str | None) -> None:
     """Refuse a class that has none of these assessments."""
     if cohort is None:
         return
-    sql = "SELECT DISTINCT cohort FROM assessments JOIN students ON students.id = student WHERE "
+    sql = "SELECT DISTINCT cohort FROM assessments JOIN members USING (student) WHERE "
     if cohort not in (cohorts := [name for (name,) in log.db.execute(sql + selection.where)]):
         raise _no_such_class(log, cohort, cohorts)
 

@@ -2,12 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import Literal, NamedTuple
 
+from engine.log import cohorts
 from engine.log.errors import NotFoundError
 from engine.log.history import IS_ASKED
-from engine.log.store import IS_SIMULATED, Log
+from engine.log.store import IS_SIMULATED, Log, as_json
 from kst.errors import KstError, TooLargeError, quoted
 from kst.files import clean
 
@@ -20,21 +21,22 @@ MOST_AT_ONCE = 2_000
 
 # Those who were enrolled, and the real students of imported files.
 _SERVED = (
-    "students LEFT JOIN enrolments ON enrolments.student = students.id "
+    "LEFT JOIN enrolments ON enrolments.student = students.id "
     "WHERE (enrolments.student IS NOT NULL OR EXISTS (SELECT 1 FROM assessments JOIN runs "
     f"ON runs.id = run WHERE assessments.student = students.id AND NOT {IS_SIMULATED}))"
 )
-_STUDENTS = (
+_MEMBERS = f"members JOIN students ON id = members.student {_SERVED}"
+_STUDENT = (
     "SELECT id, name, cohort, due, outside_id, (SELECT count(*) > 1 FROM students AS other "
     "WHERE (other.cohort, other.name) = (students.cohort, students.name)) "
-    f"FROM {_SERVED}"
+    f"FROM students {_SERVED} AND id = ?"
 )
 
 
 class Student(NamedTuple):
     id: int
     name: str
-    cohort: str  # the name of the class
+    cohort: str  # the class that the student was listed for, or else the first
     due: Kind | None  # the assessment that the student is to begin
     outside_id: str | None = None  # what a caller of the API calls the student
     has_namesake: bool = False  # in the class
@@ -56,6 +58,11 @@ def tidy_name(name: str, what: str = "A name") -> str:
     name = " ".join(clean(name.strip("\ufeff")).split())
     check_text(name, what, LONGEST_NAME)
     return name
+
+
+def alphabetical(name: str) -> str:
+    """A key to sort names by."""
+    return name.casefold()
 
 
 def check_text(text: str, what: str, longest: int) -> None:
@@ -82,13 +89,31 @@ def enrol(log: Log, names: Iterable[str], cohort: str = DEFAULT_CLASS) -> list[S
         return [_enrolled(log, log.add_student(name, cohort)) for name in listed]
 
 
-def enrol_by_id(log: Log, outside_id: str, name: str, cohort: str = DEFAULT_CLASS) -> Student:
-    """The student with this outside id, who keeps the name and class that they have if not new."""
+def enrol_by_id(
+    log: Log,
+    outside_id: str,
+    name: str,
+    cohort: str = DEFAULT_CLASS,
+    is_kin: Callable[[str], bool] = lambda _: False,
+) -> Student:
+    """The student with this outside id in a class, who keeps their name if not new.
+
+    One who is in another class for which `is_kin` holds joins this one too, with the same work.
+    """
     name, cohort = tidy_name(name), tidy_name(cohort, "The name of a class")
-    check_text(outside_id, "An id", LONGEST_ID)  # never tidied: another id is another student
     with log.writing():
-        row = log.db.execute(f"{_STUDENTS} AND outside_id = ?", [outside_id]).fetchone()
-        return Student(*row) if row else _enrolled(log, log.add_student(name, cohort, outside_id))
+        known = {id: classes_of(log, id) for id in with_outside_id(log, outside_id)}
+        for id in sorted(known, key=lambda id: cohort not in known[id]):
+            if cohort in known[id] or any(map(is_kin, known[id])):
+                join(log, id, cohort)
+                return student(log, id)._replace(cohort=cohort)
+        return _enrolled(log, log.add_student(name, cohort, outside_id))
+
+
+def with_outside_id(log: Log, outside_id: str) -> list[int]:
+    check_text(outside_id, "An id", LONGEST_ID)  # never tidied: another id is another student
+    sql = f"SELECT id FROM students {_SERVED} AND outside_id = ?"
+    return [id for (id,) in log.db.execute(sql, [outside_id])]
 
 
 def _enrolled(log: Log, id: int) -> Student:
@@ -97,56 +122,83 @@ def _enrolled(log: Log, id: int) -> Student:
 
 
 def student(log: Log, id: int) -> Student:
-    if row := log.db.execute(f"{_STUDENTS} AND id = ?", [id]).fetchone():
+    if row := log.db.execute(_STUDENT, [id]).fetchone():
         return Student(*row)
     raise NotFoundError(f"There is no student {id}.")
 
 
 def students(log: Log, cohort: str | None = None) -> list[Student]:
-    """Those of one class, or all, by class and name."""
-    rows = log.db.execute(f"{_STUDENTS} AND cohort = coalesce(?, cohort)", [cohort])
-    found = sorted(map(Student._make, rows), key=lambda s: (s.cohort.casefold(), s.name.casefold()))
-    if cohort is not None and not found:
+    """Those of one class, or of all, by class and name. One who is in two classes comes twice."""
+    sql = f"SELECT id, name, members.cohort, due, outside_id FROM {_MEMBERS}"
+    if cohort is None:
+        rows = log.db.execute(sql).fetchall()
+    else:
+        rows = log.db.execute(
+            f"{sql} AND members.cohort = ?", [require_class(log, cohort)]
+        ).fetchall()
+    times = Counter(row[1:3] for row in rows)
+    found = (Student._make([*row, times[row[1:3]] > 1]) for row in rows)
+    return sorted(found, key=lambda s: (alphabetical(s.cohort), alphabetical(s.name), s.id))
+
+
+def require_class(log: Log, cohort: str) -> str:
+    sql = f"SELECT 1 FROM cohorts WHERE name = ?1 UNION ALL SELECT 1 FROM students {_SERVED}"
+    if not log.value(f"{sql} AND cohort = ?1", cohort):
         raise NotFoundError(f"There is no class {cohort!r}.")
-    return found
+    return cohort
 
 
-def classes(log: Log) -> dict[str, tuple[int, int]]:
+def classes(log: Log, among: Collection[str] | None = None) -> dict[str, tuple[int, int]]:
     """By class: how many students it has, and how many of them have finished an assessment."""
+    names = [name for (name,) in log.db.execute("SELECT name FROM cohorts")]
+    found = {name: (0, 0) for name in names if among is None or name in among}
+    wanted = "" if among is None else "AND members.cohort IN (SELECT value FROM json_each(?))"
     rows = log.db.execute(
-        "SELECT cohort, count(*), sum(EXISTS (SELECT 1 FROM assessments "
+        "SELECT members.cohort, count(*), sum(EXISTS (SELECT 1 FROM assessments "
         f"WHERE assessments.student = students.id AND stopped IS NOT NULL AND {IS_ASKED})) "
-        f"FROM {_SERVED} GROUP BY cohort ORDER BY cohort COLLATE NOCASE"
+        f"FROM {_MEMBERS} {wanted} GROUP BY 1",
+        [] if among is None else [as_json(list(among))],
     )
-    return {cohort: (students, assessed) for cohort, students, assessed in rows}
+    found |= {cohort: (students, assessed) for cohort, students, assessed in rows}
+    return {name: found[name] for name in sorted(found, key=alphabetical)}
 
 
-def rename(log: Log, id: int, name: str, cohort: str) -> None:
-    """Mend a name, or move a student to another class."""
-    name, cohort = tidy_name(name), tidy_name(cohort, "The name of a class")
+def classes_of(log: Log, id: int) -> list[str]:
+    """A student's, with the first of them first."""
+    return [
+        name for (name,) in log.db.execute("SELECT cohort FROM members WHERE student = ?", [id])
+    ]
+
+
+def join(log: Log, id: int, cohort: str) -> None:
+    """Put a student into a further class."""
     with log.writing():
-        own = student(log, id)
-        sql = "SELECT 1 FROM students WHERE name = ? AND cohort = ? AND id != ?"
-        if own.outside_id is None and log.value(sql, name, cohort, id):
-            raise KstError(f"The class {cohort!r} already has a student named {name!r}.")
-        sql = "UPDATE OR IGNORE students SET name = ?, cohort = ? WHERE id = ?"
-        if not log.db.execute(sql, [name, cohort, id]).rowcount:
+        if cohort in classes_of(log, id):
+            return
+        if log.value(
+            f"SELECT 1 FROM {_MEMBERS} AND members.cohort = ? AND outside_id = ?",
+            cohort,
+            student(log, id).outside_id,
+        ):
             raise KstError(f"The class {cohort!r} already has a student with this one's id.")
+        cohorts.add(log, cohort)
+        log.insert("memberships", student=id, cohort=cohort)
 
 
-def grade_of(log: Log, cohort: str) -> str | None:
-    """The grade that the teacher stated for a class."""
-    grade: str | None = log.value("SELECT grade FROM cohorts WHERE name = ?", cohort)
-    return grade
-
-
-def set_grade(log: Log, cohort: str, grade: str | None) -> None:
+def leave(log: Log, id: int, cohort: str) -> None:
+    """Take a student out of one of several classes."""
     with log.writing():
-        log.db.execute(
-            "INSERT INTO cohorts (name, grade) VALUES (?, ?) "
-            "ON CONFLICT (name) DO UPDATE SET grade = excluded.grade",
-            [cohort, grade],
-        )
+        if not (others := [name for name in classes_of(log, id) if name != cohort]):
+            raise KstError(f"{cohort!r} is this student's only class.")
+        sql = "DELETE FROM memberships WHERE student = ? AND cohort IN (?, ?)"
+        log.db.execute(sql, [id, cohort, others[0]])
+        log.db.execute("UPDATE students SET cohort = ? WHERE id = ?", [others[0], id])
+
+
+def rename(log: Log, id: int, name: str) -> None:
+    with log.writing():
+        sql = "UPDATE students SET name = ? WHERE id = ?"
+        log.db.execute(sql, [tidy_name(name), student(log, id).id])
 
 
 def set_due(log: Log, id: int, kind: Kind | None) -> None:

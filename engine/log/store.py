@@ -4,14 +4,22 @@ import hashlib
 import json
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
-from engine.log.database import connect, explained, explaining, keep_private, transaction
+from engine.log.database import (
+    checkpoint_if_due,
+    connect,
+    empty_write_ahead_file,
+    explained,
+    explaining,
+    keep_private,
+    transaction,
+)
 from engine.log.errors import SharedNameError
 from engine.practice.walk import WalkRule
 from kst.errors import KstError
@@ -25,6 +33,11 @@ Source = Literal["simulated", "imported", "live"]
 ANSWER_CODE = "correct + 2 * dont_know"  # in SQL: an answer's code, as in `kst.answers`
 QUESTION_NAME = "(SELECT name FROM question_names WHERE id = question)"  # in SQL, of an answer
 IS_SIMULATED = "ifnull(json_extract(details, '$.simulated'), source = 'simulated')"  # of a run
+# In SQL: whether a row of `students` is in the class that a parameter names, or in any for NULL.
+IN_COHORT = (
+    "(SELECT wanted IS NULL OR wanted = students.cohort OR EXISTS (SELECT 1 FROM memberships "
+    "WHERE (student, cohort) = (students.id, wanted)) FROM (SELECT ? AS wanted))"
+)
 
 
 def joining_names(table: str) -> str:
@@ -112,6 +125,7 @@ class Log:
 
     def __init__(self, path: PathLike, create: bool = False) -> None:
         self.path = Path(path)
+        self._file = self.path.resolve()
         self.clock: Callable[[], float] = time.time
         with explaining(self.path):
             self.db = connect(self.path, create)
@@ -131,16 +145,24 @@ class Log:
         """Close the file, as leaving the `with` block does."""
         self.db.close()
 
+    def gather(self) -> bool:
+        """Move everything from the `-wal` file into the log's own. False if it is being read."""
+        with explaining(self.path):
+            return empty_write_ahead_file(self.db)
+
     @contextmanager
     def writing(self) -> Iterator[None]:
-        """One transaction, on disk when the outermost block ends."""
+        """All or nothing, and on disk when the outermost block ends."""
         with explaining(self.path), transaction(self.db):
             yield
+        if not self.db.conn.in_transaction:
+            checkpoint_if_due(self.db, self._file)
 
     @contextmanager
     def reading(self) -> Iterator[None]:
         """Several queries see the log as it was at the first, whoever writes meanwhile."""
-        with explaining(self.path), self.db.atomic():
+        is_inside = self.db.conn.in_transaction
+        with explaining(self.path), nullcontext() if is_inside else self.db.atomic():
             yield
 
     def now(self) -> str:
@@ -164,7 +186,7 @@ class Log:
     def find_or_insert(self, table: str, key: Mapping[str, Any], **rest: Any) -> int:
         """The id of the row of a `table` with this `key`. A new one also gets the other columns."""
         where = " AND ".join(f"{column} = ?" for column in key)
-        with self.writing():
+        with nullcontext() if self.db.conn.in_transaction else self.writing():
             found = self.value(f"SELECT id FROM {table} WHERE {where}", *key.values())
             return int(found or self.insert(table, **key, **rest))
 
@@ -177,8 +199,12 @@ class Log:
         if outside_id is not None:
             key = {"cohort": cohort, "outside_id": outside_id}
             return self.find_or_insert("students", key, name=name)
-        with self.writing():
-            sql = "SELECT id FROM students WHERE cohort = ? AND name = ?"
+        with nullcontext() if self.db.conn.in_transaction else self.writing():
+            sql = (
+                "SELECT id FROM students WHERE cohort = ?1 AND name = ?2 UNION ALL SELECT id FROM "
+                "memberships AS own JOIN students ON id = student "
+                "WHERE own.cohort = ?1 AND name = ?2"
+            )
             found: list[int] = [id for (id,) in self.db.execute(sql, [cohort, name])]
             if len(found) > 1:
                 raise SharedNameError(

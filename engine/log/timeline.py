@@ -61,10 +61,10 @@ def seconds(text: str | None) -> float:
     return datetime.fromisoformat(text).timestamp() if text else UNTIMED
 
 
-def real_runs(log: Log) -> list[int]:
-    """The live runs, and the imported ones whose students are not simulated."""
-    sql = f"SELECT id FROM runs WHERE source = 'live' OR NOT {IS_SIMULATED}"
-    return [id for (id,) in log.db.execute(sql)]
+def real_runs(log: Log, course: int | None) -> list[int]:
+    """A course's live runs, and the imported ones whose students are not simulated."""
+    sql = f"SELECT id FROM runs WHERE ifnull(course = ?, NOT {IS_SIMULATED})"
+    return [id for (id,) in log.db.execute(sql, [course])]
 
 
 def count(log: Log, runs: Sequence[int], student: int | None = None) -> int:

@@ -57,5 +57,11 @@ def save(log: Log, key: Key, own: Standing | None, notes: dict[str, Any], trace:
     log.db.execute("REPLACE INTO traces VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
 
 
+def students_in(log: Log, course: int | None) -> list[int]:
+    """Those who have a trace under some version or model of a course."""
+    sql = "SELECT student FROM traces WHERE run IN (SELECT id FROM runs WHERE course = ?)"
+    return [id for (id,) in log.db.execute(sql, [course])]
+
+
 def drop(log: Log, student: int) -> None:
     log.db.execute("DELETE FROM traces WHERE student = ?", [student])

@@ -15,12 +15,20 @@ from starlette.exceptions import HTTPException
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from engine.log.errors import NotFoundError, OutOfTurnError, SharedNameError, StorageError
-from engine.server import api, reference, student_pages, teacher_pages
-from engine.server.background import keep_refitting
+from engine.log import erasure
+from engine.log.errors import (
+    ForbiddenError,
+    NotFoundError,
+    OutOfTurnError,
+    SharedNameError,
+    StorageError,
+)
+from engine.server import api, health, reference, student_pages
+from engine.server.api import classes, keys, students
+from engine.server.background import keep_finishing_erasures, keep_refitting
+from engine.server.guards import SignInError
 from engine.server.site import CONTENT_POLICY, Site
-from engine.server.teacher_access import SignInError, sign_in_page
-from engine.server.teacher_access import router as access_router
+from engine.server.teacher import evidence, rosters, school, signing_in, today
 from kst.errors import KstError
 
 MOST_BYTES = 512 * 1024  # in a request's body
@@ -32,7 +40,28 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "X-Robots-Tag": "noindex",
 }
-_STATUS = {NotFoundError: 404, OutOfTurnError: 409, SharedNameError: 409, StorageError: 503}
+_STATUS = {
+    ForbiddenError: 403,
+    NotFoundError: 404,
+    OutOfTurnError: 409,
+    SharedNameError: 409,
+    StorageError: 503,
+}
+_API = [
+    students,
+    classes,
+    keys,
+    health,
+]
+_PAGES = [
+    student_pages,
+    signing_in,
+    school,
+    today,
+    rosters,
+    evidence,
+    reference,
+]
 
 
 class WithHeaders:
@@ -55,13 +84,18 @@ class WithHeaders:
 def create_app(site: Site) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        site.wipe_old_pages()  # in case the last server was stopped in the middle of an erasure
-        refitting = asyncio.create_task(keep_refitting(site.room)) if site.refits else None
+        if await site.read(lambda: erasure.is_unfinished(site.log)):
+            site.erasure_is_owed.set()
+        chores = [keep_finishing_erasures, *([keep_refitting] if site.refits else [])]
+        tasks = [asyncio.create_task(chore(site)) for chore in chores]
         yield
-        if refitting:
-            refitting.cancel()
+        for task in tasks:
+            task.cancel()
             with suppress(asyncio.CancelledError):
-                await refitting
+                await task
+        site.clerk.stop()
+        with suppress(StorageError):
+            site.log.gather()
 
     app = FastAPI(
         title="kst-engine",
@@ -75,9 +109,10 @@ def create_app(site: Site) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.site = site
-    app.include_router(api.router)
-    for router in student_pages.router, access_router, teacher_pages.router, reference.router:
-        app.include_router(router, include_in_schema=False)
+    for module in _API:
+        app.include_router(module.router)
+    for module in _PAGES:
+        app.include_router(module.router, include_in_schema=False)
     app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MOST_BYTES)
     app.add_middleware(WithHeaders)
@@ -89,16 +124,16 @@ def create_app(site: Site) -> FastAPI:
 async def _explain(request: Request, error: Exception) -> Response:
     site, path, headers = request.app.state.site, request.url.path, None
     if isinstance(error, SignInError):
-        return sign_in_page(site)
+        return signing_in.sign_in_page(site)
     if isinstance(error, HTTPException):
         status, message, headers = error.status_code, error.detail, error.headers
     elif isinstance(error, RequestValidationError):
         status = 422
         message = " ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}." for e in error.errors())
     else:
-        status, message = _STATUS.get(type(error), 400), str(error)  # type: ignore[arg-type]
-        message = message.removeprefix(f"{site.log.path}: ")
-    if path.startswith("/api"):
+        status = next((code for kind, code in _STATUS.items() if isinstance(error, kind)), 400)
+        message = str(error).removeprefix(f"{site.log.path}: ")
+    if path.startswith(("/api", "/health")):
         return JSONResponse({"detail": message.encode(errors="replace").decode()}, status, headers)
     back = "/teacher" if path.startswith("/teacher") else "/"
     if path.startswith("/s/") and status != 404:

@@ -1,10 +1,11 @@
-"""Refits of the model, each in a process of its own that yields to the answers."""
+"""What a server does unasked: refits, each in a process of its own, and finishing erasures."""
 
 import asyncio
 import multiprocessing
 import os
 import threading
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from engine.classroom import refitting
@@ -12,22 +13,40 @@ from engine.classroom.room import Classroom
 from engine.log import refits
 from engine.log.errors import StorageError
 from engine.log.store import Log
+from engine.server.site import Site
 
 _LOOK_SECONDS = 15
+_LONGEST_ERASURE_PAUSE = 600  # seconds
 _MOST_CPU_SECONDS = 900
 _NICENESS = 10
 
 
-async def keep_refitting(room: Classroom) -> None:
+async def keep_finishing_erasures(site: Site) -> None:
+    """Until cancelled. A try that fails may have held the lock for long, so the pauses grow."""
+    pause = 1
+    while True:
+        await site.erasure_is_owed.wait()
+        await asyncio.sleep(pause)
+        pause = 1 if await site.finish_erasures() else min(2 * pause, _LONGEST_ERASURE_PAUSE)
+
+
+async def keep_refitting(site: Site) -> None:
     """Until cancelled."""
     while True:
-        with suppress(StorageError):  # the log is locked or full just now
-            if id := refitting.claim(room.log, room.published):
-                await _refit_elsewhere(room, id)
+        for room in site.rooms.values():
+            with suppress(StorageError):  # the log is locked or full just now
+                if id := await asyncio.to_thread(_claim, site.log.path, room.published):
+                    await _refit_elsewhere(site, room, id)
         await asyncio.sleep(_LOOK_SECONDS)
 
 
-async def _refit_elsewhere(room: Classroom, id: int) -> None:
+def _claim(path: Path, published: int) -> int | None:
+    """On a connection of its own, since counting a large log's answers takes a while."""
+    with Log(path) as log:
+        return refitting.claim(log, published)
+
+
+async def _refit_elsewhere(site: Site, room: Classroom, id: int) -> None:
     job = room.log.path, room.published, id
     process = multiprocessing.get_context("spawn").Process(target=_refit, args=job, daemon=True)
     process.start()
@@ -37,8 +56,8 @@ async def _refit_elsewhere(room: Classroom, id: int) -> None:
     except asyncio.CancelledError:
         process.kill()
         process.join()
-        with suppress(StorageError):
-            refits.withdraw(room.log, id)  # so that the next start takes it up again
+        with suppress(StorageError):  # so that the next start takes it up again
+            await site.write(partial(refits.withdraw, site.log, id))
         raise
 
 

@@ -17,10 +17,13 @@ from kst.tables.writing import TableFormat, table_bytes
 T = TypeVar("T")
 
 
-@lru_cache(1)
+_log = lru_cache(1)(Log)
+
+
+@lru_cache(8)
 def _classroom(path: Path, run: int) -> Classroom:
     """Kept from job to job, and with it the model and the layout of its map."""
-    return Classroom(Log(path), run)
+    return Classroom(_log(path), run)
 
 
 def in_classroom(path: Path, run: int, job: Callable[..., T], *arguments: Any) -> T:
@@ -45,10 +48,10 @@ def answers_table(
         return table_bytes(format, *table_rows(room.log, table, selection, cohort, format))
 
 
-def report(room: Classroom) -> str:
+def report(room: Classroom, cohort: str) -> str:
     from engine.analysis.validity.study import analyze  # this takes a second to import
 
-    return analyze(room.log, _live_runs(room), workers=1).report()
+    return analyze(room.log, _live_runs(room), cohort=cohort, workers=1).report()
 
 
 def student_map(room: Classroom, student: int) -> str:

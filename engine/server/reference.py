@@ -2,11 +2,12 @@
 
 from typing import Any
 
-from fastapi import APIRouter, Request, Response
+from fastapi import Response
 
-from engine.server.site import CurrentSite
+from engine.server.guards import Anyone
+from engine.server.routes import Routes
 
-router = APIRouter()
+router = Routes()
 
 
 def _type(schema: dict[str, Any]) -> str:
@@ -20,5 +21,5 @@ def _type(schema: dict[str, Any]) -> str:
 
 
 @router.get("/docs")
-async def reference(site: CurrentSite, request: Request) -> Response:
-    return site.page("reference.html", api=request.app.openapi(), type_of=_type)
+async def reference(visit: Anyone) -> Response:
+    return visit.site.page("reference.html", api=visit.request.app.openapi(), type_of=_type)

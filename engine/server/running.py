@@ -3,9 +3,10 @@
 import gc
 import json
 import os
+import signal
 import socket
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 import uvicorn
@@ -46,8 +47,14 @@ def address_of(listener: socket.socket) -> str:
     return f"http://{host}:{port}"
 
 
-def warm_up(room: Classroom) -> None:
+def warm_up(rooms: Sequence[Classroom]) -> None:
     """Compile all that an answer can need, so that no student waits for it."""
+    for room in rooms:
+        _rehearse(room)
+    gc.freeze()  # else each full collection walks through all of Numba, while students wait
+
+
+def _rehearse(room: Classroom) -> None:
     assessment = Assessment(room.log.model(room.course.run), 0, min_questions=1, max_questions=1)
     while assessment.next_item() is not None:
         assessment.answer(False)
@@ -59,11 +66,12 @@ def warm_up(room: Classroom) -> None:
     learner.go_back()
     learner.due_for_review()
     learner.progress_assessment(0).next_item()
-    gc.freeze()  # else each full collection walks through all of Numba, while students wait
 
 
 def serve(site: Site, listener: socket.socket, workers: int) -> None:
     """Until interrupted. There is no access log, since a student's address is a secret."""
+    # Uvicorn raises the signal again once it has stopped. That must not skip closing the log.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     config = uvicorn.Config(
         create_app(site) if workers == 1 else f"{__name__}:worker",
         factory=workers > 1,
@@ -79,14 +87,15 @@ def serve(site: Site, listener: socket.socket, workers: int) -> None:
     if workers == 1:
         uvicorn.Server(config).run([listener])
         return
-    setup = str(site.log.path), site.room.published, site.url, site.is_everywhere, site.refits
-    os.environ[_SETUP] = json.dumps(setup)
+    runs = [room.published for room in site.rooms.values()]
+    options = {"url": site.url, "is_everywhere": site.is_everywhere, "refits": site.refits}
+    os.environ[_SETUP] = json.dumps([str(site.log.path), runs, options])
     Multiprocess(config, sockets=[listener]).run()
 
 
 def worker() -> FastAPI:
-    path, run, *options = json.loads(os.environ[_SETUP])
-    room = Classroom(Log(path), run)
-    warm_up(room)
+    path, runs, options = json.loads(os.environ[_SETUP])
+    log = Log(path)
+    warm_up(rooms := [Classroom(log, run) for run in runs])
     threading.Thread(target=end_with_parent, daemon=True).start()
-    return create_app(Site(room, *options))
+    return create_app(Site(*rooms, **options))

@@ -21,6 +21,7 @@ from engine.server.site import LARGEST_ID
 from kst.answers import DONT_KNOW, Answer
 
 _OWN = "You show questions of your own, and post whether each answer was correct."
+_COURSE = "For a new class, where several courses are served: the id or title of one."
 
 
 class _Request(BaseModel):
@@ -35,7 +36,20 @@ class NewStudent(_Request):
         description="Your own id for the student, which alone says who is meant. It may be sent "
         "as `external_id`, and replies have it under that name.",
     )
-    cohort: str = Field(DEFAULT_CLASS, alias="class")
+    cohort: str | None = Field(None, alias="class", description=f'By default "{DEFAULT_CLASS}".')
+    course: str | StrictInt | None = Field(None, description=_COURSE)
+
+
+class NewClass(_Request):
+    name: str = Field(examples=["5B"])
+    course: str | StrictInt | None = Field(None, description=_COURSE)
+
+
+class NewKey(_Request):
+    name: str = Field(description="What it is for.", examples=["Homework app"])
+    classes: Annotated[list[str], Field(min_length=1)] | None = Field(
+        None, description="Only these. By default all of yours, and those that it adds."
+    )
 
 
 class NewAssessment(_Request):
@@ -150,16 +164,34 @@ class Item(BaseModel):
     lesson: Content | None
 
 
-class Course(BaseModel):
+class ListedCourse(BaseModel):
+    id: int
     title: str
+
+
+class Course(ListedCourse):
     items: list[Item]
     grades: list[str] = Field(description="From the lowest.")
 
 
 class Class(BaseModel):
     name: str
+    course: int = Field(description="Its id.")
     grade: str | None
     students: int
+
+
+class Key(BaseModel):
+    id: int
+    name: str
+    owner: str | None = Field(description="The teacher's name. Null for the administrator.")
+    cohorts: list[str] | None = Field(serialization_alias="classes", description="Null for all.")
+    created: str
+
+
+class MadeKey(BaseModel):
+    id: int
+    key: str = Field(description="It is given only once.")
 
 
 class Question(BaseModel):

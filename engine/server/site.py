@@ -1,25 +1,29 @@
-"""What all routes share: the classroom, the templates, and work done away from the answers.
+"""What all routes share: the courses, the templates, and where work is done.
 
-Routes are coroutines that call the library directly. So one thread uses the log, a request at a
-time, and whatever is slow goes to another process.
+The event loop only speaks HTTP. One thread uses the log, and whatever is slow goes to another
+process.
 """
 
 import asyncio
 import socket
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Annotated, Any, TypeVar
+from urllib.parse import urlencode
 
-from anyio import CapacityLimiter, to_process
-from fastapi import Depends, Path, Request
+from anyio import CapacityLimiter, to_process, to_thread
+from fastapi import Form, Path, Request
 from fastapi.responses import HTMLResponse, RedirectResponse, Response
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from engine.classroom.room import Classroom
+from engine.classroom.room import Classroom, Reply
+from engine.classroom.school import School
 from engine.log import erasure
-from engine.server.jobs import catch_up, in_classroom
-from kst.errors import KstError, counted
+from engine.log.clerk import Clerk
+from engine.log.errors import StorageError
+from engine.log.store import Log
+from engine.server import jobs
+from kst.errors import counted
 
 T = TypeVar("T")
 
@@ -31,7 +35,7 @@ LARGEST_ID = 2**63 - 1
 LOOPBACK = "127.0.0.1", "localhost", "::1"
 EVERYWHERE = "0.0.0.0", "::"
 
-_WIPE_SECONDS = 1
+_OTHER_PROCESSES = 2
 _SHORT_BACKLOG = 1_000  # answers
 
 TEMPLATES = Environment(
@@ -45,20 +49,46 @@ TEMPLATES = Environment(
 TEMPLATES.filters["counted"] = counted
 
 
-@dataclass
 class Site:
-    room: Classroom
-    url: str | None = None  # where students reach the server, if that was stated
-    is_everywhere: bool = False  # whether it listens on all of the machine's addresses
-    refits: bool = False  # whether it fits the model anew as answers come in
+    def __init__(
+        self,
+        *rooms: Classroom,
+        url: str | None = None,  # where students reach the server, if that was stated
+        is_everywhere: bool = False,  # whether it listens on all of the machine's addresses
+        refits: bool = False,  # whether it fits the models anew as answers come in
+    ) -> None:
+        self.url, self.is_everywhere, self.refits = url, is_everywhere, refits
+        self.school = School(rooms)
+        self.log, self.rooms = self.school.log, self.school.rooms
+        self.clerk = Clerk(self.log)
+        self._other_processes = CapacityLimiter(_OTHER_PROCESSES)
+        self._erasing = CapacityLimiter(1)
+        self.erasure_is_owed = asyncio.Event()
 
-    def __post_init__(self) -> None:
-        self.log = self.room.log
-        self._one_at_a_time = CapacityLimiter(1)
+    async def read(self, work: Callable[[], T]) -> T:
+        """Run it on the log's thread."""
+        return await asyncio.wrap_future(self.clerk.submit(work, is_write=False))
+
+    async def write(self, work: Callable[[], T]) -> T:
+        """Run it on the log's thread, all or nothing. It is on disk when this returns."""
+        return await asyncio.wrap_future(self.clerk.submit(work, is_write=True))
+
+    async def answer(
+        self, prepare: Callable[[], Reply | Callable[[], Reply]], show: Callable[[Reply], T]
+    ) -> T:
+        """Work an answer out before the lock is taken, so that other workers are not held up."""
+        prepared = await self.read(prepare)
+        if isinstance(prepared, Reply):
+            return await self.read(lambda: show(prepared))
+        return await self.write(lambda: show(prepared()))
 
     def page(self, template: str, status: int = 200, **context: Any) -> Response:
-        text = TEMPLATES.get_template(template).render(course=self.room.course, **context)
-        return HTMLResponse(text, status)
+        courses = [room.course for room in self.rooms.values()]
+        usual = {
+            "course": max(courses, key=lambda own: bool(own.with_questions)),
+            "brand": courses[0].title if len(courses) == 1 else "kst-engine",
+        }
+        return HTMLResponse(TEMPLATES.get_template(template).render(usual | context), status)
 
     def address(self, request: Request) -> str:
         """What students' links begin with."""
@@ -67,36 +97,38 @@ class Site:
             base = base.replace(hostname=socket.gethostname())
         return (self.url or str(base)).rstrip("/")
 
-    async def in_other_process(self, job: Callable[..., T], *arguments: Any) -> T:
+    async def in_other_process(self, room: Classroom, job: Callable[..., T], *arguments: Any) -> T:
         """Run job(room, *arguments) in another process, while answers go on being taken."""
-        own = in_classroom, self.log.path, self.room.published, job
-        return await to_process.run_sync(*own, *arguments, limiter=self._one_at_a_time)
+        own = jobs.in_classroom, self.log.path, room.published, job
+        return await to_process.run_sync(*own, *arguments, limiter=self._other_processes)
 
-    async def catch_up(self, students: Iterable[int]) -> None:
-        """Rebuild these students' traces in another process, if that would hold others up."""
-        if self.room.accounts.backlog(students := list(students)) > _SHORT_BACKLOG:
-            await self.in_other_process(catch_up, students)
+    def is_far_behind(self, room: Classroom, students: list[int]) -> bool:
+        """Whether rebuilding these students' traces here would hold others up."""
+        return room.accounts.backlog(students) > _SHORT_BACKLOG
 
-    def erase(self, students: Iterable[int]) -> None:
-        if not erasure.erase(self.log, students):
-            self.wipe_old_pages()
+    async def catch_up(self, room: Classroom, students: list[int]) -> None:
+        await self.in_other_process(room, jobs.catch_up, students)
 
-    def wipe_old_pages(self) -> None:
-        """Keep trying until no program that reads the log holds on to erased pages."""
-        with suppress(KstError):
-            if erasure.wipe_old_pages(self.log):
-                return
-        asyncio.get_running_loop().call_later(_WIPE_SECONDS, self.wipe_old_pages)
+    async def finish_erasures(self) -> bool:
+        """False while the disk is too full, or another program is in the way."""
 
+        def finish() -> bool:
+            with suppress(StorageError), Log(self.log.path) as own:
+                return erasure.finish(own)
+            return False
 
-async def _site(request: Request) -> Site:
-    site: Site = request.app.state.site
-    site.room.take_up_refit()
-    return site
+        self.erasure_is_owed.clear()
+        if not (is_finished := await to_thread.run_sync(finish, limiter=self._erasing)):
+            self.erasure_is_owed.set()
+        return is_finished
 
 
-CurrentSite = Annotated[Site, Depends(_site)]
 Id = Annotated[int, Path(ge=1, le=LARGEST_ID)]
+Text = Annotated[str, Form()]
+
+
+def class_path(cohort: str, tab: str = "") -> str:
+    return f"/teacher/class{tab}?{urlencode({'name': cohort})}"
 
 
 def see(path: str) -> Response:

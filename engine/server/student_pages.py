@@ -3,120 +3,108 @@
 from contextlib import suppress
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, Form, HTTPException, Response
+from fastapi import Form, Response
 
 from engine.classroom import overview
 from engine.classroom.room import Work
-from engine.log import access
+from engine.log import links
 from engine.log.errors import NotFoundError, OutOfTurnError
 from engine.log.questions import Question
-from engine.server.site import CONTENT_POLICY, LARGEST_ID, CurrentSite, Id, Site, see
+from engine.server.guards import UNKNOWN_CODE, Anyone, AtDesk, Desk
+from engine.server.routes import Routes
+from engine.server.site import CONTENT_POLICY, LARGEST_ID, Id, see
 from items.content import Content
 from items.marking.syntax.spelling import MOST_TYPED
 from kst.answers import DONT_KNOW
 
-router = APIRouter()
+router = Routes()
 
-_UNKNOWN = "That code does not open anything. Check each letter, or ask your teacher for a new one."
 # Signs that a phone's keyboard hides: what each key writes, and its name.
 _KEYS = {"^": "power", "²": "squared", "√(": "square root", "(": "open bracket"}
 _KEYS |= {")": "close bracket", "/": "divided by", "π": "pi", "|": "absolute value bar"}
 _KEYS |= {"≤": "at most", "≥": "at least", "±": "plus or minus", "∞": "infinity"}
 
 
-class Desk:
-    """One student's view of the site."""
-
-    def __init__(self, site: Site, code: str, student: int) -> None:
-        self.site, self.room, self.student = site, site.room, student
-        self.home = f"/s/{access.tidy_code(code)}"
-
-    def page(self, template: str, work: Work, status: int = 200, **context: Any) -> Response:
-        return self.site.page(template, status, home=self.home, work=work, **context)
-
-    def stones(self, question: Question) -> range:
-        """The scores that a walk can stand on."""
-        rule = self.site.log.run(question.run).walk_rule
-        lowest = rule.lower + 1 if rule.name == "paper" else 0
-        return range(min(lowest, question.reached), question.goal + 1)
-
-    def next_steps(self) -> dict[str, Any]:
-        return overview.next_steps(self.room.accounts.today(self.student))
-
-    def asking(
-        self,
-        work: Work,
-        question: Question,
-        typed: str = "",
-        retype: str = "",
-        reading: Content | None = None,
-    ) -> Response:
-        """With a `reading`, the student is asked whether that is what was meant."""
-        if (instance := self.room.instance(question)) is None:
-            return self.page("elsewhere.html", work)
-        notice = retype
-        if question.first_try is not None and not retype and not reading:
-            notice = self.room.advice(question, question.first_try)
-        # Nothing of the answer, nor of whether this is the extra problem, may be shown.
-        page = self.page(
-            "question.html",
-            work,
-            422 if retype else 200,
-            number=question.number,
-            topic=question.item if question.walk else None,
-            reached=question.reached,
-            goal=question.goal,
-            stones=self.stones(question),
-            prompt=instance.prompt,
-            choices=instance.choices,
-            hint=instance.hint,
-            topic_hint=self.room.hint(question),
-            lesson=self.room.lesson(question),
-            typed=typed[:MOST_TYPED] or question.first_try or "",
-            longest=MOST_TYPED,
-            notice=notice,
-            reading=reading,
-            keys=_KEYS if instance.is_symbolic else {},
-        )
-        if instance.is_symbolic:
-            page.headers["Content-Security-Policy"] = f"{CONTENT_POLICY}; script-src 'self'"
-        return page
+def _page(desk: Desk, template: str, work: Work, status: int = 200, **context: Any) -> Response:
+    return desk.page(template, status, home=desk.home, work=work, **context)
 
 
-async def _desk(site: CurrentSite, code: str) -> Desk:
-    if (student := access.student_of(site.log, code)) is None:
-        raise HTTPException(404, _UNKNOWN)
-    await site.catch_up([student])
-    return Desk(site, code, student)
+def _stones(desk: Desk, question: Question) -> range:
+    """The scores that a walk can stand on."""
+    rule = desk.log.run(question.run).walk_rule
+    lowest = rule.lower + 1 if rule.name == "paper" else 0
+    return range(min(lowest, question.reached), question.goal + 1)
 
 
-AtDesk = Annotated[Desk, Depends(_desk)]
+def _next_steps(desk: Desk) -> dict[str, Any]:
+    return overview.next_steps(desk.room.accounts.today(desk.student))
+
+
+def _asking(
+    desk: Desk,
+    work: Work,
+    question: Question,
+    typed: str = "",
+    retype: str = "",
+    reading: Content | None = None,
+) -> Response:
+    """With a `reading`, the student is asked whether that is what was meant."""
+    if (instance := desk.room.instance(question)) is None:
+        return _page(desk, "elsewhere.html", work)
+    notice = retype
+    if question.first_try is not None and not retype and not reading:
+        notice = desk.room.advice(question, question.first_try)
+    # Nothing of the answer, nor of whether this is the extra problem, may be shown.
+    page = _page(
+        desk,
+        "question.html",
+        work,
+        422 if retype else 200,
+        number=question.number,
+        topic=question.item if question.walk else None,
+        reached=question.reached,
+        goal=question.goal,
+        stones=_stones(desk, question),
+        prompt=instance.prompt,
+        choices=instance.choices,
+        hint=instance.hint,
+        topic_hint=desk.room.hint(question),
+        lesson=desk.room.lesson(question),
+        typed=typed[:MOST_TYPED] or question.first_try or "",
+        longest=MOST_TYPED,
+        notice=notice,
+        reading=reading,
+        keys=_KEYS if instance.is_symbolic else {},
+    )
+    if instance.is_symbolic:
+        page.headers["Content-Security-Policy"] = f"{CONTENT_POLICY}; script-src 'self'"
+    return page
 
 
 @router.get("/")
-async def front(site: CurrentSite) -> Response:
-    return site.page("front.html", problem="", typed="")
+def front(visit: Anyone) -> Response:
+    return visit.page("front.html", problem="", typed="")
 
 
 @router.post("/")
-async def enter(site: CurrentSite, code: Annotated[str, Form()] = "") -> Response:
+def enter(visit: Anyone, code: Annotated[str, Form()] = "") -> Response:
     code = code.rpartition("/")[2]  # the whole link will do too
-    if access.student_of(site.log, code) is None:
-        return site.page("front.html", 404, problem=_UNKNOWN, typed=code[:40])
-    return see(f"/s/{access.tidy_code(code)}")
+    if links.student_of(visit.log, code) is None:
+        return visit.page("front.html", 404, problem=UNKNOWN_CODE, typed=code[:40])
+    return see(f"/s/{links.tidy_code(code)}")
 
 
 @router.get("/s/{code}")
-async def home(desk: AtDesk) -> Response:
+def home(desk: AtDesk) -> Response:
     work = desk.room.work(desk.student)
     if work.stage == "waiting":
         template = "welcome.html" if desk.room.course.with_questions else "elsewhere.html"
-        return desk.page(template, work)
-    return desk.asking(work, work.question) if work.question else await topics(desk)
+        return _page(desk, template, work)
+    return _asking(desk, work, work.question) if work.question else topics(desk)
 
 
 @router.post("/s/{code}/answer")
-async def answer(
+def answer(
     desk: AtDesk,
     number: Annotated[int, Form(ge=1, le=LARGEST_ID)],
     answer: Annotated[str, Form()] = "",
@@ -129,9 +117,9 @@ async def answer(
         return see(desk.home)  # only the program that shows it may answer it
     if waiting and waiting.number == number and not dont_know:
         if key:
-            return desk.asking(work, waiting, answer + key)
+            return _asking(desk, work, waiting, answer + key)
         if answer != seen and (reading := desk.room.reading(desk.student, number, answer)):
-            return desk.asking(work, waiting, answer, reading=reading)
+            return _asking(desk, work, waiting, answer, reading=reading)
     elif key:
         return see(desk.home)
     try:
@@ -139,53 +127,54 @@ async def answer(
     except (OutOfTurnError, NotFoundError):  # from an old tab, or the Back button
         return see(desk.home)
     if reply.status == "retype":
-        return desk.asking(desk.room.work(desk.student), reply.question, answer, reply.message)
+        return _asking(desk, desk.room.work(desk.student), reply.question, answer, reply.message)
     return see(f"{desk.home}/answers/{number}" if reply.solution else desk.home)
 
 
 @router.get("/s/{code}/answer")
-async def reloaded(desk: AtDesk) -> Response:
+def reloaded(desk: AtDesk) -> Response:
     return see(desk.home)
 
 
 @router.post("/s/{code}/start")
-async def start(desk: AtDesk) -> Response:
+def start(desk: AtDesk) -> Response:
     desk.room.begin_if_due(desk.student)
     return see(desk.home)
 
 
 @router.get("/s/{code}/answers/{number}")
-async def feedback(desk: AtDesk, number: Id) -> Response:
+def feedback(desk: AtDesk, number: Id) -> Response:
     work = desk.room.work(desk.student)
     with suppress(OutOfTurnError, NotFoundError):
         reply = desk.room.reply(desk.student, number)
         if reply.solution and not work.is_mid_assessment:
-            stones = desk.stones(reply.next or reply.question)
+            stones = _stones(desk, reply.next or reply.question)
             is_last = reply.outcome and work.stage == "choosing"
-            steps = desk.next_steps() if is_last else None
-            return desk.page("feedback.html", work, reply=reply, stones=stones, steps=steps)
+            steps = _next_steps(desk) if is_last else None
+            return _page(desk, "feedback.html", work, reply=reply, stones=stones, steps=steps)
     return see(desk.home)
 
 
 @router.get("/s/{code}/topics")
-async def topics(desk: AtDesk) -> Response:
+def topics(desk: AtDesk) -> Response:
     progress = overview.progress(desk.room, desk.student)
     work, standing = progress.work, progress.work.standing
     if standing is None or work.stage in ("waiting", "assessment"):
         return see(desk.home)
-    return desk.page(
+    return _page(
+        desk,
         "topics.html",
         work,
         standing=standing,
         learned=[item for item in progress.learned if item in standing.state],
         edition=desk.room.course,
         teachable=desk.room.course.with_questions,
-        steps=desk.next_steps(),
+        steps=_next_steps(desk),
     )
 
 
 @router.post("/s/{code}/learn")
-async def learn(desk: AtDesk, topic: Annotated[str, Form()]) -> Response:
+def learn(desk: AtDesk, topic: Annotated[str, Form()]) -> Response:
     with suppress(OutOfTurnError):
         if desk.room.work(desk.student).stage != "waiting":
             desk.room.begin_walk(desk.student, topic, own_questions=False)

@@ -8,7 +8,7 @@ import click
 
 from engine.cli import options
 from engine.cli.output import note, say
-from engine.cli.publishing import open_classroom, removed_option, require_server
+from engine.cli.publishing import open_classrooms, removed_option, require_server
 
 if TYPE_CHECKING:
     from engine.practice.walk import WalkRule
@@ -23,7 +23,7 @@ def _address(_: click.Context, __: click.Parameter, url: str | None) -> str | No
 
 
 @click.command()
-@click.argument("course", type=options.STRUCTURE)
+@click.argument("courses", metavar="COURSE...", type=options.STRUCTURE, nargs=-1, required=True)
 @click.option(
     "--db", type=options.OUTPUT, default="classroom.db", show_default=True, help="The log."
 )
@@ -48,7 +48,7 @@ def _address(_: click.Context, __: click.Parameter, url: str | None) -> str | No
 @options.structure_options
 @options.json_option
 def command(
-    course: Path,
+    courses: tuple[Path, ...],
     db: Path,
     port: int,
     host: str,
@@ -65,8 +65,8 @@ def command(
     """Assess and teach students in a browser, or through a JSON API.
 
     COURSE is a course file or a bundled course (elementary-math, algebra). A structure or a model
-    without questions is served through the API alone. The teacher's secret is shown once, at the
-    first start.
+    without questions is served through the API alone. Give several, and each class takes one. The
+    teacher's secret is shown once, at the first start; it also invites other teachers.
 
     \b
     Example:
@@ -79,23 +79,24 @@ def command(
     from engine.server.site import EVERYWHERE, LOOPBACK, Site
     from kst.formats.structure_files import read_as_course
 
-    read = read_as_course(course, **reading)
+    read = [read_as_course(course, **reading) for course in courses]
     with running.bound(host, port) as listener, Log(db, create=True) as log:
-        room = open_classroom(log, read, settings, walk_rule, removed)
-        running.warm_up(room)
+        rooms = open_classrooms(log, read, settings, walk_rule, removed)
+        running.warm_up(rooms)
         listener.listen(running.BACKLOG)
         secret = access.new_secret(log) if new_secret or not access.has_secret(log) else None
         address = url or running.address_of(listener)
         if as_json:
             say(json.dumps({"url": address, "port": listener.getsockname()[1], "secret": secret}))
         else:
-            _announce(room.course.title, address, secret)
-        if not room.course.with_questions:
-            note("The course has no questions, so students are assessed through the API alone.")
+            _announce(" and ".join(room.course.title for room in rooms), address, secret)
+        for title in (room.course.title for room in rooms if not room.course.with_questions):
+            note(f"{title} has no questions, so students are assessed through the API alone.")
         if host not in LOOPBACK and not address.startswith("https:"):
             note("Traffic is not encrypted. Beyond a network that you trust, use an HTTPS proxy.")
         with suppress(KeyboardInterrupt):
-            running.serve(Site(room, url, host in EVERYWHERE, refit), listener, workers)
+            site = Site(*rooms, url=url, is_everywhere=host in EVERYWHERE, refits=refit)
+            running.serve(site, listener, workers)
 
 
 def _announce(title: str, address: str, secret: str | None) -> None:

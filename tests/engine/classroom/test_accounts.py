@@ -120,7 +120,7 @@ def test_a_damaged_trace_is_rebuilt_and_an_erased_one_is_gone(room, ada):
         room.log.db.execute("UPDATE traces SET trace = x'00'")
     assert overview.result(room, ada) == result
     room.practice(ada, [Practice("Add", True)])
-    erasure.erase(room.log, [ada])
+    erasure.delete(room.log, [ada])
     assert room.log.db["traces"].count == room.log.db["practice"].count == 0
 
 

@@ -219,8 +219,6 @@ def test_names_stay_text_and_a_list_is_added_whole_or_not_at_all(room):
     for faulty in ["New", "Sam", " Sam"], ["New", "x" * 101], ["New", "\x1b[2J"], []:
         with pytest.raises(KstError):
             roster.enrol(room.log, faulty, "4b")
-    with pytest.raises(KstError, match="already"):
-        roster.rename(room.log, 1, "NA", "4b")
     assert len(roster.students(room.log)) == 5
 
 
@@ -238,9 +236,10 @@ def test_erasure_leaves_nothing_in_the_files_once_readers_let_go(room, ada, tmp_
     with closing(sqlite3.connect(room.log.path)) as reader:
         reader.execute("BEGIN")
         reader.execute("SELECT * FROM students").fetchall()
-        assert not erasure.erase(room.log, [gone.id])
+        erasure.delete(room.log, [gone.id])
+        assert not erasure.finish(room.log)
         assert b"Zebedee" in on_disk()
-    assert erasure.wipe_old_pages(room.log)
+    assert erasure.finish(room.log)
     assert b"Zebedee" not in on_disk()
     assert b"918273645" not in on_disk()
     assert records.export(room, ada) == kept

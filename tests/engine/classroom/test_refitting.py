@@ -129,4 +129,5 @@ def test_the_server_refits_in_another_process_unless_told_not_to(room):
         while "fell by" not in (page := web.get("/teacher").text):
             assert time.monotonic() < deadline and "No change" not in page
             time.sleep(0.3)
+        web.get("/teacher/class/settings?name=Students")  # each class's page takes it up
     assert room.course.run.id != room.published

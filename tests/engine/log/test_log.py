@@ -157,7 +157,7 @@ def test_a_missing_log_or_folder_is_named(tmp_path):
 
 
 def test_a_locked_log_can_be_read_and_says_why_it_cannot_be_written(tmp_path, monkeypatch):
-    monkeypatch.setattr(database, "_WAIT_SECONDS", 0.05)
+    monkeypatch.setattr(database, "WAIT_SECONDS", 0.05)
     engine.simulate(MODEL, 2, db := tmp_path / "log.db")
     with engine.Log(db) as holder, holder.writing(), engine.Log(db) as reader:
         assert len(logged_responses(reader)) == 2
@@ -258,5 +258,6 @@ def test_whatever_refers_to_a_student_is_erased_with_them(tmp_path):
             answer = {"item": 1, "correct": 1, "dont_know": 0, "given": "typed by zelda"}
             log.insert("practice", student=student, run=run.id, **answer)
         assert history.practice(log, student)[0]["given"] == "typed by zelda"
-        assert erasure.erase(log, [student])
+        erasure.delete(log, [student])
+        assert erasure.finish(log)
         assert not any(b"zelda" in path.read_bytes().lower() for path in tmp_path.iterdir())

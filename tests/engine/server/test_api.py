@@ -6,7 +6,7 @@ import pytest
 from classroom_kit import solve
 from fastapi.testclient import TestClient
 
-from engine.log import access
+from engine.log import access, database, links
 from engine.server.app import create_app
 from engine.server.site import Site
 
@@ -25,9 +25,10 @@ def begin(api, **options):
 
 def test_every_request_needs_the_secret(web, room, ada):
     paths = web.get("/openapi.json").json()["paths"]
+    del paths["/health"]
     assert len(paths) > 10
-    wrong = "", "Bearer x", f"Bearer {access.issue_link(room.log, ada)}"
-    for header in *wrong, f"Bearer {access.sign_in(room.log, web.secret)}":
+    wrong = "", "Bearer x", f"Bearer {links.issue_link(room.log, ada)}"
+    for header in *wrong, f"Bearer {access.new_session(room.log, None)}":
         for path, methods in paths.items():
             for method in methods:
                 url = path.replace("{id}", str(ada))
@@ -115,9 +116,9 @@ def test_typed_text_that_is_not_unicode_is_to_be_retyped(api):
     assert api.post(f"{home}/answers", content=body, headers=headers).json()["status"] == "retype"
 
 
-def test_a_locked_log_gives_503_and_the_retry_counts(api, room):
+def test_a_locked_log_gives_503_and_the_retry_counts(api, room, monkeypatch):
     home, _ = begin(api)
-    room.log.db.execute("PRAGMA busy_timeout = 1")
+    monkeypatch.setattr(database, "WAIT_SECONDS", 0.05)
     answer = {"number": 1, "correct": True}
     with closing(sqlite3.connect(room.log.path)) as other:
         other.execute("BEGIN IMMEDIATE")
@@ -148,11 +149,12 @@ def test_a_student_is_the_callers_id_whatever_the_name_or_class(api):
     assert len({own["id"] for own in (unnamed, first, second)}) == 3
     assert len({own["link"] for own in (unnamed, first, second)} - {None}) == 3
     moved = add(external_id="007", name="Samuel Lee", **{"class": "5a"})
-    assert moved.json() == first | {"link": None}
+    assert moved.json() == first | {"link": None, "class": "5a"}
     assert add().status_code == 409 and "3 students named 'Sam Lee'" in add().json()["detail"]
     assert [add(id=bad).status_code for bad in (" ", "a\0", "x" * 256, 1.5)] == [400, 400, 400, 422]
     assert add(id="1", external_id="2").status_code == 422
-    assert len(api.get("/api/students").json()) == 3
+    listed = [(own["class"], own["id"]) for own in api.get("/api/students").json()]
+    assert listed == [("4b", 1), ("4b", 2), ("4b", 3), ("5a", 2)]
 
 
 def test_the_reference_describes_every_path_without_a_network(web):

@@ -4,7 +4,7 @@ import pytest
 from classroom_kit import COURSE, finish, solve
 from fastapi.testclient import TestClient
 
-from engine.log import access
+from engine.log import links
 from engine.server.preview import preview_app
 
 TAUGHT = COURSE.replace(
@@ -29,7 +29,7 @@ def the_sum(prompt):
 
 
 def test_help_is_given_in_learning_and_never_in_an_assessment(room, ada, web):
-    home, api = f"/s/{access.issue_link(room.log, ada)}", f"/api/students/{ada}"
+    home, api = f"/s/{links.issue_link(room.log, ada)}", f"/api/students/{ada}"
     web.headers["Authorization"] = f"Bearer {web.secret}"
     question, asked = web.post(f"{api}/assessments").json()["question"], set()
     while question:

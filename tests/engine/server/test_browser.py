@@ -1,7 +1,7 @@
 from real_servers import serving
 
 from engine.classroom.room import Classroom
-from engine.log import access, roster
+from engine.log import links, roster
 from engine.log.store import Log
 from items import BUNDLED_NAME
 
@@ -116,7 +116,7 @@ def test_a_root_is_typed_with_the_keys_and_confirmed(page, tmp_path):
     course.write_text(f'[[topic]]\nname = "Roots"\n[[topic.question]]\n{question}')
     with serving(course, tmp_path / "class.db") as server, Log(tmp_path / "class.db") as log:
         ada = roster.enrol(log, ["Ada"])[0].id
-        page.goto(f"{server['url']}/s/{access.issue_link(log, ada)}")
+        page.goto(f"{server['url']}/s/{links.issue_link(log, ada)}")
         press(page, "Tab", "Enter")
         page.locator("#answer").fill("23)")
         page.keyboard.press("Home")

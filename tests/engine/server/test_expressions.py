@@ -3,7 +3,7 @@
 import pytest
 
 from engine.cli import terminal
-from engine.log import access
+from engine.log import links
 
 FACTORING = """
 [[topic]]
@@ -25,7 +25,7 @@ def course(tmp_path):
 
 @pytest.fixture
 def post(room, ada, web):
-    home = f"/s/{access.issue_link(room.log, ada)}"
+    home = f"/s/{links.issue_link(room.log, ada)}"
     web.post(f"{home}/start")
     return lambda **form: web.post(f"{home}/answer", data={"number": 1, **form})
 

@@ -6,7 +6,7 @@ import pytest
 from classroom_kit import PRODUCT, finish
 
 import engine
-from engine.log import access
+from engine.log import links
 
 
 @pytest.fixture
@@ -92,7 +92,7 @@ def test_the_pages_offer_a_way_back_and_a_review(web, room, ada, monkeypatch):
     def offered(path):
         return re.findall(r'name="topic" value="([^"]*)"', web.get(home + path).text)
 
-    home = f"/s/{access.issue_link(room.log, ada)}"
+    home = f"/s/{links.issue_link(room.log, ada)}"
     room.begin_assessment(ada, seed=1)
     finish(room, ada)
     room.begin_walk(ada, "Subtract")

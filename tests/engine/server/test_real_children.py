@@ -129,7 +129,7 @@ def test_a_stated_grade_is_used_stored_and_replayed(api, room):
     assert api.patch("/api/classes/7a", json={"grade": 6}).status_code == 404
     page = api.post("/teacher/sign-in", data={"secret": api.secret}).text
     form = {"form_key": page.split('name="form_key" value="')[1].split('"')[0], "grade": "Grade 6"}
-    assert "grade (Grade 6)" in api.post("/teacher/class/grade?name=6a", data=form).text
+    assert 'value="Grade 6" list' in api.post("/teacher/class/grade?name=6a", data=form).text
 
     questions = first_topic(young), first_topic(old)
     assert COURSE.topics[questions[0].item]["grade"] < COURSE.topics[questions[1].item]["grade"]

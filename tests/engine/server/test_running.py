@@ -24,7 +24,7 @@ def test_two_workers_serve_a_log_that_is_analyzed_meanwhile(cli, course, room, c
     old, db = access.new_secret(room.log), room.log.path
     with serving(course, db, "--workers", 2, "--new-secret", "--min-questions", 6) as server:
         assert server["url"].startswith("http://127.0.0.1:")
-        assert not access.is_secret(room.log, old)
+        assert not access.with_secret(room.log, old)
         headers = {"Authorization": f"Bearer {server['secret']}", "Connection": "close"}
         api = httpx.Client(base_url=server["url"], headers=headers, timeout=90, trust_env=False)
 

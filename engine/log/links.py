@@ -1,0 +1,45 @@
+"""Students' links. The log holds only their digests."""
+
+import hashlib
+import re
+import secrets
+
+from engine.log.store import Log, digest_of
+
+_LETTERS = "23456789abcdefghjkmnpqrstuvwxyz"  # none that a child could take for another
+_CODE_LENGTH = 20  # 99 bits
+
+
+def issue_link(log: Log, student: int, source: str | None = None, renew: bool = True) -> str | None:
+    """The code of a new link, which ends the old one. Without `renew`, None if there is one.
+
+    The same secret `source` gives the same code, so a request that comes twice shows one link.
+    """
+    drawn = hashlib.sha256(f"{source or secrets.token_hex()}/{student}".encode()).digest()
+    number, base = int.from_bytes(drawn), len(_LETTERS)
+    code = "".join(_LETTERS[number // base**place % base] for place in range(_CODE_LENGTH))
+    with log.writing():
+        # An imported student is enrolled by the first link.
+        log.db.execute("INSERT OR IGNORE INTO enrolments (student) VALUES (?)", [student])
+        changed = log.db.execute(
+            "UPDATE enrolments SET link = :link "
+            "WHERE student = :student AND (:renew OR link IS NULL OR link = :link)",
+            {"link": digest_of(code), "student": student, "renew": renew},
+        ).rowcount
+    return tidy_code(code) if changed else None
+
+
+def tidy_code(typed: str) -> str:
+    """A code as links have it, from one as it was typed.
+
+    >>> tidy_code(" K7MQ 2xwp9hfd ")
+    'k7mq-2xwp-9hfd'
+    """
+    return "-".join(re.findall(".{1,4}", re.sub("[^a-z0-9]", "", typed.lower())))
+
+
+def student_of(log: Log, code: str) -> int | None:
+    """Whose link this is."""
+    digest = digest_of(tidy_code(code).replace("-", ""))
+    student: int | None = log.value("SELECT student FROM enrolments WHERE link = ?", digest)
+    return student

@@ -1,0 +1,296 @@
+"""Who is asking. Each route takes one of these guards, which alone hand out classes and students.
+
+A student is known by a link, a teacher by a cookie, and a program by a key. What the last two may
+reach is decided by their `Permit`.
+"""
+
+import secrets
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Annotated, Any, TypeVar
+from urllib.parse import urlencode, urlsplit
+
+from fastapi import Depends, HTTPException, Query, Request, Response
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+
+from engine.classroom.permit import Permit
+from engine.classroom.room import Classroom
+from engine.log import access, carried, links, roster, teachers
+from engine.log.errors import ForbiddenError, NotFoundError
+from engine.log.roster import Student
+from engine.log.store import Log, digest_of
+from engine.server.site import Id, Site, see
+
+T = TypeVar("T")
+
+UNKNOWN_CODE = (
+    "That code does not open anything. Check each letter, or ask your teacher for a new one."
+)
+_CARRIED = "note"  # the query parameter with the key to what a form has handed on
+
+
+class SignInError(Exception):
+    """The browser is not signed in."""
+
+
+@dataclass
+class Visit:
+    request: Request
+
+    @property
+    def site(self) -> Site:
+        site: Site = self.request.app.state.site
+        return site
+
+    @property
+    def log(self) -> Log:
+        return self.site.log
+
+    @property
+    def carried(self) -> dict[str, Any]:
+        """What `see` handed to this page."""
+        key = self.request.query_params.get(_CARRIED)
+        return carried.get(self.log, self.request.url.path, key) if key else {}
+
+    def see(self, path: str, **values: Any) -> Response:
+        """End a POST, so that no reload repeats it. Its page finds the values `carried`."""
+        if values:
+            parts = urlsplit(path)
+            key = urlencode({_CARRIED: carried.put(self.log, parts.path, values)})
+            path = parts._replace(query=f"{parts.query}&{key}".lstrip("&")).geturl()
+        return see(path)
+
+    def page(self, template: str, status: int = 200, **context: Any) -> Response:
+        return self.site.page(template, status, **self._context() | context)
+
+    def _context(self) -> dict[str, Any]:
+        return {"carried": self.carried}
+
+
+@dataclass
+class RoomVisit(Visit):
+    room: Classroom
+
+    async def elsewhere(self, job: Callable[..., T], *arguments: Any) -> T:
+        """Run job(room, *arguments) in another process, while answers go on being taken."""
+        return await self.site.in_other_process(self.room, job, *arguments)
+
+    def _context(self) -> dict[str, Any]:
+        course = self.room.course
+        return super()._context() | {"course": course, "brand": course.title}
+
+
+@dataclass
+class Desk(RoomVisit):
+    """One student's view of the site."""
+
+    student: int
+    home: str
+
+
+@dataclass
+class Staff(Visit):
+    permit: Permit
+    session: str = field(default="", kw_only=True)  # of a browser
+
+    @property
+    def actor(self) -> access.Actor:
+        return self.permit.actor
+
+    @property
+    def form_key(self) -> str:
+        return digest_of(f"forms/{self.session}")
+
+    def _context(self) -> dict[str, Any]:
+        id = self.actor.teacher
+        return super()._context() | {
+            "form_key": self.form_key,
+            "once": secrets.token_hex(16),
+            "teacher": id and teachers.teacher(self.log, id),
+        }
+
+
+@dataclass
+class ClassVisit(Staff, RoomVisit):
+    cohort: str
+
+    def _context(self) -> dict[str, Any]:
+        own = {"cohort": self.cohort, "query": urlencode({"name": self.cohort})}
+        return super()._context() | own | {"path": self.request.url.path}
+
+
+@dataclass
+class ListVisit(Staff, RoomVisit):
+    cohort: str | None  # None for the whole log
+
+
+@dataclass
+class StudentVisit(Staff, RoomVisit):
+    student: Student
+
+
+def cookie_name(request: Request) -> str:
+    """Browsers send a host's cookies to all of its ports, so each server names its own."""
+    return f"kst-teacher-{request.url.port or 0}"
+
+
+async def _anyone(request: Request) -> Visit:
+    return Visit(request)
+
+
+async def _admitted(request: Request, admit: Callable[[Site], tuple[T, list[int]]]) -> T:
+    """`admit` gives the visit, and the students whose traces it may need."""
+    site: Site = request.app.state.site
+
+    def checked() -> tuple[Any, list[int]]:
+        visit, students = admit(site)
+        is_slow = isinstance(visit, RoomVisit) and site.is_far_behind(visit.room, students)
+        return visit, students if is_slow else []
+
+    visit, behind = await site.read(checked)
+    if behind:
+        await site.catch_up(visit.room, behind)
+    admitted: T = visit
+    return admitted
+
+
+async def _desk(request: Request, code: str) -> Desk:
+    def admit(site: Site) -> tuple[Desk, list[int]]:
+        if (id := links.student_of(site.log, code)) is None:
+            raise NotFoundError(UNKNOWN_CODE)
+        return Desk(request, site.school.room_of_student(id), id, f"/s/{links.tidy_code(code)}"), [
+            id
+        ]
+
+    return await _admitted(request, admit)
+
+
+_Identify = Callable[[Site], Staff]
+
+
+async def _by_cookie(request: Request) -> _Identify:
+    session = request.cookies.get(cookie_name(request), "")
+    sent = None if request.method in ("GET", "HEAD") else (await request.form()).get("form_key", "")
+
+    def identify(site: Site) -> Staff:
+        if (actor := access.with_session(site.log, session)) is None:
+            raise SignInError
+        staff = Staff(request, Permit(site.school, actor), session=session)
+        if sent is not None and not secrets.compare_digest(
+            str(sent).encode(), staff.form_key.encode()
+        ):
+            raise ForbiddenError("This form is out of date. Open its page again, and repeat.")
+        return staff
+
+    return identify
+
+
+_BEARER = HTTPBearer(scheme_name="KeyOrSecret", auto_error=False)
+
+
+async def _by_key(
+    request: Request, given: Annotated[HTTPAuthorizationCredentials | None, Depends(_BEARER)]
+) -> _Identify:
+    def identify(site: Site) -> Staff:
+        text = given.credentials if given else ""
+        if (actor := access.with_secret(site.log, text) or access.with_key(site.log, text)) is None:
+            message = "Send an API key or your secret in the header 'Authorization: Bearer KEY'."
+            raise HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
+        return Staff(request, Permit(site.school, actor))
+
+    return identify
+
+
+_Cookie = Annotated[_Identify, Depends(_by_cookie)]
+_Key = Annotated[_Identify, Depends(_by_key)]
+
+
+async def _staff(
+    request: Request, identify: _Identify, check: Callable[[Permit], None] = lambda _: None
+) -> Staff:
+    def admit(site: Site) -> tuple[Staff, list[int]]:
+        check((staff := identify(site)).permit)
+        return staff, []
+
+    return await _admitted(request, admit)
+
+
+async def _in_class(request: Request, identify: _Identify, name: str) -> ClassVisit:
+    def admit(site: Site) -> tuple[ClassVisit, list[int]]:
+        staff = identify(site)
+        room = site.school.room_of(staff.permit.cohort(name))
+        visit = ClassVisit(request, room, staff.permit, name, session=staff.session)
+        return visit, [own.id for own in roster.students(site.log, name)]
+
+    return await _admitted(request, admit)
+
+
+async def _with_student(request: Request, identify: _Identify, id: int) -> StudentVisit:
+    def admit(site: Site) -> tuple[StudentVisit, list[int]]:
+        staff = identify(site)
+        room = site.school.room_of((student := staff.permit.student(id)).cohort)
+        return StudentVisit(request, room, staff.permit, student, session=staff.session), [id]
+
+    return await _admitted(request, admit)
+
+
+async def _teacher(request: Request, identify: _Cookie) -> Staff:
+    return await _staff(request, identify)
+
+
+async def _administrator(request: Request, identify: _Cookie) -> Staff:
+    return await _staff(request, identify, Permit.require_administrator)
+
+
+async def _teacher_in_class(
+    request: Request, identify: _Cookie, name: Annotated[str, Query()]
+) -> ClassVisit:
+    return await _in_class(request, identify, name)
+
+
+async def _teacher_with_student(request: Request, identify: _Cookie, id: Id) -> StudentVisit:
+    return await _with_student(request, identify, id)
+
+
+async def _caller(request: Request, identify: _Key) -> Staff:
+    return await _staff(request, identify)
+
+
+async def _caller_in_person(request: Request, identify: _Key) -> Staff:
+    return await _staff(request, identify, Permit.require_person)
+
+
+async def _caller_in_class(request: Request, identify: _Key, name: str) -> ClassVisit:
+    return await _in_class(request, identify, name)
+
+
+async def _caller_with_student(request: Request, identify: _Key, id: Id) -> StudentVisit:
+    return await _with_student(request, identify, id)
+
+
+async def _caller_listing(
+    request: Request,
+    identify: _Key,
+    name: Annotated[str | None, Query(alias="class", description="Only this class.")] = None,
+) -> ListVisit:
+    def admit(site: Site) -> tuple[ListVisit, list[int]]:
+        cohort = (permit := identify(site).permit).cohort_or_all(name)
+        room = site.school.room() if cohort is None else site.school.room_of(cohort)
+        return ListVisit(request, room, permit, cohort), []
+
+    return await _admitted(request, admit)
+
+
+Anyone = Annotated[Visit, Depends(_anyone)]
+AtDesk = Annotated[Desk, Depends(_desk)]
+
+Teacher = Annotated[Staff, Depends(_teacher)]
+Administrator = Annotated[Staff, Depends(_administrator)]
+InClass = Annotated[ClassVisit, Depends(_teacher_in_class)]
+WithStudent = Annotated[StudentVisit, Depends(_teacher_with_student)]
+
+Caller = Annotated[Staff, Depends(_caller)]
+CallerInPerson = Annotated[Staff, Depends(_caller_in_person)]
+CallerInClass = Annotated[ClassVisit, Depends(_caller_in_class)]
+CallerListing = Annotated[ListVisit, Depends(_caller_listing)]
+CallerWithStudent = Annotated[StudentVisit, Depends(_caller_with_student)]

@@ -1,0 +1,65 @@
+"""Signing a teacher's browser in and out, and joining by invitation."""
+
+from typing import Annotated
+
+from fastapi import Form, Response
+
+from engine.log import access
+from engine.server.guards import Anyone, Teacher, Visit, cookie_name
+from engine.server.routes import Routes
+from engine.server.site import Site, see
+
+router = Routes(prefix="/teacher")
+
+
+def sign_in_page(site: Site, problem: str = "") -> Response:
+    page = site.page("sign_in.html", 401, problem=problem)
+    page.headers["WWW-Authenticate"] = "Cookie"
+    return page
+
+
+def _signed_in(visit: Visit, teacher: int | None, response: Response) -> Response:
+    response.set_cookie(
+        cookie_name(visit.request),
+        access.new_session(visit.log, teacher),
+        path="/teacher",
+        # A proxy on another host is not believed when it says so, but the stated address is.
+        secure=visit.request.url.scheme == "https" or (visit.site.url or "").startswith("https:"),
+        httponly=True,
+        samesite="strict",
+    )
+    return response
+
+
+@router.post("/sign-in")
+def sign_in(visit: Anyone, secret: Annotated[str, Form()] = "") -> Response:
+    if (actor := access.with_secret(visit.log, secret)) is None:
+        return see("/teacher/sign-in?refused=yes")
+    return _signed_in(visit, actor.teacher, see("/teacher"))
+
+
+@router.get("/sign-in")
+def show_sign_in(visit: Anyone, refused: str = "") -> Response:
+    return (
+        sign_in_page(visit.site, "That is not a teacher's secret.") if refused else see("/teacher")
+    )
+
+
+@router.post("/sign-out")
+def sign_out(visit: Teacher) -> Response:
+    access.sign_out(visit.log, visit.session)
+    response = see("/teacher")
+    response.delete_cookie(cookie_name(visit.request), path="/teacher")
+    return response
+
+
+@router.get("/join/{code}")
+def show_invitation(visit: Anyone, code: str) -> Response:
+    """Nothing is used up yet, since mail programs open links to check them."""
+    return visit.page("join.html", invited=access.invited(visit.log, code), code=code)
+
+
+@router.post("/join/{code}")
+def join(visit: Anyone, code: str) -> Response:
+    teacher = access.invited(visit.log, code).id
+    return _signed_in(visit, teacher, visit.see("/teacher", secret=access.accept(visit.log, code)))
