@@ -137,7 +137,7 @@ def test_a_stated_grade_is_used_stored_and_replayed(api, room):
     assert engine.replay(room.log, questions[0].assessment).settings.grade == "3"
     grades = {own["name"]: own["grade"] for own in api.get("/api/classes").json()}
     assert (grades["3/a"], grades["6a"]) == (None, "Grade 6")
-    api.delete(f"/api/students/{old}")
+    api.post("/teacher/class/erase?name=6a", data=form | {"sure": "yes"})
     assert room.grade_of("6a") is None
 
 

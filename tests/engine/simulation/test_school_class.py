@@ -35,7 +35,7 @@ def test_a_class_works_on_school_days_and_its_truth_is_known_at_each_time(tmp_pa
     with own.room.log as log:
         days = {}
         for member in own.members:
-            events = timeline.events(log, member.id, timeline.real_runs(log))
+            events = timeline.events(log, member.id, timeline.real_runs(log, 1))
             days[member] = {datetime.fromtimestamp(event.time, UTC).day for event in events}
             assert all(state in part.structure for _, state in member.history)
             assert member.truth(0) <= member.truth(WEDNESDAY) <= member.truth()
