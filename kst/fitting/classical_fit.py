@@ -425,7 +425,7 @@ class ClassicalFit(Result):
             notes.append(f"Identifiability is not checked for {self.parameters:,} parameters.")
         errors = {}
         if standard_errors is None:
-            work = 2 * int((~solution.at_bound).sum()) * solution.step_work
+            work = precision.standard_error_work(solution)
             standard_errors = is_checked and work <= _UNASKED_WORK
         if standard_errors and self.method == "ML":
             errors = self.standard_errors

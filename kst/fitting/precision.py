@@ -5,17 +5,21 @@ from itertools import product
 
 import numpy as np
 
-from kst.bits import Bools, Floats
+from kst.answers import RIGHT, WRONG
+from kst.bits import Bools, Floats, Ints
 from kst.errors import TooLargeError
 from kst.fitting.estimation import Estimator, Solution
 from kst.fitting.parameters import Parameters
 from kst.fitting.pattern_passes import posterior_leaves
-from kst.inference.belief import Belief
+from kst.inference.belief import Belief, log
 
 MAX_PARAMETERS = 3_000
 
 _NUDGE = 1e-4  # in logits
 _NO_INFORMATION = 1e-6  # as a share of what knowing the states would give
+_CELLS_AT_ONCE = 500_000
+_LOG_NEGLIGIBLE = -200.0  # products of smaller numbers would be subnormal, and slow
+_PRODUCTS_A_GATE = 50  # in a product of matrices, in the time that an EM step takes for one gate
 
 
 @dataclass(frozen=True)
@@ -102,9 +106,12 @@ def standard_errors(solution: Solution) -> Floats:
         step = estimator.step(parameters.feasible(moved))
         return (step.weights * (step.to - step.at))[inside]
 
-    information = np.zeros((len(inside), len(inside)))
-    for row, position in enumerate(inside.tolist()):
+    information, nudged = np.zeros((len(inside), len(inside))), _nudged(solution)
+    for row, position in enumerate(inside[:nudged].tolist()):
         information[row] = (gradient(position, -_NUDGE) - gradient(position, _NUDGE)) / (2 * _NUDGE)
+    if nudged < len(inside):
+        information[nudged:, :nudged] = information[:nudged, nudged:].T
+        information[nudged:, nudged:] = _information_on_states(solution, inside[nudged:])
     scale = 1 / np.sqrt((estimator.step(at).weights * slope)[inside] + 1e-9)
     values, directions = np.linalg.eigh((information + information.T) / 2 * np.outer(scale, scale))
     # How each parameter moves along each direction. State probabilities keep their sum.
@@ -119,6 +126,46 @@ def standard_errors(solution: Solution) -> Floats:
         is_determined
     ]
     return errors
+
+
+def standard_error_work(solution: Solution) -> int:
+    """In the units of `step_work`."""
+    nudged = _nudged(solution)
+    states = int((~solution.at_bound).sum()) - nudged
+    by_pattern = states * (8 + states // _PRODUCTS_A_GATE)
+    return 2 * nudged * solution.step_work + len(solution.patterns.codes) * by_pattern
+
+
+def _nudged(solution: Solution) -> int:
+    """How many parameters take two EM steps each: all off the bounds but a BLIM's states."""
+    parameters = solution.parameters
+    return int((~solution.at_bound)[: parameters.free_rates if parameters.is_blim else None].sum())
+
+
+def _information_on_states(solution: Solution, positions: Ints) -> Floats:
+    """By the logits of some states' probabilities, from each pattern's posterior (Louis 1982)."""
+    parameters, patterns, prior = (
+        solution.parameters,
+        solution.patterns,
+        solution.maximum.at[positions],
+    )
+    mastered = parameters.structure.state_matrix()[positions - parameters.free_rates]
+    careless, guess = solution.rates
+    if_right = log(np.where(mastered, 1 - careless, guess))
+    if_wrong = log(np.where(mastered, careless, 1 - guess))
+    products, people = np.zeros((len(prior), len(prior))), np.zeros(len(prior))
+    step = max(1, _CELLS_AT_ONCE // len(prior))
+    for rows in (slice(start, start + step) for start in range(0, len(patterns.codes), step)):
+        codes, roots = patterns.codes[rows], np.sqrt(patterns.counts[rows])
+        logs = (codes == RIGHT) @ if_right.T + (codes == WRONG) @ if_wrong.T
+        logs += np.log(prior) - solution.log_probabilities[rows, None]
+        weighted = np.exp(logs.clip(_LOG_NEGLIGIBLE)) * roots[:, None]
+        products += weighted.T @ weighted
+        people += roots @ weighted
+    expected = patterns.people * prior
+    by_logs = products - np.outer(expected, prior) - np.diag(people - expected)
+    information: Floats = by_logs * np.outer(1 - prior, 1 - prior)
+    return information
 
 
 def _check_size(parameters: int, what: str) -> None:

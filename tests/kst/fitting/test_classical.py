@@ -111,7 +111,8 @@ def test_fixed_and_equal_rates():
     assert "careless(c, d, e)" in result.standard_errors
 
 
-def test_standard_errors_are_those_of_the_observed_information():
+def test_standard_errors_are_those_of_the_observed_information(monkeypatch):
+    monkeypatch.setattr("kst.fitting.precision._CELLS_AT_ONCE", 100)
     table = answers(BLOCKS, missing=0.2)
     result = fit(BLOCKS, table, "blim")
 
