@@ -4,8 +4,6 @@ from dataclasses import replace
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
-from items.bank import Bank
-from items.guessing import best_guesses
 from kst.formats.course import Course
 
 if TYPE_CHECKING:
@@ -57,6 +55,11 @@ def measured(course: Course) -> Course:
     if course.saved_model:
         return course
     unstated = {name: own for name, own in course.topics.items() if name not in course.guess}
+    if not any(own.get("question") for own in unstated.values()):
+        return course
+    from items.bank import Bank  # the marking of answers is slow to import
+    from items.guessing import best_guesses
+
     pools: dict[str, list[float]] = {}
     for topic, _, rate, answer in best_guesses(Bank(unstated)):
         pools.setdefault(topic, []).append(rate if answer is None else min(rate, _HIGHEST_RATE))

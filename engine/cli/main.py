@@ -1,5 +1,7 @@
 """The `kst` command: finds the subcommands, and turns errors and warnings into messages."""
 
+import atexit
+import gc
 import logging
 import pkgutil
 import sys
@@ -28,6 +30,7 @@ class _Notes(logging.Handler):
 
 
 _NOTES = _Notes()
+_NEW_OBJECTS_A_COLLECTION = 50_000
 
 
 @cache
@@ -91,6 +94,10 @@ class _Commands(click.Group):
         return None
 
     def invoke(self, ctx: click.Context) -> Any:
+        # Numba and pandas load very many lasting objects. Searching them for cycles again and
+        # again, and once more at the end, would take a quarter of a short command's time.
+        gc.set_threshold(_NEW_OBJECTS_A_COLLECTION)
+        atexit.register(gc.freeze)
         logging.getLogger("kst").setLevel(logging.INFO)
         logging.getLogger("kst").addHandler(_NOTES)
         with warnings.catch_warnings():

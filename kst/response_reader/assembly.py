@@ -215,7 +215,9 @@ def _details(
     details: dict[str, NDArray[Any]] = {flag: own for flag, own in flags.items() if own.any()}
     if all("given" in marks.beside for marks in columns.marks):
         typed = table.cells[row, np.array([marks.beside["given"] for marks in columns.marks])[slot]]
-        details |= {"given": np.append([None], table.texts[1:])[typed]} if typed.any() else {}
+        if typed.any():
+            details["given"] = table.texts[typed]
+            details["given"][typed == 0] = None
     for role in (role for role in ("group", "assessment") if roles[role]):
         details[role] = table.texts[table.cells[row, roles[role][0]]]
     return details

@@ -6,6 +6,7 @@ an occasion that is not known is "".
 """
 
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from engine.log.reading import microseconds
 from engine.log.store import ANSWER_CODE, Log, as_json, digest_of, joining_names
 from kst.bits import Ints
 from kst.responses import Responses
+from kst.tables.table import numbered
 
 DAY = 86_400e6
 
@@ -93,13 +95,25 @@ def rows_of(answers: pd.DataFrame, *columns: str) -> Iterable[tuple[Any, ...]]:
     return zip(*(answers[column].tolist() for column in columns), strict=True)
 
 
-def content_digest(sittings: Iterable[tuple[Any, ...]], marks: Iterable[tuple[Any, ...]]) -> str:
-    """The same however the table was named, laid out or sorted. Both arguments go by answer.
+def content_digest(
+    who: Sequence[tuple[str, str]], person: Ints, sitting: Ints, marks: pd.DataFrame
+) -> str:
+    """The same however the table was named, laid out or sorted.
 
-    A sitting is its class, its student and whatever else parts it from that student's others.
+    `who` has each person's class and id. The others go by answer: `sitting` is whatever parts one
+    of a student's sittings from the others.
     """
-    grouped: dict[tuple[Any, ...], list[tuple[Any, ...]]] = {}
-    for sitting, mark in zip(sittings, marks, strict=True):
-        grouped.setdefault(sitting, []).append(mark)
-    each = (as_json([*sitting[:2], sorted(own)]) for sitting, own in grouped.items())
+    names = np.array([as_json(list(own))[:-1] for own in who], object)
+    first, group = numbered(numbered(names)[1][person], sitting)
+    # Each distinct mark is written out once, and sorted by its rank among them.
+    firsts, kind = numbered(*(marks[column].array for column in marks))
+    kinds = list(rows_of(marks.iloc[firsts], *marks))
+    order = sorted(range(len(kinds)), key=kinds.__getitem__)
+    texts = np.array([as_json(kinds[own]) for own in order], object)
+    ranks = np.sort(group * len(kinds) + np.argsort(order)[kind]) % len(kinds)
+    ordered, bounds = texts[ranks].tolist(), [0, *np.cumsum(np.bincount(group)).tolist()]
+    each = (
+        f"{name},[{','.join(ordered[start:end])}]]"
+        for name, (start, end) in zip(names[person[first]], pairwise(bounds), strict=True)
+    )
     return digest_of("".join(sorted(map(digest_of, each))))

@@ -13,7 +13,6 @@ from engine.log.importing.answers import (
     content_digest,
     has_one_bare_date,
     logged_answers,
-    rows_of,
 )
 from engine.log.importing.overlap import (
     Overlap,
@@ -90,9 +89,10 @@ def plan_import(log: Log, request: Request) -> Plan | None:
 
     latest = new.student.map(old.groupby("student").time.max())
     is_latest = ~(new.time.fillna(np.inf) < latest)
-    newest = new[is_latest].sort_values("time", kind="stable")
+    newest = new.loc[is_latest, ["student", "time"]].sort_values("time", kind="stable")
     students = {id: (person, False) for id, person in zip(ids, request.people, strict=True)}
-    for id, person in zip(newest.student, request.answers.student[newest.index], strict=True):
+    newest = newest.student.drop_duplicates(keep="last")
+    for id, person in zip(newest, request.answers.student[newest.index], strict=True):
         students[id] = request.people[person], True
 
     if request.details["adaptive"]:  # such an assessment goes on where its first answers are
@@ -115,9 +115,8 @@ def _content(request: Request) -> str | None:
     if answers.time.notna().all() and not has_one_bare_date(answers):
         return None
     who = [(person.cohort, person.id) for person in request.people]
-    sittings = ((*who[person], own) for person, own in rows_of(answers, "student", "sitting"))
-    columns = "item", "code", "score", "question", "occasion", "time"
-    return content_digest(sittings, rows_of(answers.fillna({"time": 0.0}), *columns))
+    marks = answers[["item", "code", "score", "question", "occasion", "time"]].fillna({"time": 0.0})
+    return content_digest(who, answers.student.to_numpy(), answers.sitting.to_numpy(), marks)
 
 
 def _is_same_file(run: Run, content: str, request: Request) -> bool:
@@ -140,10 +139,9 @@ def _format_1_imports_of(
         tuple((p.cohort if has_class else NO_COHORT, p[word]) for p in request.people)
         for has_class, word in product((True, False), (0, 1))
     }
-    marks, sittings = list(rows_of(answers, "item", "code")), rows_of(answers, "student", "sitting")
-    own = list(sittings)
+    person, sitting = answers.student.to_numpy(), answers.sitting.to_numpy()
     digests = {
-        content_digest(((*who[person], parted and sitting) for person, sitting in own), marks)
+        content_digest(who, person, sitting * parted, answers[["item", "code"]])
         for who, parted in product(spellings, (True, False))
     }
     return [run for run in runs if run.details.get("content") in digests]
