@@ -33,6 +33,8 @@ from kst.responses import Responses
 
 _NEGLIGIBLE = 1e-9  # a block of classes this unlikely adds nothing to the counts
 _LOG_2 = math.log(2)
+_KEPT_ROWS = 4_000_000  # of students' programs, at 12 bytes each
+_NARROW = 900  # powers of two within which a student's weights need no separate exponents
 
 
 @dataclass(frozen=True)
@@ -76,13 +78,18 @@ class Expectation:
         )
         self._slots = 1 + circuit.gates + 2 * int(np.diff(responses.starts).max(initial=0))
         self._blocks = 0
+        # The programs' rows; each student's first row and number of slots; the rows in use.
+        room = min(_KEPT_ROWS, len(responses) * self._slots) + self._slots + 1
+        places = np.zeros((len(responses), 2), np.int64)
+        self._programs = np.empty((room, 3), np.uint32), places, np.zeros(1, np.int64)
 
     def _allocate(self, blocks: int) -> None:
         nodes, self._blocks = len(self._circuit.operands), blocks
         self._value = aligned(1, nodes, 2)
         self._value[:, : self._circuit.leaves] = np.array([[1.0], [0.0]])
-        self._left, self._right, self._shift = (aligned(blocks, nodes) for _ in range(3))
-        self._scratch = aligned(self._slots, 2), aligned(self._slots), aligned(blocks, self._slots)
+        self._left, self._right, self._shift = (aligned(nodes, blocks) for _ in range(3))
+        self._shift[self._circuit.is_sum] = 0
+        self._scratch = aligned(4, self._slots, blocks)
 
     def counts(self, tables: Tables, students: Ints) -> Counts:
         if len(tables.weights) % WIDTH:
@@ -99,15 +106,17 @@ class Expectation:
         logs, classes = np.empty(len(students)), np.empty((len(students), blocks * WIDTH))
         mastered, missing = np.zeros((2, *tables.mastered.shape))
         surplus = np.empty((2, *tables.g.shape))
-        self._shift[:] = 0
+        ratio = tables.mastered / tables.missing
+        reach = np.log2(np.maximum(ratio.max(axis=2), 1 / ratio.min(axis=2))).ravel() / _NARROW
         _expect(
             circuit.operands,
             *shape,
             circuit.root,
             prior,
-            (tables.weights, tables.mastered / tables.missing, tables.missing),
+            (tables.weights, ratio, tables.missing, reach),
             self._answers,
             students,
+            self._programs,
             self._scratch,
             (logs, classes, mastered, missing, self._shift),
         )
@@ -127,7 +136,8 @@ def _share(
     right: Floats,
 ) -> None:
     """Both prior shares of each sum: taken from 1, a tiny one would be lost."""
-    stale, notions, blocks = np.ones(len(operands), np.bool_), len(g), len(left)
+    stale, notions, blocks = np.ones(len(operands), np.bool_), len(g), left.shape[1]
+    found = np.empty((1, len(operands), WIDTH))
     for block in range(blocks):
         for notion in range(notions):
             chance = load(g, notion * blocks + block)
@@ -136,7 +146,10 @@ def _share(
         for order, share in (operands, left), (swapped, right):
             for leaf in range(leaves):
                 stale[leaf] = True
-            ascend(order, is_sum, leaves, stale, value, share[block : block + 1])
+            ascend(order, is_sum, leaves, stale, value, found)
+            for gate in range(leaves, len(operands)):
+                if is_sum[gate]:
+                    store(share, gate * blocks + block, load(found, gate))
 
 
 @compiled
@@ -178,88 +191,123 @@ def _expect(
     leaves: int,
     root: int,
     prior: tuple[Floats, Floats],
-    tables: tuple[Floats, Floats, Floats],
+    tables: tuple[Floats, Floats, Floats, Floats],
     answers: tuple[Ints, Ints, Ints],
     students: Ints,
-    scratch: tuple[Floats, Floats, Floats],
+    programs: tuple[NDArray[np.uint32], Ints, Ints],
+    scratch: Floats,
     results: tuple[Floats, Floats, Floats, Floats, Floats],
 ) -> None:
-    (left, right), (weights, ratio, without), (starts, leaf_of, row_of) = prior, tables, answers
-    (value, flow, share), (logs, classes, mastered, missing, shift) = scratch, results
-    blocks, nodes, slots = len(left), len(operands), len(value)
-    slot_of, program = np.empty(nodes, np.uint32), np.empty((slots + 1, 3), np.uint32)
-    exponents, zero = np.empty(len(weights)), spread(0.0)
+    """The block is the last index, so each row of a program is read once for all classes.
+
+    `reach` is how far an answer can move a weight, as a share of the range of plain numbers.
+    """
+    (left, right), (weights, ratio, without, reach), (starts, leaf_of, row_of) = (
+        prior,
+        tables,
+        answers,
+    )
+    (logs, classes, mastered, missing, shift), (rows, places, kept) = results, programs
+    value, exponent, flow, share = scratch[0], scratch[1], scratch[2], scratch[3]
+    blocks, slot_of = left.shape[1], np.empty(len(operands), np.uint32)
+    scales, zero = np.empty(len(weights)), spread(0.0)
     for index, student in enumerate(students):
         start, count = starts[student], starts[student + 1] - starts[student]
-        answered = leaf_of[start : start + count]
-        used = _write_program(operands, is_sum, leaves, answered, slot_of, program)
-        top, joint = slot_of[root], classes[index]
-        store(value, 0, spread(1.0))
-        store(value, 1, zero)
+        first_row, used = places[student, 0], places[student, 1]
+        if not used:
+            first_row, answered = kept[0], leaf_of[start : start + count]
+            used = _write_program(operands, is_sum, leaves, answered, slot_of, rows[first_row:])
+            rows[first_row, 0] = slot_of[root]
+            if first_row + used + len(value) < len(rows):
+                places[student, 0], places[student, 1], kept[0] = first_row, used, first_row + used
+        top, joint, farthest = rows[first_row, 0] * blocks, classes[index], 0.0
+        for answer in range(count):
+            farthest += reach[row_of[start + answer]]
+        is_wide = not farthest < 1
         for block in range(blocks):
-            common, scale = load(weights, block), zero
-            for answer in range(count):
-                row = row_of[start + answer] * blocks + block
-                store(value, 2 * answer + 2, load(ratio, row))
-                store(value, 2 * answer + 3, zero)
-                common = common * load(without, row)
+            store(value, block, spread(1.0))
+            store(joint, block, load(weights, block))
+            store(scales, block, zero)
+        for at in range((1 + count) * blocks if is_wide else 0):
+            store(exponent, at, zero)
+        for answer in range(count):
+            row, own = row_of[start + answer] * blocks, (1 + answer) * blocks
+            for block in range(blocks):
+                store(value, own + block, load(ratio, row + block))
+                store(flow, own + block, zero)
+                common = load(joint, block) * load(without, row + block)
                 if answer % 16 == 15:
-                    common, scale = mantissa_of(common), scale + exponent_of(common)
-            for slot in range(np.uint32(1 + count), np.uint32(used)):
-                a, b, gate = 2 * program[slot, 0], 2 * program[slot, 1], program[slot, 2]
-                exponent_a, exponent_b = load(value, a + 1), load(value, b + 1)
+                    increase(scales, block, exponent_of(common))
+                    common = mantissa_of(common)
+                store(joint, block, common)
+        for slot in range(1 + count, used):
+            row, own = first_row + slot, slot * blocks
+            a, b, gate = rows[row, 0] * blocks, rows[row, 1] * blocks, rows[row, 2] * blocks
+            for block in range(blocks):
+                first, second, power = load(value, a + block), load(value, b + block), zero
+                if is_wide:
+                    power_a, power_b = load(exponent, a + block), load(exponent, b + block)
+                    power = maximum(power_a, power_b) if gate else power_a + power_b
+                    if gate:
+                        first = first * power_of_two(power_a - power)
+                        second = second * power_of_two(power_b - power)
                 if gate:
-                    at, exponent = block * nodes + gate, maximum(exponent_a, exponent_b)
-                    first = load(left, at) * load(value, a) * power_of_two(exponent_a - exponent)
-                    second = load(right, at) * load(value, b) * power_of_two(exponent_b - exponent)
-                    result = first + second
-                    store(share, block * slots + slot, first / result)
+                    first = first * load(left, gate + block)
+                    result = first + second * load(right, gate + block)
+                    store(share, own + block, first / result)
                 else:
-                    exponent, result = exponent_a + exponent_b, load(value, a) * load(value, b)
-                store(value, 2 * slot, mantissa_of(result))
-                store(value, 2 * slot + 1, exponent + exponent_of(result))
-            common = common * load(value, 2 * top)
-            store(joint, block, mantissa_of(common))
-            store(exponents, block, scale + load(value, 2 * top + 1) + exponent_of(common))
-        largest, mass = exponents[0], zero
-        for power in exponents:
-            largest = max(largest, power)
+                    result = first * second
+                if is_wide:
+                    store(exponent, own + block, power + exponent_of(result))
+                    result = mantissa_of(result)
+                store(value, own + block, result)
+                store(flow, own + block, zero)
         for block in range(blocks):
-            part = load(joint, block) * power_of_two(load(exponents, block) - spread(largest))
+            common, own_value = load(joint, block), load(value, top + block)
+            power = exponent_of(own_value) + (load(exponent, top + block) if is_wide else zero)
+            common = common * mantissa_of(own_value)
+            store(joint, block, mantissa_of(common))
+            increase(scales, block, power + exponent_of(common))
+        largest, mass = scales[0], zero
+        for scale in scales:
+            largest = max(largest, scale)
+        for block in range(blocks):
+            part = load(joint, block) * power_of_two(load(scales, block) - spread(largest))
             store(joint, block, part)
             mass = mass + part
         logs[index] = math.log(total(mass)) + largest * _LOG_2
+        low, high = blocks, 0
         for block in range(blocks):
             of_class = load(joint, block) / spread(total(mass))
             store(joint, block, of_class)
-            if total(of_class) < _NEGLIGIBLE:
-                continue
-            for signed in range(used):
-                store(flow, signed, zero)
-            store(flow, top, of_class)
-            for signed in range(used - 1, count, -1):
-                own = np.uint32(signed)
-                first = second = load(flow, own)
-                gate = program[own, 2]
+            store(flow, block, zero)
+            store(flow, top + block, of_class)
+            if total(of_class) >= _NEGLIGIBLE:
+                low, high = min(low, block), block + 1
+        for slot in range(used - 1, count, -1):
+            row, own = first_row + slot, slot * blocks
+            a, b, gate = rows[row, 0] * blocks, rows[row, 1] * blocks, rows[row, 2] * blocks
+            for block in range(low, high):
+                first = second = load(flow, own + block)
                 if gate:
-                    at = block * nodes + gate
-                    first = second * load(share, block * slots + own)
-                    increase(shift, at, first - second * load(left, at))
+                    first = second * load(share, own + block)
+                    increase(shift, gate + block, first - second * load(left, gate + block))
                     second = second - first
-                increase(flow, program[own, 0], first)
-                increase(flow, program[own, 1], second)
-            for answer in range(count):
-                row = row_of[start + answer] * blocks + block
-                increase(mastered, row, load(flow, 1 + answer))
-                increase(missing, row, of_class - load(flow, 1 + answer))
+                increase(flow, a + block, first)
+                increase(flow, b + block, second)
+        for answer in range(count):
+            row, own = row_of[start + answer] * blocks, (1 + answer) * blocks
+            for block in range(low, high):
+                increase(mastered, row + block, load(flow, own + block))
+                increase(missing, row + block, load(joint, block) - load(flow, own + block))
 
 
 @compiled
 def _push_down(
     operands: Operands, is_sum: Bools, leaves: int, left: Floats, shift: Floats, surplus: Floats
 ) -> None:
-    """Turn the flow that each sum shifted to its left into the surplus at each leaf."""
-    blocks, nodes, _ = left.shape
+    """Turn the flow that each sum shifted to its left into the leaves' surplus, and clear it."""
+    nodes, blocks, _ = left.shape
     flow = np.empty((nodes, WIDTH))
     for block in range(blocks):
         for node in range(nodes):
@@ -267,7 +315,9 @@ def _push_down(
         for gate in range(nodes - 1, leaves - 1, -1):
             first = second = load(flow, gate)
             if is_sum[gate]:
-                first = first * load(left, block * nodes + gate) + load(shift, block * nodes + gate)
+                at = gate * blocks + block
+                first = first * load(left, at) + load(shift, at)
+                store(shift, at, spread(0.0))
                 second = second - first
             increase(flow, operands[gate, 0], first)
             increase(flow, operands[gate, 1], second)

@@ -84,6 +84,22 @@ def test_counts_equal_sums_over_all_states(structure):
     assert counts.surplus == pytest.approx(surplus, abs=1e-8)
 
 
+@pytest.mark.parametrize("limit", ["_KEPT_ROWS", "_NARROW"])
+def test_counts_do_not_depend_on_kept_programs_or_on_exponents(limit, monkeypatch):
+    structure, rng = STRUCTURES["diamond"], np.random.default_rng(3)
+    answers, tables = random_answers(structure, rng), random_tables(structure, rng)
+
+    def counted():
+        expectation = Expectation(structure.family.circuit, structure.notion_of, answers)
+        expectation.counts(tables, np.arange(len(answers))[::-2].copy())
+        return vars(expectation.counts(tables, np.arange(len(answers))))
+
+    usual = counted()
+    monkeypatch.setattr(f"kst.fitting.expectation.{limit}", 30 if limit == "_KEPT_ROWS" else 1e-3)
+    for name, found in counted().items():
+        assert found == pytest.approx(usual[name], abs=1e-10)
+
+
 def test_thousands_of_answers_do_not_overflow():
     structure, rng = STRUCTURES["diamond"], np.random.default_rng(1)
     answers, tables = random_answers(structure, rng, 1, 5000), random_tables(structure, rng)
