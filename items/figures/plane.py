@@ -56,6 +56,7 @@ class Plane:
         self._left = 12 + 8 * up.widest if up.zero == up.low or across.low > -across.step else 16
         self.canvas = Canvas(self._left + _SIDE + 30, _SIDE + 56 + 20 * self._has_titles)
         self._taken: list[Point] = []  # ink that a label must keep clear of
+        self._written: list[Point] = []  # the letters among it
         self._labels: list[tuple[Point, Any]] = []
         self._dots: list[Point] = []
         self._curves = 0
@@ -128,22 +129,32 @@ class Plane:
     def _write(self, middle: Point, text: str, size: int) -> None:
         self.canvas.label(middle, text, size=size, backed=True)
         self._taken += _letters(middle, text)
+        self._written += _letters(middle, text)
 
     def _place_label(self, place: Point, text: str) -> None:
         reach = 7 + 4.5 * len(text)
         others = [ink for ink in self._taken if 0 < math.dist(ink, place) < 2 * reach + 30]
         x0, y0 = self.at(self.across.zero, self.up.zero)
 
+        def is_free(middle: Point) -> bool:
+            return all(
+                5 < x < self._left + _SIDE + 25
+                and all(abs(x - u) >= 11 or abs(y - v) >= 12 for u, v in self._written)
+                for x, y in _letters(middle, text)
+            )
+
         def clearance(middle: Point) -> float:
             letters = _letters(middle, text)
-            if not all(5 < x < self._left + _SIDE + 25 for x, _ in letters):
-                return -1
             axes = [6 + min(abs(x - x0), abs(y - y0)) for x, y in letters]
             return min(16, *axes, *(math.dist(a, b) for a in letters for b in others))
 
         sides = (1, -1), (-1, -1), (1, 1), (-1, 1), (0, -1.3), (1.3, 0), (0, 1.3), (-1.3, 0)
-        middles = [(place[0] + reach * dx, place[1] + 13 * dy) for dx, dy in sides]
-        self._write(max(middles, key=clearance), text, 16)
+        for further in (0, 6, 12, 18):  # only as far from the place as it must be
+            across, down = reach + further, 13 + further
+            middles = [(place[0] + across * dx, place[1] + down * dy) for dx, dy in sides]
+            if free := list(filter(is_free, middles)):
+                break
+        self._write(max(free or middles, key=clearance), text, 16)
 
 
 def _letters(middle: Point, text: str) -> list[Point]:

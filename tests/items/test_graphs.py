@@ -1,12 +1,14 @@
 """Graphs: what is drawn is checked from the SVG's own coordinates."""
 
 import math
+import random
 import re
 from itertools import product
 
 import pytest
 
 from items.bank import Bank
+from items.figures.charts import coordinate_grid
 from kst.errors import KstError
 
 
@@ -93,6 +95,18 @@ def test_the_words_say_what_an_eye_sees(source, words):
 def test_what_cannot_be_drawn_is_named(source, cause):
     with pytest.raises(KstError, match=cause):
         figure(source)
+
+
+def test_the_labels_of_crowded_points_cover_no_number():
+    rng = random.Random(0)
+    for _ in range(150):
+        points = [[name, rng.randint(-3, 2), rng.randint(-3, 2)] for name in "PQR"]
+        html = coordinate_grid(-12, 12, *points).html
+        texts = re.findall(r'<text x="(.*?)" y="(.*?)".*?>(.*?)<', html)
+        labels = [(float(x), float(y)) for x, y, text in texts if text in "PQR"]
+        numbers = [(float(x), float(y), text) for x, y, text in texts if text[-1].isdigit()]
+        for (x, y), (u, v, text) in product(labels, numbers):
+            assert abs(x - u) >= 4.5 * len(text) + 5.5 or abs(y - v) >= 11, (points, text)
 
 
 def test_a_point_and_its_label_cover_no_number():
