@@ -36,6 +36,21 @@ answer = "{a * b}"
 choices = ["{a * b}", "{a * b + 10}", "{a * b - 10}", "{a * b + 100}"]
 """
 PRODUCT = "x^2 (a+b), <b>"
+# Added to the course, they give a student who can add five topics to choose from.
+SIDE_TOPICS = "".join(
+    f"""
+[[topic]]
+name = "{name}"
+area = "Stories"
+needs = ["Add"]
+[[topic.question]]
+let = "a = between(100, 400)\\nb = between(100, 400)"
+text = "What is {{a}} + {{b}}?"
+answer = "{{a + b}}"
+slips = ["{{a + b + 1}}"]
+"""
+    for name in ("Coins", "Miles", "Pages", "Votes")
+)
 
 
 def solve(text):

@@ -68,7 +68,10 @@ class Ledger:
             return
         # The first one adds to what came from elsewhere. A later full one starts from nothing.
         if is_full_and_live and (self._was_assessed or not self.has_answers):
+            before = self.account.state if self._was_assessed else None
             self._start(sitting.grade)
+            if before is not None:
+                self.account.decide(before)  # only so that the change can be told
         self.account.take_sitting(answers, when, sitting.state)
         self.has_answers = True
         self._was_assessed |= sitting.state is not None

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from engine.classroom.outlook import outlook
 from engine.classroom.room import Classroom, Work
 from engine.log import history, roster
 from engine.log.errors import OutOfTurnError
 from engine.log.traces import Standing
-from engine.practice.account import Account
 from kst.tables.writing import TableFormat, table_bytes
 
 
@@ -54,23 +54,13 @@ def progress(room: Classroom, student: int) -> Progress:
     )
 
 
-def next_steps(account: Account) -> dict[str, Any]:
-    """What to do next, each list with its best first, as plain data."""
-    back = account.go_back()
-    return {
-        "ready": [own._asdict() for own in account.ready()],
-        "review": account.due_for_review(),
-        "go_back": back and back._asdict(),
-    }
-
-
 def result(room: Classroom, student: int) -> dict[str, Any]:
     """Where all of the student's answers lead today, as plain data."""
     if room.work(student).standing is None:
         raise OutOfTurnError("The student has not finished an assessment yet.")
     account, in_order = room.accounts.today(student), room.course.in_order
     assessed = dict.fromkeys(("assessment", "kind", "questions", "stopped"))
-    steps = next_steps(account)
+    steps = outlook(room, student, account).to_dict()
     return {
         **assessed | (history.last_assessed(room.log, student) or {}),
         "state": in_order(account.state),

@@ -243,6 +243,7 @@ class Classroom:
     def begin_walk(self, student: int, item: str, own_questions: bool | None = None) -> Work:
         """Begin a walk, unless it is under way, on an item that is ready or is to be reviewed.
 
+        One that was left for another item goes on, with the same score and the same question.
         A student who is known from elsewhere needs no first assessment for that.
         """
         log, run = self.log, self.course.run
@@ -262,10 +263,14 @@ class Classroom:
             if item not in run.item_ids:
                 hint = suggestion(item, list(run.item_ids))
                 raise UnknownItemError(f"The course has no item {item!r}.{hint}")
-            if not (account := self.accounts.today(student)).may_start(item):
+            account = self.accounts.today(student)
+            left = questions.of_unfinished_walks(log, student).get(item)
+            if not (account.may_resume if left else account.may_start)(item):
                 raise OutOfTurnError(f"{item!r} is not among the topics that are ready to learn.")
             if not own_questions and item not in self.course.with_questions:
                 raise KstError(f"The course has no questions on {item!r}.")
+            if left:
+                return self._resume(left, own_questions)
             id = work.assessment
             if id is None or item not in run_of(log, id).item_ids:
                 id = self._log_without_questions(student, account)
@@ -275,6 +280,16 @@ class Classroom:
             if first := self._in_walk(blank, walk, own_questions):
                 questions.add(log, first)
             return self.work(student)
+
+    def _resume(self, left: Question, is_own: bool) -> Work:
+        after = left._replace(number=self._leave(left.student), verdict=None)
+        again: Question | None = after._replace(number=after.number + 1)
+        if left.is_own != is_own:
+            walk = replay_walk(self.log, left.assessment, left.walk or 0, left.goal)
+            again = self._in_walk(after, walk, is_own)
+        if again:
+            questions.add(self.log, again)
+        return self.work(left.student)
 
     def _log_without_questions(self, student: int, account: Account) -> int:
         """The log hangs walks from an assessment that has their item. This one changes nothing."""

@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from engine.classroom import overview
+from engine.classroom.outlook import outlook
 from engine.classroom.room import Classroom, Reply
 from engine.cli.output import note, say
 from engine.log.questions import Question
@@ -16,6 +16,8 @@ from kst.tables.table import as_number
 
 _VERDICTS = {"right": "That's right!", "wrong": "Not quite.", "dont-know": "Here is how."}
 _OUTCOMES = {"mastered": "You have learned it!", "failed": "Let's come back to this one later."}
+_REASONS = {"go-back": "Go back to", "continue": "Go on with", "new": "Ready to learn"}
+_REASONS |= {"review": "Review", "retry": "Try again", "learned": "Keep fresh"}
 
 
 def _read() -> str | None:
@@ -117,13 +119,7 @@ class Terminal:
 
     def _next_steps(self) -> dict[str, str]:
         """By topic, in the order to offer them: why."""
-        steps = overview.next_steps(self._room.accounts.today(self._student))
-        found = {back["item"]: "Go back to"} if (back := steps["go_back"]) else {}
-        for own in steps["ready"]:
-            found.setdefault(own["item"], "Ready to learn")
-        for item in steps["review"]:
-            found.setdefault(item, "Review")
-        return found
+        return {step.item: _REASONS[step.kind] for step in outlook(self._room, self._student).steps}
 
     def learn(self) -> None:
         """Until the student stops, or nothing is left."""

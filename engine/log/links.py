@@ -3,6 +3,7 @@
 import hashlib
 import re
 import secrets
+from urllib.parse import unquote
 
 from engine.log.store import Log, digest_of
 
@@ -36,6 +37,17 @@ def tidy_code(typed: str) -> str:
     'k7mq-2xwp-9hfd'
     """
     return "-".join(re.findall(".{1,4}", re.sub("[^a-z0-9]", "", typed.lower())))
+
+
+def code_in(pasted: str) -> str:
+    """The code in a whole link, in a message, or by itself.
+
+    >>> code_in("Yours: https://school.example/s/k7mq-2xwp-9hfd-3abc-4def/topics?from=mail")
+    'k7mq-2xwp-9hfd-3abc-4def'
+    """
+    text = unquote(pasted).lower()
+    found = re.search("/s/([^/?#]+)", text) or re.search("((?:[a-z0-9]{4}-){4}[a-z0-9]{4})", text)
+    return tidy_code(tidy_code(found[1] if found else text).replace("-", "")[:_CODE_LENGTH])
 
 
 def student_of(log: Log, code: str) -> int | None:

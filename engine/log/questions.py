@@ -2,6 +2,7 @@
 
 from typing import Any, Literal, NamedTuple
 
+from engine.log.history import IS_ASKED
 from engine.log.store import Log
 
 Disposition = Literal["right", "wrong", "dont-know", "check-again", "left"]
@@ -46,6 +47,25 @@ def last(log: Log, student: int) -> Question | None:
 
 def of_student(log: Log, student: int) -> list[Question]:
     return [_question(log, row) for row in log.db.execute(f"{_SELECT} ORDER BY number", [student])]
+
+
+def of_unfinished_walks(log: Log, student: int) -> dict[str, Question]:
+    """By item, the latest first: the question at which each walk since the last assessment stands.
+
+    It is the open one, or was left for another item.
+    """
+    rows = log.db.execute(
+        f"{_SELECT} AND number IN (SELECT max(number) FROM questions "
+        "WHERE student = ?1 AND walk IS NOT NULL AND assessment >= ("
+        "SELECT ifnull(max(id), 0) FROM assessments JOIN standings ON standings.assessment = id "
+        f"WHERE student = ?1 AND {IS_ASKED}) GROUP BY item) ORDER BY number DESC",
+        [student],
+    )
+    last: dict[str, Question] = {}
+    for row in rows.fetchall():  # a renamed item has a row for each name
+        question = _question(log, row)
+        last.setdefault(question.item, question)
+    return {item: own for item, own in last.items() if own.verdict in (None, "left")}
 
 
 def _question(log: Log, row: tuple[Any, ...]) -> Question:

@@ -2,9 +2,11 @@
 
 import json
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple
 
 from engine.log.states import decode_items
@@ -55,6 +57,7 @@ class Sitting(NamedTuple):
 
 
 Event = Attempt | Step | Sitting
+_Place = tuple[int, int, int]  # of a step: its assessment, its walk, and its number there
 
 
 def seconds(text: str | None) -> float:
@@ -91,15 +94,37 @@ def events(log: Log, student: int, runs: Sequence[int]) -> list[Event]:
     """In order. Items have today's names. Call it inside a transaction."""
     sql = f"SELECT id, run FROM assessments WHERE student = ? AND {OF_RUNS} ORDER BY id"
     imported: list[Event] = []
-    own: list[Event] = []
+    own: list[tuple[tuple[int, ...], Event]] = []
+    turns = _turns(log, student)
     for id, run_id in log.db.execute(sql, [student, as_json(runs)]).fetchall():
         run, taken = log.run(run_id), sitting(log, id)
         if run.source != "imported":
-            own += [taken, *_steps(log, run, id)]
+            own.append(((id,), taken))
+            for place, step in _steps(log, run, id):
+                own.append((turns.get(place, (id, 0)), step))
         else:
             imported += taken.answers if run.details.get("practice") else [taken]
-    found = [*_never_earlier(imported, only_untimed=True), *_never_earlier(own)]
+    logged = [event for _, event in sorted(own, key=itemgetter(0))]
+    found = [*_never_earlier(imported, only_untimed=True), *_never_earlier(logged)]
     return sorted([*found, *_practice(log, student, runs)], key=lambda event: event.time)
+
+
+def _turns(log: Log, student: int) -> dict[_Place, tuple[int, int]]:
+    """When each live step was taken: after which assessment, and at which question.
+
+    A student may leave a walk and come back to it, so the walks' own order does not tell.
+    """
+    rows = log.db.execute(
+        "SELECT assessment, walk, number FROM questions WHERE student = ? AND walk IS NOT NULL "
+        "AND verdict IN ('right', 'wrong', 'dont-know') ORDER BY number",
+        [student],
+    )
+    turns, latest, steps = {}, 0, Counter[tuple[int, int]]()
+    for assessment, walk, number in rows:
+        latest = max(latest, assessment)
+        steps[assessment, walk] += 1
+        turns[assessment, walk, steps[assessment, walk]] = latest, number
+    return turns
 
 
 def _never_earlier(chain: list[Event], only_untimed: bool = False) -> Iterator[Event]:
@@ -141,7 +166,7 @@ def sitting(log: Log, id: int) -> Sitting:
     )
 
 
-def _steps(log: Log, run: Run, id: int) -> Iterator[Step]:
+def _steps(log: Log, run: Run, id: int) -> Iterator[tuple[_Place, Step]]:
     rows = log.db.execute(
         "SELECT walk, item, outcome, "
         "(SELECT state FROM standings WHERE assessment = ? AND standings.walks = walk), "
@@ -149,13 +174,13 @@ def _steps(log: Log, run: Run, id: int) -> Iterator[Step]:
         "WHERE assessment = ? ORDER BY walk, step",
         [id, id],
     )
-    for (_, item, outcome, state), own in groupby(rows.fetchall(), key=lambda row: row[:4]):
-        *steps, last = (
+    for (walk, item, outcome, state), own in groupby(rows.fetchall(), key=lambda row: row[:4]):
+        steps = [
             Step(seconds(time), run.item_names[item], ANSWERS[code], question, place == 0)
             for place, (*_, time, code, question) in enumerate(own)
-        )
-        yield from steps
-        yield last._replace(outcome=outcome, state=state and decode_items(run, state))
+        ]
+        steps[-1] = steps[-1]._replace(outcome=outcome, state=state and decode_items(run, state))
+        yield from (((id, walk, number), step) for number, step in enumerate(steps, 1))
 
 
 def _practice(log: Log, student: int, runs: Sequence[int]) -> Iterator[Attempt]:

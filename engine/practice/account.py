@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from kst.models.tracing.trace import Time, Trace
 from kst.structures.structure import State
 
 Answered = tuple[str, Answer, str | None]  # the item, the answer and the question
+Cause = Literal["mastered", "failed", "assessment", "practice"]
 
 _POSTPONED_FOR = 5  # walks
 _TAUGHT = 0.5  # the chance that a ready student can do an item once it has been shown
@@ -30,6 +31,16 @@ class GoBack(NamedTuple):
     item: str
     failed: str  # the item of that walk
     mastery: float  # the prerequisite's probability
+
+
+class Change(NamedTuple):
+    """How the state moved with the last walk, assessment or answer from elsewhere."""
+
+    cause: Cause
+    item: str | None  # of that walk
+    gained: list[str]
+    lost: list[str]
+    go_back: str | None  # the item to take up again
 
 
 class Account:
@@ -46,6 +57,7 @@ class Account:
         self._decided: Growth | None = None
         self._answered_rightly: State = frozenset()
         self._last_walks: list[tuple[str, Outcome]] = []
+        self._before: tuple[Cause, int] | None = None  # the last change, and the state it left
 
     @property
     def trace(self) -> Trace:
@@ -114,11 +126,21 @@ class Account:
         return [item for notion in members(self._growth.open) for item in notions[notion]]
 
     @property
+    def recently_walked(self) -> dict[str, Outcome]:
+        """How the last few walks since the last assessment ended, by item."""
+        return dict(self._last_walks)
+
+    @property
+    def set_aside(self) -> list[str]:
+        """The `learnable` items that were recently failed."""
+        outcomes = self.recently_walked
+        return [item for item in self.learnable if outcomes.get(item) == "failed"]
+
+    @property
     def offered(self) -> list[str]:
-        """The `learnable` items, but for recently failed ones while there are others."""
-        postponed = {item for item, outcome in self._last_walks if outcome == "failed"}
-        learnable = self.learnable
-        return [item for item in learnable if item not in postponed] or learnable
+        """The `learnable` items, but for those `set_aside` while there are others."""
+        outcomes, learnable = self.recently_walked, self.learnable
+        return [item for item in learnable if outcomes.get(item) != "failed"] or learnable
 
     def ready(self) -> list[Ready]:
         """The `offered` items, the best first, with the reasons for their rank.
@@ -175,12 +197,38 @@ class Account:
                 return GoBack(item, failed, self.probabilities[item])
         return None
 
+    @property
+    def change(self) -> Change | None:
+        """What last moved the state or ended a walk, until the next step of a walk.
+
+        A first assessment is no change.
+        """
+        if self._before is None:
+            return None
+        cause, bits = self._before
+        before, state, items = self._structure.named(bits), self.state, self._structure.items
+        gained, lost = ([q for q in items if q in own] for own in (state - before, before - state))
+        item = self._last_walks[-1][0] if cause in ("mastered", "failed") else None
+        if cause == "failed" and (back := self.go_back()):
+            return Change(cause, item, gained, lost, back.item)
+        again = (q for q in self.choices() if q in lost and q != item) if lost else iter(())
+        return Change(cause, item, gained, lost, next(again, None))
+
     def may_start(self, item: str) -> bool:
-        """Whether an item is ready to be learned, due for review, or the one to go back to."""
-        if self._growth.open >> self._notion(item) & 1 or item in self.due_for_review():
+        """Whether an item is ready to be learned, due for review, or the one to go back to.
+
+        Once nothing is left to learn, every item may be reviewed.
+        """
+        notion, ready = self._notion(item), self._growth.open
+        if ready >> notion & 1 or not ready or item in self.due_for_review():
             return True
         back = self.go_back()
         return back is not None and back.item == item
+
+    def may_resume(self, item: str) -> bool:
+        """Whether an unfinished walk on it can go on, which it cannot while it lacks something."""
+        growth = self._growth
+        return bool((growth.open | growth.state) >> self._notion(item) & 1)
 
     def advance(self, time: Time) -> None:
         """Let time pass. Probabilities fall and reviews become due, and the state stays.
@@ -210,7 +258,10 @@ class Account:
         """
         self.trace.observe(item, answer := as_answer(answer), question, time)
         self._note([(item, answer, question)])
+        before = self._decided
         self._follow_trace([(item, answer, question)])
+        if before and before.state != self._growth.state:
+            self._before = "practice", before.state
 
     def begin_walk(self, item: str) -> None:
         """A walk on a new item comes with teaching.
@@ -222,7 +273,7 @@ class Account:
 
     def take_step(self, item: str, answer: Answer, question: str | None, time: Time) -> None:
         """An answer to an item's question at some time, in a walk whose outcome will decide."""
-        self._decided = self._growth
+        self._decided, self._before = self._growth, None
         self._unseen.append(lambda trace: trace.observe(item, answer, question, time))
         self._note([(item, answer, question)])
 
@@ -230,6 +281,7 @@ class Account:
         """Take a walk's outcome. Failure can take away only the item and what it needs."""
         self._last_walks = [*self._last_walks, (item, outcome)][-_POSTPONED_FOR:]
         notion, family, growth = self._notion(item), self._structure.family, self._growth
+        self._before = outcome, growth.state
         if outcome == "mastered":
             growth.learn(notion)
             return
@@ -242,6 +294,7 @@ class Account:
         self._unseen.append(lambda trace: trace.assess(answers, time))
         self._note(answers)
         self._last_walks = []
+        self._before = ("assessment", self._decided.state) if self._decided else None
         if state is None:
             self._follow_trace(answers)
         else:
@@ -298,6 +351,7 @@ class Account:
             "decided": growth and [f"{growth.state:x}", f"{growth.learned:x}"],
             "right": f"{mask_of(map(positions.__getitem__, self._answered_rightly)):x}",
             "walks": [[positions[item], outcome] for item, outcome in self._last_walks],
+            "before": self._before and [self._before[0], f"{self._before[1]:x}"],
         }
 
     def restore(self, notes: Mapping[str, Any]) -> None:
@@ -306,6 +360,8 @@ class Account:
         self._decided = decided and Growth(family, *(int(bits, 16) for bits in decided))
         self._answered_rightly = frozenset(items[at] for at in members(int(notes["right"], 16)))
         self._last_walks = [(items[at], outcome) for at, outcome in notes["walks"]]
+        if before := notes.get("before"):
+            self._before = before[0], int(before[1], 16)
 
 
 def smallest_state(model: Model, items: Iterable[str]) -> int:

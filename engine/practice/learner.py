@@ -5,6 +5,7 @@ from typing import Any
 
 from engine.assessment import Assessment
 from engine.practice.account import Account, Answered, smallest_state
+from engine.practice.next_steps import NextStep, next_steps
 from engine.practice.walk import Outcome, Walk, WalkRule
 from kst.answers import DONT_KNOW, Answer, as_answer
 from kst.errors import KstError
@@ -35,7 +36,12 @@ class Learner(Account):
     state, inner_fringe, outer_fringe, shown, presumed, learned, uncertain : frozenset
     probabilities : dict
     expected_errors : float
+    set_aside : list of str
+        What could be learned, but was failed a short while ago.
+    change : (cause, item, gained, lost, go_back) or None
+        How the last walk or assessment moved the state, and the item to take up again.
     walks : list of Walk
+        In the order in which they were begun.
 
     Examples
     --------
@@ -70,6 +76,8 @@ class Learner(Account):
         self.assessment = assessment
         self.rule = rule or WalkRule()
         self.walks: list[Walk] = []
+        self._unfinished: dict[str, Walk] = {}  # the one that was last taken up is last
+        self._walk: Walk | None = None
         counted = (t for t in assessment.trials if assessment.settings.count_extra or not t.extra)
         answers: list[Answered] = [(t.item, t.answer, t.question) for t in counted]
         self.take_sitting(answers, time, state_after(assessment, before.learned if before else ()))
@@ -77,10 +85,23 @@ class Learner(Account):
     @property
     def walk(self) -> Walk | None:
         """The walk under way."""
-        return self.walks[-1] if self.walks and not self.walks[-1].outcome else None
+        return self._walk
+
+    def next_steps(self) -> list[NextStep]:
+        """All that there is to work on, in the order to offer it. The first three are enough.
+
+        Returns
+        -------
+        list of (item, kind, score, goal)
+            The kind is "go-back", "continue", "new", "review", "retry" for what is set aside when
+            there is nothing else, or "learned" once nothing is left to learn. An unfinished walk
+            has a score and a goal.
+        """
+        begun = {own.item: (own.score, own.target) for own in reversed(self._unfinished.values())}
+        return next_steps(self, begun, self._walk.item if self._walk else None)
 
     def start(self, item: str) -> Walk:
-        """Begin a walk. One that is under way stays unfinished.
+        """Begin a walk, or take up the unfinished one on this item. Any other keeps its steps.
 
         Parameters
         ----------
@@ -91,10 +112,12 @@ class Learner(Account):
         -------
         Walk
         """
-        if not self.may_start(item):
+        if not (self.may_resume if item in self._unfinished else self.may_start)(item):
             raise KstError(f"{item!r} is not among the items that are ready to be learned.")
-        self.walks.append(new_walk(self, item, self.rule))
-        return self.walks[-1]
+        if (walk := self._unfinished.pop(item, None)) is None:
+            self.walks.append(walk := new_walk(self, item, self.rule))
+        self._unfinished[item] = self._walk = walk
+        return walk
 
     def answer(
         self, answer: Answer, question: str | None = None, time: Time = None
@@ -125,6 +148,8 @@ class Learner(Account):
         self.take_step(walk.item, answer, question, time)
         if outcome := walk.step(answer):
             self.end_walk(walk.item, outcome)
+            del self._unfinished[walk.item]
+            self._walk = None
         return outcome
 
     def progress_assessment(

@@ -27,7 +27,7 @@ from engine.server import api, health, reference, student_pages
 from engine.server.api import classes, keys, students
 from engine.server.background import keep_finishing_erasures, keep_refitting
 from engine.server.guards import SignInError
-from engine.server.site import CONTENT_POLICY, Site
+from engine.server.site import CONTENT_POLICY, Site, see
 from engine.server.teacher import evidence, rosters, school, signing_in, today
 from kst.errors import KstError
 
@@ -136,8 +136,11 @@ async def _explain(request: Request, error: Exception) -> Response:
     if path.startswith(("/api", "/health")):
         return JSONResponse({"detail": message.encode(errors="replace").decode()}, status, headers)
     back = "/teacher" if path.startswith("/teacher") else "/"
-    if path.startswith("/s/") and status != 404:
-        back = "/".join(path.split("/")[:3])
+    if path.startswith("/s/"):
+        home = "/".join(path.split("/")[:3])
+        if request.method == "POST" and status < 500:  # else a reload would send the form again
+            return see(home)
+        back = back if status == 404 else home
     page: Response = site.page("problem.html", status, code=status, message=message, back=back)
     page.headers.update(headers or {})
     return page

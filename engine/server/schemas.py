@@ -16,6 +16,8 @@ from pydantic import (
 from engine.classroom.room import Stage, Status
 from engine.log.practice import Practice
 from engine.log.roster import DEFAULT_CLASS, Kind
+from engine.practice.account import Cause
+from engine.practice.next_steps import StepKind
 from engine.practice.walk import Outcome
 from engine.server.site import LARGEST_ID
 from kst.answers import DONT_KNOW, Answer
@@ -261,6 +263,24 @@ class GoBack(BaseModel):
     mastery: float = Field(description="The prerequisite's probability.")
 
 
+class NextStep(BaseModel):
+    item: str
+    kind: StepKind = Field(
+        description='Why it is offered. "retry" was set aside, with nothing else left, and '
+        '"learned" is for a student who can do everything.'
+    )
+    score: int | None = Field(description="Of an unfinished walk, which a new request takes up.")
+    goal: int | None
+
+
+class Change(BaseModel):
+    cause: Cause = Field(description="How a walk ended, a later assessment, or other practice.")
+    item: str | None = Field(description="Of that walk.")
+    gained: list[str]
+    lost: list[str]
+    go_back: str | None = Field(description="The item to take up again.")
+
+
 class Result(BaseModel):
     """From all of the student's assessments, walks and practice, and the days since."""
 
@@ -274,6 +294,9 @@ class Result(BaseModel):
     expected_errors: float = Field(description="How many items are expected to be misclassified.")
     outer_fringe: list[str] = Field(description="What the student is ready to learn.")
     inner_fringe: list[str] = Field(description="The high points of the state.")
+    change: Change | None = Field(description="The last one, until the next step of a walk.")
+    next: list[NextStep] = Field(description="The three steps to lead with, the best first.")
+    set_aside: list[str] = Field(description="What could be learned, but was recently failed.")
     choices: list[str] = Field(description="What to offer, best first, without recent failures.")
     ready: list[Ready] = Field(description="The choices, with the reasons for their order.")
     review: list[str] = Field(description="What may have been forgotten, the least sure first.")

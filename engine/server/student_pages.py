@@ -5,15 +5,14 @@ from typing import Annotated, Any
 
 from fastapi import Form, Response
 
-from engine.classroom import overview
+from engine.classroom.outlook import outlook
 from engine.classroom.room import Work
-from engine.log import links
+from engine.log import history, links, questions
 from engine.log.errors import NotFoundError, OutOfTurnError
 from engine.log.questions import Question
 from engine.server.guards import UNKNOWN_CODE, Anyone, AtDesk, Desk
 from engine.server.routes import Routes
 from engine.server.site import CONTENT_POLICY, LARGEST_ID, Id, see
-from items.content import Content
 from items.marking.syntax.spelling import MOST_TYPED
 from kst.answers import DONT_KNOW
 
@@ -23,10 +22,11 @@ router = Routes()
 _KEYS = {"^": "power", "²": "squared", "√(": "square root", "(": "open bracket"}
 _KEYS |= {")": "close bracket", "/": "divided by", "π": "pi", "|": "absolute value bar"}
 _KEYS |= {"≤": "at most", "≥": "at least", "±": "plus or minus", "∞": "infinity"}
+_HOW_TO_KEEP = "To keep your answer as it is, choose “I have checked”."
 
 
-def _page(desk: Desk, template: str, work: Work, status: int = 200, **context: Any) -> Response:
-    return desk.page(template, status, home=desk.home, work=work, **context)
+def _page(desk: Desk, template: str, work: Work, **context: Any) -> Response:
+    return desk.page(template, home=desk.home, work=work, **context)
 
 
 def _stones(desk: Desk, question: Question) -> range:
@@ -36,30 +36,20 @@ def _stones(desk: Desk, question: Question) -> range:
     return range(min(lowest, question.reached), question.goal + 1)
 
 
-def _next_steps(desk: Desk) -> dict[str, Any]:
-    return overview.next_steps(desk.room.accounts.today(desk.student))
-
-
-def _asking(
-    desk: Desk,
-    work: Work,
-    question: Question,
-    typed: str = "",
-    retype: str = "",
-    reading: Content | None = None,
-) -> Response:
-    """With a `reading`, the student is asked whether that is what was meant."""
+def _asking(desk: Desk, work: Work, question: Question) -> Response:
     if (instance := desk.room.instance(question)) is None:
         return _page(desk, "elsewhere.html", work)
-    notice = retype
-    if question.first_try is not None and not retype and not reading:
+    carried = desk.carried
+    draft = carried if carried.get("number") == question.number else {}  # not after Back
+    typed, notice = draft.get("typed") or question.first_try or "", draft.get("notice", "")
+    reading = instance.reading(typed) if draft.get("to_confirm") else None
+    if question.first_try is not None and not notice and not reading:
         notice = desk.room.advice(question, question.first_try)
     # Nothing of the answer, nor of whether this is the extra problem, may be shown.
     page = _page(
         desk,
         "question.html",
         work,
-        422 if retype else 200,
         number=question.number,
         topic=question.item if question.walk else None,
         reached=question.reached,
@@ -70,7 +60,8 @@ def _asking(
         hint=instance.hint,
         topic_hint=desk.room.hint(question),
         lesson=desk.room.lesson(question),
-        typed=typed[:MOST_TYPED] or question.first_try or "",
+        typed=typed,
+        is_second_try=question.first_try is not None,
         longest=MOST_TYPED,
         notice=notice,
         reading=reading,
@@ -83,15 +74,15 @@ def _asking(
 
 @router.get("/")
 def front(visit: Anyone) -> Response:
-    return visit.page("front.html", problem="", typed="")
+    return visit.page("front.html")
 
 
 @router.post("/")
 def enter(visit: Anyone, code: Annotated[str, Form()] = "") -> Response:
-    code = code.rpartition("/")[2]  # the whole link will do too
+    code = links.code_in(code)
     if links.student_of(visit.log, code) is None:
-        return visit.page("front.html", 404, problem=UNKNOWN_CODE, typed=code[:40])
-    return see(f"/s/{links.tidy_code(code)}")
+        return visit.see("/", problem=UNKNOWN_CODE, typed=code)
+    return see(f"/s/{code}")
 
 
 @router.get("/s/{code}")
@@ -111,15 +102,23 @@ def answer(
     dont_know: Annotated[bool, Form()] = False,
     seen: Annotated[str, Form()] = "",  # the text whose reading the page showed
     key: Annotated[str, Form()] = "",
+    by_enter: Annotated[bool, Form()] = False,
 ) -> Response:
-    work = desk.room.work(desk.student)
-    if (waiting := work.question) and waiting.is_own:
+    def ask_again(typed: str, **why: Any) -> Response:
+        return desk.see(desk.home, number=number, typed=typed[:MOST_TYPED], **why)
+
+    waiting = desk.room.work(desk.student).question
+    if waiting and waiting.is_own:
         return see(desk.home)  # only the program that shows it may answer it
     if waiting and waiting.number == number and not dont_know:
         if key:
-            return _asking(desk, work, waiting, answer + key)
-        if answer != seen and (reading := desk.room.reading(desk.student, number, answer)):
-            return _asking(desk, work, waiting, answer, reading=reading)
+            return ask_again(answer + key)
+        if by_enter and answer == waiting.first_try:
+            advice = desk.room.advice(waiting, answer)
+            return ask_again(answer, notice=f"{advice} {_HOW_TO_KEEP}")
+        is_seen = answer in (seen, waiting.first_try)
+        if not is_seen and desk.room.reading(desk.student, number, answer):
+            return ask_again(answer, to_confirm=True)
     elif key:
         return see(desk.home)
     try:
@@ -127,13 +126,8 @@ def answer(
     except (OutOfTurnError, NotFoundError):  # from an old tab, or the Back button
         return see(desk.home)
     if reply.status == "retype":
-        return _asking(desk, desk.room.work(desk.student), reply.question, answer, reply.message)
+        return ask_again(answer, notice=reply.message)
     return see(f"{desk.home}/answers/{number}" if reply.solution else desk.home)
-
-
-@router.get("/s/{code}/answer")
-def reloaded(desk: AtDesk) -> Response:
-    return see(desk.home)
 
 
 @router.post("/s/{code}/start")
@@ -149,28 +143,21 @@ def feedback(desk: AtDesk, number: Id) -> Response:
         reply = desk.room.reply(desk.student, number)
         if reply.solution and not work.is_mid_assessment:
             stones = _stones(desk, reply.next or reply.question)
-            is_last = reply.outcome and work.stage == "choosing"
-            steps = _next_steps(desk) if is_last else None
-            return _page(desk, "feedback.html", work, reply=reply, stones=stones, steps=steps)
+            is_latest = reply.outcome and not questions.find(desk.log, desk.student, number + 1)
+            ahead = outlook(desk.room, desk.student) if is_latest and not work.student.due else None
+            return _page(desk, "feedback.html", work, reply=reply, stones=stones, outlook=ahead)
     return see(desk.home)
 
 
 @router.get("/s/{code}/topics")
 def topics(desk: AtDesk) -> Response:
-    progress = overview.progress(desk.room, desk.student)
-    work, standing = progress.work, progress.work.standing
-    if standing is None or work.stage in ("waiting", "assessment"):
+    work = desk.room.work(desk.student)
+    if work.standing is None or work.stage in ("waiting", "assessment"):
         return see(desk.home)
-    return _page(
-        desk,
-        "topics.html",
-        work,
-        standing=standing,
-        learned=[item for item in progress.learned if item in standing.state],
-        edition=desk.room.course,
-        teachable=desk.room.course.with_questions,
-        steps=_next_steps(desk),
-    )
+    outcomes = history.last_outcomes(desk.log, desk.student)
+    learned = [item for item, outcome in outcomes.items() if outcome == "mastered"]
+    ahead = outlook(desk.room, desk.student)
+    return _page(desk, "topics.html", work, outlook=ahead, learned=learned)
 
 
 @router.post("/s/{code}/learn")
@@ -178,4 +165,10 @@ def learn(desk: AtDesk, topic: Annotated[str, Form()]) -> Response:
     with suppress(OutOfTurnError):
         if desk.room.work(desk.student).stage != "waiting":
             desk.room.begin_walk(desk.student, topic, own_questions=False)
+    return see(desk.home)
+
+
+@router.get("/s/{code}/{rest:path}")
+def anywhere_else(desk: AtDesk, rest: str) -> Response:
+    """Such as a link with a slash after it."""
     return see(desk.home)

@@ -86,7 +86,7 @@ def test_a_code_may_be_typed_loosely_and_its_pages_are_not_passed_on(web, home):
     assert page.headers["Cache-Control"] == "no-store"
     assert page.headers["Referrer-Policy"] == "no-referrer"
     assert page.headers["Content-Security-Policy"].startswith("default-src 'none'")
-    assert web.get(home[:-1]).status_code == web.post("/", data={"code": ""}).status_code == 404
+    assert web.get(home[:-1]).status_code == 404
 
 
 def test_a_session_ends(web, room, ada, keys, monkeypatch):

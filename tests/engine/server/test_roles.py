@@ -33,7 +33,7 @@ ALLOWED = {
     "GET /health": EVERYONE,
     # A student's pages
     "GET /s/{code}": DESK,
-    "GET /s/{code}/answer": DESK,
+    "GET /s/{code}/{rest:path}": DESK,
     "GET /s/{code}/answers/{number}": DESK,
     "GET /s/{code}/topics": DESK,
     "POST /s/{code}/answer": DESK,
@@ -137,13 +137,14 @@ def credentials(room):
 
 def ask(web, route, code, session, key, form_key=None):
     method, path = route.split()
-    names = {"code": code, "id": 1, "number": 1, "format": "csv", "name": "5B"}
+    names = {"code": code, "id": 1, "number": 1, "format": "csv", "name": "5B", "rest": ""}
     url = path.replace(":path", "").format(**names) + "?name=5B&class=5B"
     headers = {"Cookie": f"kst-teacher-0={session}", "Authorization": f"Bearer {key}"}
     form = FORM | {"form_key": form_key or digest_of(f"forms/{session}")}
     body = {"json": BODIES.get(route, {})} if path.startswith("/api") else {"data": form}
     options = {} if method == "GET" else body
-    return web.request(method, url, headers=headers, follow_redirects=False, **options)
+    follows = path.startswith("/s/")  # a student's refused form leads to the page that says so
+    return web.request(method, url, headers=headers, follow_redirects=follows, **options)
 
 
 def test_every_route_with_every_role(room, credentials):
