@@ -1,9 +1,10 @@
 """Running independent jobs: here, on local cores or on a Dask cluster, with the same results."""
 
+import logging
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor
+from concurrent.futures import BrokenExecutor, CancelledError, wait
 from functools import partial
 from typing import Any, TypeVar
 
@@ -19,6 +20,7 @@ Workers = int | str | None
 Progress = Callable[[int, int], None]
 
 _WORTH_STARTING = 6.0  # seconds of work; starting a process takes about two
+_GLANCE = 1.0  # seconds between two looks at whether a cluster has workers
 _DIED = "A worker process died, perhaps for lack of memory. Try again with fewer workers."
 
 
@@ -28,6 +30,7 @@ def spread(
     """`map`, in order. A job must carry its own seed, and the function must be picklable."""
     if workers is not None and not isinstance(workers, str):
         whole_number(workers, "The number of workers", least=1, most=1024)
+        workers = workers if len(jobs) > 1 else 1
     done = 0
     while done < len(jobs) and workers in (None, 1):
         start = time.perf_counter()
@@ -57,6 +60,7 @@ def _on_cluster(
     """Dask reruns the jobs of a worker that dies, so nothing is scattered or kept on workers."""
     try:
         from distributed import Client, KilledWorker
+        from distributed.comm import CommClosedError
     except ImportError:
         raise KstError("A cluster needs Dask: pip install 'kst-engine[cluster]'.") from None
     try:
@@ -70,8 +74,39 @@ def _on_cluster(
             for job in jobs:
                 running.append(client.submit(partial(function, job), pure=False))
                 if len(running) > ahead:
-                    yield running.popleft().result()
+                    yield _result(client, running.popleft(), address)
             while running:
-                yield running.popleft().result()
+                yield _result(client, running.popleft(), address)
         except KilledWorker:
             raise KstError(_DIED) from None
+        except (CancelledError, CommClosedError):
+            raise KstError(
+                f"The Dask scheduler at {address} stopped, or cancelled the work."
+            ) from None
+
+
+def _result(client: Any, future: Any, address: str) -> Any:
+    """Wait for as long as the cluster has a worker. Without one, Dask would wait for ever."""
+    import asyncio
+
+    import dask
+
+    # A result is lost with its worker until it has been fetched, so the fetching is watched too.
+    fetching = client.gather(future, asynchronous=True)
+    fetched = asyncio.run_coroutine_threadsafe(fetching, client.loop.asyncio_loop)
+    patience = dask.utils.parse_timedelta(dask.config.get("distributed.comm.timeouts.connect"))
+    empty_since = None
+    while not wait([fetched], _GLANCE).done:
+        if client.nthreads():
+            empty_since = None
+        elif empty_since is None:
+            empty_since = time.monotonic()
+            logging.getLogger("kst").info(
+                f"The Dask scheduler at {address} has no workers. Waiting {patience:g} s for one."
+            )
+        elif time.monotonic() - empty_since >= patience:
+            raise KstError(
+                f"The Dask scheduler at {address} has had no workers for {patience:g} seconds. "
+                f"Start one with `dask worker {address}`, and run this again."
+            )
+    return fetched.result()

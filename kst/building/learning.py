@@ -3,6 +3,7 @@
 import pickle
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from hashlib import sha256
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -21,6 +22,7 @@ from kst.plain import plain
 from kst.response_reader.reader import as_responses
 from kst.responses import Responses, ResponsesLike
 from kst.results import Grid, Part, Result, labelled
+from kst.statistics import Map
 from kst.structures.overview import MOST_LINES, Overview
 from kst.structures.structure import Structure, require_structure
 from kst.tables.writing import write_table
@@ -107,13 +109,13 @@ class _Candidate(NamedTuple):
 
 
 def learn_structure(
-    responses: ResponsesLike, start: Structure | None = None, seed: int = 0
+    responses: ResponsesLike, start: Structure | None = None, seed: int = 0, map: Map = map
 ) -> Structure:
     """The structure that `learn` finds. Then `proposed_edges` for the same input takes no time.
 
     Parameters
     ----------
-    responses, start, seed
+    responses, start, seed, map
         As for `learn`.
 
     Returns
@@ -128,7 +130,7 @@ def learn_structure(
     >>> learn_structure(answers, start).surmise_relation()
     [('a', 'b')]
     """
-    return _learned_once(responses, start, seed).structure
+    return _learned_once(responses, start, seed, map).structure
 
 
 def proposed_edges(
@@ -161,13 +163,15 @@ def proposed_edges(
     return _learned_once(responses, start, seed).changes.copy()
 
 
-def _learned_once(responses: ResponsesLike, start: Structure | None, seed: int) -> LearnedStructure:
+def _learned_once(
+    responses: ResponsesLike, start: Structure | None, seed: int, map: Map = map
+) -> LearnedStructure:
     """The last run is kept, since its structure and its changes are asked for one by one."""
     answers = as_responses(responses)
     given = Graph.of(_starting_structure(answers, start))
     key = sha256(pickle.dumps((replace(answers, reading=None), given, seed))).digest()
     if not (learned := _last_run.get(key)):
-        learned = learn(answers, start, seed)
+        learned = learn(answers, start, seed, map)
         _last_run.clear()
         _last_run[key] = learned
     return learned
@@ -181,7 +185,7 @@ def _starting_structure(answers: Responses, start: Structure | None) -> Structur
 
 
 def learn(
-    responses: ResponsesLike, start: Structure | None = None, seed: int = 0
+    responses: ResponsesLike, start: Structure | None = None, seed: int = 0, map: Map = map
 ) -> LearnedStructure:
     """The prerequisites that best predict held-out students, once ability is accounted for.
 
@@ -196,6 +200,8 @@ def learn(
         Its edges are kept unless the answers speak against them. The result is sparse enough for
         exact inference if `start` is.
     seed : int, default 0
+    map : callable, default `map`
+        What tries the candidates, such as an executor's `map`. It cannot change the result.
 
     Returns
     -------
@@ -233,7 +239,8 @@ def learn(
         for candidate in _candidates(given, basis, training, seed):
             if all(candidate.graph != other.graph for other in candidates):
                 candidates.append(candidate)
-        scores = [_score(own.graph, training, held_out, seed) for own in candidates]
+        graphs = [own.graph for own in candidates]
+        scores = list(map(partial(_score, training, held_out, seed), graphs))
 
     best = int(np.argmax(scores))
     _, graph, level, chosen_basis = candidates[best]
@@ -309,5 +316,5 @@ def _fitted(graph: Graph, answers: Responses, seed: int) -> Model:
     return fit_classes(graph.structure(), answers, seed=seed, classes=CLASSES).model
 
 
-def _score(graph: Graph, training: Responses, held_out: Responses, seed: int) -> float:
+def _score(training: Responses, held_out: Responses, seed: int, graph: Graph) -> float:
     return float(expected_counts(_fitted(graph, training, seed), held_out).log_likelihoods.mean())

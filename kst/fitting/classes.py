@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from kst.errors import KstError, counted
 from kst.fitting.expectation import Counts, Expectation, Tables
 from kst.fitting.shrinkage import ShrunkValues
 from kst.fitting.traits import TraitModel
+from kst.inference.circuit import Circuit
 from kst.inference.lanes import WIDTH
 from kst.models.model import Model
 from kst.models.outline import Grade
@@ -22,6 +24,7 @@ from kst.models.school import school_prior
 from kst.response_reader.reader import as_responses
 from kst.responses import Responses, ResponsesLike
 from kst.results import Grid, Part, Result, labelled
+from kst.statistics import Map
 from kst.structures.structure import Structure
 
 if TYPE_CHECKING:
@@ -130,6 +133,7 @@ def fit_classes(
     starts: int | None = None,
     traits: int = 8,
     max_iterations: int = 5000,
+    map: Map = map,
 ) -> ClassFit:
     """Fit the prior and the rates, shrunk toward the depth prior, `careless` and `guess`.
 
@@ -140,6 +144,8 @@ def fit_classes(
 
     The model keeps `grades` and `areas` for its assessments. Unless `classes` is given, it then
     also keeps the default prior's classes: they know what a few students' answers cannot show.
+
+    `map` runs the starts, which are independent of each other.
     """
     centre = Model(structure, careless, guess, prior="depth", grades=grades, areas=areas or {})
     circuit = centre.family.circuit
@@ -162,10 +168,9 @@ def fit_classes(
     whole_number(traits, "traits", 1, 64)
     whole_number(max_iterations, "max_iterations", 1)
 
-    expectation = Expectation(circuit, structure.notion_of, answers)
     has_dont_know = bool((answers.answer == UNKNOWN).any())
     form = TraitModel(centre, classes, traits, has_dont_know)
-    runs = [_run(form, expectation, students, sizes, rng, max_iterations) for rng in rngs]
+    runs = map(partial(_run, form, circuit, structure.notion_of, answers, max_iterations), rngs)
     weights, g, slips, guesses, factors, iterations, converged = zip(*runs, strict=True)
     model = Model(
         structure,
@@ -198,13 +203,15 @@ def _with_classes(model: Model, more: ClassPrior, share: float) -> Model:
 
 def _run(
     form: TraitModel,
-    expectation: Expectation,
-    students: Ints,
-    sizes: Ints,
-    rng: np.random.Generator,
+    circuit: Circuit,
+    notion_of: Ints,
+    answers: Responses,
     max_iterations: int,
+    rng: np.random.Generator,
 ) -> _Run:
     """Stepwise EM: an exact E-step on a batch of students, then one step toward its M-step."""
+    expectation = Expectation(circuit, notion_of, answers)
+    students, sizes = np.unique(answers.person, return_counts=True)
     values = ShrunkValues(form.blocks(), rng)
     # The same students make up each round, so that rounds can be compared, until there are so many
     # that a fresh sample does as well.
@@ -214,16 +221,16 @@ def _run(
     while halvings < _HALVINGS and iterations < max_iterations:
         orders = [rng.permutation(len(students))[: batches * _BATCH] for _ in range(passes)]
         steps = [batch for order in orders for batch in np.array_split(order, batches)]
-        total, answers = 0.0, 0
+        total, seen = 0.0, 0
         for batch in steps[: max_iterations - iterations]:
             point = form.at(values.draw())
             counts = expectation.counts(point.tables, students[batch])
             gradient = form.gradient(point, counts)
             values.climb(gradient, len(students) / len(batch), _PACE / 2**halvings)
             total += counts.log_likelihoods.sum()
-            answers += sizes[batch].sum()
+            seen += sizes[batch].sum()
             iterations += 1
-        bound = total / answers - values.divergence() / sizes.sum()
+        bound = total / seen - values.divergence() / sizes.sum()
         halvings += bool(bound < best + _PROGRESS)
         best = max(best, bound)
 

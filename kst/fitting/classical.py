@@ -12,6 +12,7 @@ from kst.fitting.estimation import METHODS, Procedure, step_work
 from kst.fitting.parameters import Equal, Fixed, Parameters
 from kst.fitting.pattern_passes import LOG_IMPOSSIBLE
 from kst.fitting.patterns import Patterns
+from kst.statistics import Map
 from kst.structures.structure import Structure
 
 MAX_STEP_WORK = 2_000_000_000
@@ -31,6 +32,7 @@ def fit_classical(
     seed: int = 0,
     tolerance: float = 1e-7,
     max_iterations: int = 10_000,
+    map: Map = map,
 ) -> ClassicalFit:
     """See `kst.fit` for the options."""
     if str(method).upper() not in METHODS:
@@ -51,7 +53,7 @@ def fit_classical(
         tolerance,
         whole_number(max_iterations, "The number of iterations", least=1),
     )
-    solution = procedure.run(patterns, np.random.default_rng(whole_number(seed, "The seed")))
+    solution = procedure.run(patterns, np.random.default_rng(whole_number(seed, "The seed")), map)
     if impossible := int(patterns.counts[solution.log_probabilities < LOG_IMPOSSIBLE].sum()):
         raise KstError(
             f"With these rates fixed at 0, no state explains the answers of {impossible:,} "

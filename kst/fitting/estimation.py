@@ -1,7 +1,7 @@
 """Estimating the BLIM and the SLM by ML, MD and MDML (Heller and Wickelmaier 2013)."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from kst.fitting.pattern_passes import Expected, PatternPasses, posterior_leaves
 from kst.fitting.patterns import Patterns
 from kst.inference.belief import Belief, log
 from kst.responses import Codes
+from kst.statistics import Map
 
 METHODS = ("ML", "MD", "MDML")
 
@@ -31,17 +32,19 @@ class Procedure:
     tolerance: float
     max_iterations: int
 
-    def run(self, patterns: Patterns, rng: np.random.Generator) -> "Solution":
-        estimator = Estimator(self.parameters, patterns, self.method)
-        maxima = [
-            maximise(estimator, self.parameters.start(source), self.tolerance, self.max_iterations)
-            for source in [None] + [rng] * self.restarts
-        ]
+    def run(self, patterns: Patterns, rng: np.random.Generator, map: Map = map) -> "Solution":
+        starts = [self.parameters.start(source) for source in [None] + [rng] * self.restarts]
+        maxima = list(map(partial(self._climb, patterns), starts))
         top = max(maximum.objective for maximum in maxima)
         # Of starts that tie, the first is kept: on a ridge, the others only wander along it.
         tied = [maximum for maximum in maxima if maximum.objective >= top - _SAME_HEIGHT]
         best = max(tied, key=lambda maximum: maximum.converged)
-        return Solution(self, patterns, best, len(tied), estimator.log_probabilities(best.at))
+        logs = Estimator(self.parameters, patterns).log_probabilities(best.at)
+        return Solution(self, patterns, best, len(tied), logs)
+
+    def _climb(self, patterns: Patterns, start: Floats) -> Maximum:
+        estimator = Estimator(self.parameters, patterns, self.method)
+        return maximise(estimator, start, self.tolerance, self.max_iterations)
 
 
 @dataclass(frozen=True, eq=False)

@@ -54,6 +54,8 @@ def fit(
     careless, guess : float or mapping by item, optional
         For "classes", the rates to shrink toward. For the others, rates to hold fixed.
     max_iterations : int, optional
+    map : callable, default `map`
+        What runs the starts or restarts, such as an executor's `map`. It cannot change the result.
     classes, starts, traits : int, optional
         For "classes": the latent classes of each start, the starts that are averaged, and the
         ways in which classes can differ, of which the first is ability.

@@ -1,5 +1,6 @@
 """From a log of practice to its evaluation, and to its whole study."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from engine.analysis.practice.baseline import logistic_predictions
 from engine.analysis.practice.results import PracticeEvaluation, PracticeStudy
 from engine.analysis.practice.review import questions_to_review
 from engine.analysis.prediction.scores import by_person, losses, scores
+from engine.workers import Workers, spread
 from kst.bits import Bools
 from kst.errors import KstError, warn
 from kst.fitting.fit import fit
@@ -28,7 +30,7 @@ def held_out_students(responses: Responses) -> Bools:
 
 
 def evaluate_practice(
-    responses: Responses, given: Structure | Model | None, seed: int
+    responses: Responses, given: Structure | Model | None, seed: int, workers: Workers = 1
 ) -> PracticeEvaluation:
     """Fit to four students in five, and predict each practice answer of the others."""
     structure = given.structure if isinstance(given, Model) else given
@@ -44,13 +46,17 @@ def evaluate_practice(
     options: dict[str, Any] = {"seed": seed, "practice": True}
     if isinstance(given, Model):
         options |= {"careless": given.careless, "guess": given.guess}
+    models: dict[str, Model] = {}
+    unfitted: dict[str, Structure | None] = {}
     if isinstance(given, Model) and given.fitted:
         warn("The model is used as it is. If it was fitted to these students, that flatters it.")
-        models = {"model": given}
+        models["model"] = given
     else:
-        models = {"model": fit(structure, training, **options).model}
+        unfitted["model"] = structure
     if structure and structure != (plain := Structure.from_prerequisites([], structure.items)):
-        models["no_prerequisites"] = fit(plain, training, **options).model
+        unfitted["no_prerequisites"] = plain
+    fits = spread(partial(fit, responses=training, **options), [*unfitted.values()], workers)
+    models |= {name: own.model for name, own in zip(unfitted, fits, strict=True)}
     found = {name: model.predict_next(tested)[own] for name, model in models.items()}
     found["logistic"] = logistic_predictions(responses, is_tested[responses.person])[own]
 

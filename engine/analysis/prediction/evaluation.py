@@ -15,7 +15,7 @@ from engine.analysis.prediction.results import Evaluation
 from engine.analysis.prediction.scores import by_person, losses, scores
 from engine.analysis.prediction.split import Split
 from engine.assessment import Settings
-from engine.workers import Workers
+from engine.workers import Workers, spread
 from kst.building.learning import learn_structure
 from kst.checks import whole_number
 from kst.errors import KstError, warn
@@ -84,16 +84,16 @@ def evaluate(
     Settings(max_questions=whole_number(questions, "questions", 1, _MOST_QUESTIONS), method=method)
     if structure is not None and start is not None:
         raise KstError("Give a structure to evaluate, or one to start learning from, not both.")
-    responses = as_responses(responses)
+    responses, in_parallel = as_responses(responses), partial(spread, workers=workers)
     if practice_among(responses, practice).any():
         if structure is None:
             structure = learn_structure(
-                responses.of_people(~held_out_students(responses)), start, seed
+                responses.of_people(~held_out_students(responses)), start, seed, in_parallel
             )
-        return evaluate_practice(responses, structure, seed)
+        return evaluate_practice(responses, structure, seed, workers)
     split = Split.of(responses)
     if structure is None:
-        structure = learn_structure(split.training, start, seed)
+        structure = learn_structure(split.training, start, seed, in_parallel)
     model = structure if isinstance(structure, Model) else Model(structure)
     held_out = split.on(model.structure.items)  # an unknown item is refused before the fits
     plain = Structure.from_prerequisites([], model.structure.items)
@@ -102,7 +102,9 @@ def evaluate(
         warn("The model is used as it is. If it was fitted to these students, that flatters it.")
     else:
         rates = {"careless": model.careless, "guess": model.guess}
-        model = fit_classes(model.structure, split.training, seed=seed, **rates).model
+        model = fit_classes(
+            model.structure, split.training, seed=seed, map=in_parallel, **rates
+        ).model
 
     questions = min(questions, int(np.bincount(split.visible.person).max()))
     irt = IrtModel.fit(split.training.on(model.structure.items))
@@ -111,7 +113,7 @@ def evaluate(
         partial(by_assessment, model, questions, method, seed),
     ]
     if not rates or model.structure != plain:  # else the model is its own baseline
-        baseline = fit_classes(plain, split.training, seed=seed, **rates).model
+        baseline = fit_classes(plain, split.training, seed=seed, map=in_parallel, **rates).model
         predictors.append(partial(by_assessment, baseline, questions, method, seed))
     found = predict_hidden([(predictor, held_out) for predictor in predictors], workers)
 

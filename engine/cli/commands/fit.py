@@ -122,14 +122,15 @@ def command(
         estimation |= _constraints(estimation, course.structure)
     elif kind != "classes":
         raise click.UsageError(f"--kind {kind} needs a STRUCTURE.")
-    result = fit(course.structure if course else None, answers, kind, seed=seed, **estimation)
+    in_parallel = partial(spread, workers=workers)
+    estimation |= {"seed": seed, "map": in_parallel}
+    result = fit(course.structure if course else None, answers, kind, **estimation)
     if output:
         write_model(result.model, output, course)
         note(f"Saved the model to {output}.")
     if isinstance(result, ClassicalFit):
         if residuals:
             result.write_residuals(residuals)
-        in_parallel = partial(spread, workers=workers)
         print_result(result.summarize(seed=seed, map=in_parallel, **testing), as_json)
     else:
         print_result(result, as_json)

@@ -17,6 +17,7 @@ from kst.models.priors import depth_prior
 from kst.models.rates import CARELESS, GUESS, ByItem
 from kst.models.tracing.histories import histories_of, sittings
 from kst.responses import Responses
+from kst.statistics import Map
 from kst.structures.structure import Structure
 
 if TYPE_CHECKING:
@@ -93,6 +94,7 @@ def fit_practice(
     starts: int | None = None,
     traits: int = 4,
     max_iterations: int = STEPS,
+    map: Map = map,
 ) -> PracticeFit:
     """The options are those of `fit_classes`, which gives the start if students were assessed."""
     if starts not in (None, 1):
@@ -107,7 +109,7 @@ def fit_practice(
     sitting = sittings(answers, is_practice)
     is_first = ~is_practice & (sitting == sitting[answers.starts[answers.person]])
     if len(np.unique(answers.person[is_first])) >= _FEWEST_ASSESSED:
-        stated |= {"seed": seed, "careless": careless, "guess": guess}
+        stated |= {"seed": seed, "careless": careless, "guess": guess, "map": map}
         stated |= {"starts": 1} if is_graded else {"classes": classes}
         start = fit_classes(structure, answers.where(is_first), **stated).model
     elif is_graded:
