@@ -5,6 +5,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any, Self
 
+from engine.classroom.signs import Signs, Summary
 from engine.log import courses, timeline, traces
 from engine.log.errors import StorageError
 from engine.log.store import Log, Run
@@ -27,11 +28,13 @@ class Ledger:
         self._model = model
         self.latest = UNTIMED
         self.has_answers = self._was_assessed = False
+        self._signs = Signs()
         self._start(grade)
 
     def _start(self, grade: Grade | None) -> None:
         self._grade = grade
         self.account = Account(_for_grade(self._model, grade).trace())
+        self._signs.start_afresh()
 
     def take(self, event: Event, name_of: Callable[[str], str | None]) -> None:
         """`name_of` gives an item's name in the model, or None where the model lacks it."""
@@ -44,7 +47,9 @@ class Ledger:
             return
         if item := name_of(event.item):
             self.has_answers = True
+            self._signs.expect(self.account.trace.predict(item, event.question, when), event.answer)
             if isinstance(event, Attempt):
+                self._signs.practise(item, event.answer, when)
                 self.account.practice(item, event.answer, event.question, when)
             else:
                 if event.is_first:
@@ -52,6 +57,7 @@ class Ledger:
                 self.account.take_step(item, event.answer, event.question, when)
                 if event.outcome:
                     self.account.end_walk(item, event.outcome)
+                    self._signs.end_walk(item, event.outcome, when)
         if isinstance(event, Step) and event.state is not None:
             self.account.decide(event.state)
 
@@ -72,6 +78,7 @@ class Ledger:
             self._start(sitting.grade)
             if before is not None:
                 self.account.decide(before)  # only so that the change can be told
+        self._signs.expect_sitting(self.account.trace, answers, when)
         self.account.take_sitting(answers, when, sitting.state)
         self.has_answers = True
         self._was_assessed |= sitting.state is not None
@@ -91,6 +98,7 @@ class Ledger:
             "has_answers": self.has_answers,
             "was_assessed": self._was_assessed,
         }
+        notes |= self._signs.notes(self.account)
         return notes | self.account.notes(), self.account.trace.to_bytes()
 
     @classmethod
@@ -101,6 +109,7 @@ class Ledger:
         own.has_answers, own._was_assessed = notes["has_answers"], notes["was_assessed"]
         own.account = Account(Trace.from_bytes(_for_grade(model, own._grade), trace))
         own.account.restore(notes)
+        own._signs = Signs.from_notes(notes, model.structure.items)
         return own
 
 
@@ -128,6 +137,12 @@ class Accounts:
         return (
             self._rebuild(key).standing if self._is_stale(key) else traces.standing(self._log, key)
         )
+
+    def summary(self, student: int) -> Summary:
+        """Of a student who has a standing."""
+        key = self._key(student)
+        notes = traces.notes(self._log, key) or self._rebuild(key).stored()[0]
+        return Summary(notes, self._run.item_ids)
 
     def today(self, student: int) -> Account:
         """After the whole days since the last answer, so that asking twice gives the same."""

@@ -1,12 +1,12 @@
-"""A class at a glance: how far each student is, and who is ready for what."""
+"""A class at a glance: how far each student is."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from engine.classroom.outlook import outlook
 from engine.classroom.room import Classroom, Work
-from engine.log import history, roster
+from engine.classroom.signs import Signs, Summary
+from engine.log import history, roster, timeline
 from engine.log.errors import OutOfTurnError
 from engine.log.traces import Standing
 from kst.tables.writing import TableFormat, table_bytes
@@ -17,14 +17,25 @@ class Progress:
     """For the teacher: only topics of today's course count."""
 
     work: Work
-    learned: list[str]  # in walks, since the first assessment
-    stuck: list[str]  # still to be learned, and failed in the last finished walk on it
-    practice: int  # answers from elsewhere
-    is_assessed: bool  # here
+    summary: Summary | None  # None without a standing
+    last_worked: float | None  # in seconds; None before the first answer with a time
+
+    @property
+    def student(self) -> roster.Student:
+        return self.work.student
 
     @property
     def standing(self) -> Standing | None:
         return self.work.standing
+
+    @property
+    def signs(self) -> Signs:
+        return self.summary.signs if self.summary else Signs()
+
+    @property
+    def learned(self) -> list[str]:
+        """In walks, since the first assessment."""
+        return sorted(self.signs.learned)
 
     @property
     def status(self) -> str:
@@ -36,22 +47,20 @@ class Progress:
                 return "New assessment due"
             return "Practiced elsewhere" if work.standing else "Not started"
         if work.question is None:
-            return "Assessed" if self.is_assessed else "Known from elsewhere"
+            is_assessed = self.summary and self.summary.was_assessed
+            return "Assessed" if is_assessed else "Known from elsewhere"
         return "Learning" if work.question.walk else f"On question {work.question.reached + 1}"
 
 
 def progress(room: Classroom, student: int) -> Progress:
-    work, topics = room.work(student), room.course.area_of
-    outcomes = history.last_outcomes(room.log, student)
-    outcomes = {item: outcome for item, outcome in outcomes.items() if item in topics}
-    state = work.standing.state if work.standing else frozenset()
-    return Progress(
-        work,
-        [item for item, outcome in outcomes.items() if outcome == "mastered"],
-        [item for item, outcome in outcomes.items() if outcome == "failed" and item not in state],
-        history.count_practice(room.log, student),
-        history.last_assessed(room.log, student) is not None,
-    )
+    """From what is stored: no answer is gone through again."""
+    work = room.work(student)
+    summary = room.accounts.summary(student) if work.standing else None
+    times = [summary.latest] if summary else []
+    if question := work.question:
+        time = history.last_answered(room.log, question.assessment, question.walk)
+        times.append(timeline.seconds(time) if time else None)
+    return Progress(work, summary, max((own for own in times if own is not None), default=None))
 
 
 def result(room: Classroom, student: int) -> dict[str, Any]:
@@ -82,15 +91,6 @@ def class_progress(room: Classroom, cohort: str | None = None) -> list[Progress]
     room.accounts.catch_up(students)
     with room.log.reading():
         return [progress(room, student.id) for student in roster.students(room.log, cohort)]
-
-
-def ready_groups(room: Classroom, members: Sequence[Progress]) -> dict[str, list[roster.Student]]:
-    """By topic, the students who are ready to learn it. The largest groups come first."""
-    groups: dict[str, list[roster.Student]] = {item: [] for item in room.course.area_of}
-    for member in members:
-        for item in sorted(member.standing.ready) if member.standing else ():
-            groups[item].append(member.work.student)
-    return {item: own for item, own in sorted(groups.items(), key=lambda g: -len(g[1])) if own}
 
 
 def results_table(room: Classroom, cohort: str | None, format: TableFormat) -> bytes:

@@ -54,18 +54,13 @@ def practice_by_item(log: Log, student: int) -> list[dict[str, Any]]:
     return list(found.values())
 
 
-def count_practice(log: Log, student: int) -> int:
-    return int(log.value("SELECT count(*) FROM practice WHERE student = ?", student))
-
-
-def last_outcomes(log: Log, student: int) -> dict[str, Outcome]:
-    """By item: how the last finished walk on it ended."""
-    rows = log.db.execute(
-        "SELECT run, item, outcome FROM assessments JOIN walks ON assessment = id "
-        "WHERE student = ? AND outcome IS NOT NULL ORDER BY assessment, walk",
-        [student],
-    )
-    return {log.run(run).item_names[item]: outcome for run, item, outcome in rows}
+def last_answered(log: Log, assessment: int, walk: int | None) -> str | None:
+    """When an assessment, or a walk after it, was last worked on. A start counts too."""
+    in_walk = "SELECT max(answered) FROM steps WHERE assessment = id AND walk = ?2"
+    in_assessment = "SELECT ifnull(max(answered), started) FROM answers WHERE assessment = id"
+    sql = f"SELECT iif(?2, ({in_walk}), ({in_assessment})) FROM assessments WHERE id = ?1"
+    time: str | None = log.value(sql, assessment, walk)
+    return time
 
 
 def walk_outcome(log: Log, assessment: int, walk: int) -> Outcome | None:

@@ -45,6 +45,12 @@ def standing(log: Log, key: Key) -> Standing | None:
     return Standing(*(decode_items(key.run, own) for own in row))
 
 
+def notes(log: Log, key: Key) -> dict[str, Any] | None:
+    """What is held beside the trace, which is not read."""
+    row = _row(log, key, "notes")
+    return json.loads(row[0]) if row else None
+
+
 def load(log: Log, key: Key) -> tuple[dict[str, Any], bytes] | None:
     """The notes and the trace."""
     row = _row(log, key, "notes, trace")

@@ -24,7 +24,7 @@ from engine.log.errors import (
     StorageError,
 )
 from engine.server import api, health, reference, student_pages
-from engine.server.api import classes, keys, students
+from engine.server.api import classes, keys, students, teaching
 from engine.server.background import keep_finishing_erasures, keep_refitting
 from engine.server.guards import SignInError
 from engine.server.site import CONTENT_POLICY, Site, see
@@ -50,6 +50,7 @@ _STATUS = {
 _API = [
     students,
     classes,
+    teaching,
     keys,
     health,
 ]

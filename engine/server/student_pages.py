@@ -7,7 +7,7 @@ from fastapi import Form, Response
 
 from engine.classroom.outlook import outlook
 from engine.classroom.room import Work
-from engine.log import history, links, questions
+from engine.log import links, questions
 from engine.log.errors import NotFoundError, OutOfTurnError
 from engine.log.questions import Question
 from engine.server.guards import UNKNOWN_CODE, Anyone, AtDesk, Desk
@@ -154,8 +154,7 @@ def topics(desk: AtDesk) -> Response:
     work = desk.room.work(desk.student)
     if work.standing is None or work.stage in ("waiting", "assessment"):
         return see(desk.home)
-    outcomes = history.last_outcomes(desk.log, desk.student)
-    learned = [item for item, outcome in outcomes.items() if outcome == "mastered"]
+    learned = desk.room.accounts.summary(desk.student).signs.learned
     ahead = outlook(desk.room, desk.student)
     return _page(desk, "topics.html", work, outlook=ahead, learned=learned)
 

@@ -83,6 +83,12 @@ class Outline:
         names = {self._reading[grade]: str(grade) for grade in self._reading}
         return [names[key] for key in self._ranks]
 
+    def grade_name_of(self, item: str) -> str | None:
+        """The one of `grade_names` that an item has, however the course spells it there."""
+        if item not in self.grades:
+            return None
+        return self.grade_names[self._ranks[self._reading[self.grades[item]]]]
+
     @property
     def divides(self) -> bool:
         """Whether it has several grades or several areas."""

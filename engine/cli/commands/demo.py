@@ -1,4 +1,5 @@
 from pathlib import Path
+from shlex import quote
 
 import click
 
@@ -17,11 +18,29 @@ from items import BUNDLED_NAME
     help="Where the log and the report go.",
 )
 @click.option("--students", type=click.IntRange(1), metavar="N", default=4_000, show_default=True)
+@click.option(
+    "--classroom",
+    is_flag=True,
+    help="Instead of the school, leave a class of 28 to look at with kst serve.",
+)
+@click.option(
+    "--weeks",
+    type=click.IntRange(1, 52),
+    default=4,
+    show_default=True,
+    help="How long that class has worked.",
+)
 @options.seed_option
 @options.workers_options
 @options.json_option
 def command(
-    folder: Path, students: int, seed: int, workers: int | str | None, as_json: bool
+    folder: Path,
+    students: int,
+    classroom: bool,
+    weeks: int,
+    seed: int,
+    workers: int | str | None,
+    as_json: bool,
 ) -> None:
     """Simulate a school on part of the bundled course, analyze its log and write a report.
 
@@ -30,8 +49,11 @@ def command(
     \b
     Example:
       kst demo
+      kst demo --classroom --weeks 6
     """
-    from shlex import quote
+    if classroom:
+        _leave_class(folder, weeks, seed, as_json)
+        return
 
     from engine.analysis.validity.study import analyze
     from engine.simulation.demo import demo_course, simulate_school
@@ -50,6 +72,23 @@ def command(
         return
     say(with_flags(f"{simulation}\n\n{study}"))
     say(f"\nThe report is in {report}: open it in a browser. Then try")
+    say("  kst demo --classroom")
     say(f"  kst assess {BUNDLED_NAME}")
     say(f"  kst export {quote(str(db))} answers.csv")
     say("  kst import YOUR_ANSWERS.csv --db class.db && kst analyze class.db --report class.html")
+
+
+def _leave_class(folder: Path, weeks: int, seed: int, as_json: bool) -> None:
+    from engine.simulation.demo import simulate_class
+
+    folder.mkdir(parents=True, exist_ok=True)
+    db = folder / "classroom.db"
+    with progress_bar("Simulating school days") as progress:
+        is_new = simulate_class(db, weeks, seed, progress)
+    serve = f"kst serve {BUNDLED_NAME} --db {quote(str(db))}"
+    if as_json:
+        print_json({"db": db, "new": is_new, "serve": serve})
+        return
+    if not is_new:
+        note(f"{db} has the class already, and was left as it is. Delete it for another.")
+    say(f"A simulated class is in {db}. To see it as its teacher would, run\n  {serve}")

@@ -1,10 +1,13 @@
-"""A class at a glance, and one student."""
+"""A class at a glance, its plan and its topics, and one student."""
 
 from typing import Annotated, Literal
 
-from fastapi import Form, Response
+from fastapi import Form, Query, Response
 
-from engine.classroom import overview
+from engine.classroom import overview, plan, worksheets
+from engine.classroom.coverage import By, coverage, headings
+from engine.classroom.needs import failed_topics, who_needs_help
+from engine.classroom.table import Column, class_table, student_row
 from engine.log import history, roster
 from engine.server.guards import InClass, WithStudent
 from engine.server.routes import Routes
@@ -16,10 +19,55 @@ Due = Annotated[Literal["initial", "progress", "none"], Form()]
 
 
 @router.get("/class")
-def show_class(visit: InClass) -> Response:
+def show_class(
+    visit: InClass, sort: Column = "name", order: Literal["up", "down"] = "up"
+) -> Response:
     members = overview.class_progress(visit.room, visit.cohort)
     return visit.page(
-        "class.html", members=members, groups=overview.ready_groups(visit.room, members)
+        "class.html",
+        rows=class_table(visit.room, members, sort, order == "down"),
+        needs=who_needs_help(members),
+        sort=sort,
+        order=order,
+        now=visit.log.clock(),
+    )
+
+
+@router.get("/class/plan")
+def show_plan(visit: InClass, groups: int = plan.GROUPS) -> Response:
+    members = overview.class_progress(visit.room, visit.cohort)
+    found = plan.plan(visit.room, members, groups)
+    return visit.page("plan.html", plan=found, wanted=groups, most=plan.MOST_GROUPS)
+
+
+@router.get("/class/plan/practice")
+def show_practice(
+    visit: InClass,
+    topic: Annotated[list[str], Query(min_length=1, max_length=worksheets.MOST_SHEETS)],
+    questions: int = worksheets.QUESTIONS,
+    version: int = 1,
+) -> Response:
+    course = visit.room.course
+    return visit.page(
+        "worksheets.html",
+        sheets=[worksheets.worksheet(course, own, questions, version) for own in topic],
+        questions=questions,
+        most=worksheets.MOST_QUESTIONS,
+        version=version,
+        next_version=version % worksheets.LAST_VERSION + 1,
+    )
+
+
+@router.get("/class/topics")
+def show_topics(visit: InClass, by: By = "area") -> Response:
+    room, members = visit.room, overview.class_progress(visit.room, visit.cohort)
+    ways: list[By] = ["area", "grade", "standard"]
+    return visit.page(
+        "class_topics.html",
+        headings=coverage(room, members, by),
+        by=by,
+        ways=[way for way in ways if any(headings(room, way))],
+        results=sum(member.standing is not None for member in members),
     )
 
 
@@ -35,10 +83,14 @@ def assign_class(visit: InClass, kind: Due) -> Response:
 @router.get("/students/{id}")
 def show_student(visit: WithStudent) -> Response:
     room, id = visit.room, visit.student.id
-    progress = overview.progress(room, id)
+    row = student_row(room, visit.student)
+    progress = row.member
     return visit.page(
         "student.html",
         progress=progress,
+        row=row,
+        failed=failed_topics(progress),
+        now=visit.log.clock(),
         student=visit.student,
         standing=progress.standing,
         result=progress.standing and overview.result(room, id),

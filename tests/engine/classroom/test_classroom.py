@@ -10,6 +10,7 @@ import engine
 import kst
 from engine.assessment import DONT_KNOW, Assessment
 from engine.classroom import overview, records
+from engine.classroom.needs import failed_topics
 from engine.log import erasure, history, roster
 from engine.log.errors import NotFoundError, OutOfTurnError
 from engine.log.replay import replay
@@ -129,7 +130,7 @@ def test_learning_moves_the_state_and_a_progress_assessment_starts_from_it(room,
     room.begin_walk(ada, PRODUCT)
     assert finish(room, ada).outcome == "failed"
     progress = overview.progress(room, ada)
-    assert (progress.learned, progress.stuck) == (["Subtract"], [PRODUCT])
+    assert (progress.learned, failed_topics(progress)) == (["Subtract"], {PRODUCT: 1})
     left = room.begin_walk(ada, PRODUCT).question
     room.assign(ada, "progress")
     room.begin_if_due(ada)

@@ -92,8 +92,7 @@ def test_a_student_is_assessed_and_learns_and_the_teacher_sees_it(page, tmp_path
         cells = page.locator("tr", has_text="Zoë <b>").locator("td").all_text_contents()
         assert (cells[0], cells[1], cells[3]) == ("Assessed", str(can_do + 1), "1")
         assert "Not started" in page.locator("tr", has_text="Ben").inner_text()
-        assert "Zoë <b>" in page.locator(".ready-groups li").first.inner_text()
-        page.locator(".roster a", has_text="Zoë").click()
+        page.locator(".everyone a", has_text="Zoë").click()
         page.wait_for_load_state()
         assert page.locator(".map img").evaluate("image => image.naturalWidth") > 500
 

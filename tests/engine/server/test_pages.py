@@ -130,8 +130,9 @@ def test_the_teacher_sees_results_as_text_and_downloads_them(web, room, keys):
         room.begin_assessment(student.id, seed=1)
         finish(room, student.id, knows)
     where = {"params": {"name": COHORT}}
+    plan = web.get("/teacher/class/plan", **where).text
+    assert re.search(r"<h3>Add.*?007.*?<h3>Subtract.*?alert.*?=1\+1", plan, re.S)
     page = web.get("/teacher/class", **where).text
-    assert re.search(r"Subtract.*?alert.*?=1\+1.*?<h3>Add.*?007", page, re.S)
     own = [web.get(f"/teacher/students/1{tail}") for tail in ("", "/map.svg")]
     for shown in page, own[0].text, own[1].text, web.get("/teacher").text:
         assert not re.search("<script|<i>|Sums <b>|, <b>", shown)

@@ -1,0 +1,138 @@
+"""What a teacher is told of simulated classes: python -m benchmarks.teaching [PART] [FIRST SEED]
+
+The parts are advice and speed.
+"""
+
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import product
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import get_args
+
+import numpy as np
+
+import kst
+from benchmarks.common import print_rows
+from engine.classroom.editions import publish
+from engine.classroom.needs import who_needs_help
+from engine.classroom.overview import class_progress
+from engine.classroom.plan import plan
+from engine.classroom.room import Classroom
+from engine.classroom.table import Sureness, class_table
+from engine.log.store import Log
+from engine.simulation.habits import Habits
+from engine.simulation.school_class import SimulatedClass
+from items.bundled import BUNDLED_COURSES
+from items.model import measured
+
+SEED = 2027  # the thresholds were chosen on seeds below 100
+SEEDS = 2
+START = 1_788_000_000
+POPULATIONS = {
+    "grades": {"population": "grades"},
+    "gaps, with habits": {"population": "gaps", "habits": Habits(0.1, 0.1, 0.1)},
+    "independent, forgetting": {"population": "independent", "forgetting": 0.01},
+}
+REASONS = {"weak": "behind", "stuck": "stuck", "idle": "not-working", "guessing": "inconsistent"}
+DAYS = 1, 7, 15  # school days, of which the first is the assessment and the tenth a progress check
+GROUPS = 4, 6
+
+
+@contextmanager
+def simulated_room(course) -> Iterator[Classroom]:
+    with TemporaryDirectory() as folder, Log(Path(folder, "log.db"), create=True) as log:
+        yield Classroom(log, publish(log, course, simulated=True).id)
+
+
+def judged(own: SimulatedClass) -> Counter:
+    """The help list and the plans of today, against the truth."""
+    members, by_id = class_progress(own.room, own.cohort), {m.id: m for m in own.members}
+    told = {need.student.id: [r.kind for r in need.reasons] for need in who_needs_help(members)}
+    median, found = np.median([len(m.truth()) for m in own.members]), Counter(classes=1)
+    for member in own.members:
+        found[member.role] += 1
+        if member.role != "ordinary":
+            found[member.role, "found"] += REASONS[member.role] in told.get(member.id, ())
+        elif kinds := told.get(member.id):
+            found["others"] += 1
+            found["others", kinds[0]] += 1
+            found["others", "truly behind"] += len(member.truth()) < 0.6 * median
+    for row in class_table(own.room, members):
+        found[row.sureness] += 1
+        found[row.sureness, "expected"] += row.expected_errors
+        found[row.sureness, "misjudged"] += len(
+            row.member.standing.state ^ by_id[row.member.student.id].truth()
+        )
+    for wanted in GROUPS:
+        for group in plan(own.room, members, wanted).groups:
+            placed = [by_id[student.id] for student, _ in group.members]
+            ready = sum(own.is_truly_ready(member, group.item) for member in placed)
+            found[wanted, "groups"] += 1
+            found[wanted, "groups at 85%"] += ready >= 0.85 * len(placed)
+            found[wanted, "placed"] += len(placed)
+            found[wanted, "ready"] += ready
+            found[wanted, "weak"] += sum(member.role == "weak" for member in placed)
+    return found
+
+
+def advice(first_seed: int = SEED) -> None:
+    totals = defaultdict(Counter)
+    for name, path in BUNDLED_COURSES.items():
+        course = measured(kst.read_course(path))
+        for seed, ((kind, options), _) in enumerate(
+            product(POPULATIONS.items(), range(SEEDS)), first_seed
+        ):
+            with simulated_room(course) as room:
+                own = SimulatedClass(room, 28, seed, start=START, own_questions=True, **options)
+                own.assess()
+                for day in DAYS:
+                    own.work(day - own.school_days, check_every=10)
+                    found = judged(own)
+                    totals[day, f"{name}, {kind}"] += found
+                    totals[day, "all"] += found
+    ordered = sorted(totals.items(), key=lambda row: (row[0][0], row[0][1] == "all"))
+    others = ["truly behind", *REASONS.values()]
+    print_rows(
+        ["Day", "Classes", *REASONS, "Others a class", *others],
+        [
+            [
+                *key,
+                *(f"{n[role, 'found']}/{n[role]}" for role in REASONS),
+                f"{n['others'] / n['classes']:.1f}",
+                *(n["others", kind] for kind in others),
+            ]
+            for key, n in ordered
+        ],
+        "The help list: planted students who are listed for the right reason, and others",
+    )
+    print_rows(
+        ["Day", "How sure", "Students", "Expected", "Misjudged"],
+        [
+            [day, word, n[word], *(n[word, own] / n[word] for own in ("expected", "misjudged"))]
+            for day, word in product(DAYS, get_args(Sureness))
+            if (n := totals[day, "all"])[word]
+        ],
+        "Topics on the wrong side, for a student",
+    )
+    for wanted in GROUPS:
+        print_rows(
+            ["Day", "Classes", "Truly ready", "Groups at 85%", "In a group, of 28", "Weak in one"],
+            [
+                [
+                    *key,
+                    f"{n[wanted, 'ready'] / max(n[wanted, 'placed'], 1):.0%}",
+                    f"{n[wanted, 'groups at 85%']}/{n[wanted, 'groups']}",
+                    f"{n[wanted, 'placed'] / n['classes']:.1f}",
+                    f"{n[wanted, 'weak']}/{n['weak']}",
+                ]
+                for key, n in ordered
+            ],
+            f"A plan of {wanted} groups",
+        )
+
+
+if __name__ == "__main__":
+    {"advice": advice}[sys.argv[1] if sys.argv[1:] else "advice"](*map(int, sys.argv[2:]))
