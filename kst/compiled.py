@@ -19,14 +19,19 @@ _IMPORT = re.compile(rb"^from ((?:kst|engine)[\w.]*) import (.*)", re.MULTILINE)
 _HAS_KERNELS = re.compile(rb"^from (numba|kst\.compiled)\b", re.MULTILINE)
 
 
-def compiled(function: _Function) -> _Function:
+def compiled(function: _Function, **options: bool) -> _Function:
     """Compile with Numba on first use, and keep the machine code on disk."""
-    kernel = numba.njit(nogil=True, error_model="numpy")(function)
+    kernel = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
     with suppress(RuntimeError):  # neither the install nor the user's cache may be written to
         kernel.enable_caching()
         # Numba would notice a change only in this kernel's own file, not in those that it calls.
         kernel._cache._cache_file._source_stamp = _digest(Path(function.__code__.co_filename))
     return cast(_Function, kernel)
+
+
+def in_place(function: _Function) -> _Function:
+    """The same for a kernel that makes no arrays. It compiles sooner, and counts no references."""
+    return compiled(function, _nrt=False)
 
 
 def inlined(function: _Function) -> _Function:

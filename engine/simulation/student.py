@@ -5,12 +5,13 @@ import random
 import numpy as np
 
 from engine.assessment import Assessment
+from engine.assessment.unattended import drawn_answer
 from engine.practice.growth import Growth
 from engine.practice.learner import Learner
 from engine.simulation.habits import EAGER_GUESS, RUSHED_CARELESS, SKIPPED
 from engine.simulation.population import Population
-from kst.answers import DONT_KNOW, Answer
-from kst.bits import Bools, from_matrix, mask_of, members, to_matrix
+from kst.answers import ANSWERS, Answer
+from kst.bits import Bools, Floats, from_matrix, mask_of, members, to_matrix
 
 # The chance of a right answer while practising an item that is not mastered yet.
 READY, NOT_READY = 0.7, 0.3
@@ -44,12 +45,14 @@ class SimulatedStudent:
 
     def answer(self, item: int) -> Answer:
         """To an assessment's question on the model's item at this position."""
-        draw = self._random.random()
-        if self.state[self._notion_of[item]]:
-            return draw < 1 - self._careless.item(item)
-        return draw < self._guess.item(item) or (
-            DONT_KNOW if draw >= 1 - self._dont_know else False
-        )
+        return ANSWERS[drawn_answer(self._chances(), item, self._random.random())]
+
+    def _chances(self) -> Floats:
+        """See `Assessment.answer_by_chance`."""
+        mastered, chances = self.mastered, np.empty((len(self._notion_of), 2))
+        chances[:, 0] = np.where(mastered, 1 - self._careless, self._guess)
+        chances[:, 1] = np.where(mastered, 1.0, 1 - self._dont_know)
+        return chances
 
     @property
     def mastered(self) -> Bools:
@@ -58,17 +61,9 @@ class SimulatedStudent:
 
     def take(self, assessment: Assessment) -> list[int]:
         """Answer to the end. Gives the number of misclassified items after 0, 1, ... questions."""
-        structure, mastered = assessment.model.structure, self.mastered
-
-        def misclassified() -> int:
-            found = assessment.credited()[structure.notion_of]
-            return int(np.count_nonzero(found != mastered))
-
-        errors = [misclassified()]
-        while (item := assessment.next_item()) is not None:
-            assessment.answer(self.answer(structure.domain.positions[item]))
-            if assessment.questions == len(errors):
-                errors.append(misclassified())
+        states = assessment.answer_by_chance(self._chances(), self._random)
+        found = states.take(assessment.model.structure.notion_of, axis=1)
+        errors: list[int] = (found != self.mastered).sum(axis=1).tolist()
         return errors
 
     def learn(self, learner: Learner, walks: int) -> None:

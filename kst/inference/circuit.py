@@ -5,11 +5,13 @@ Written out as a polynomial, a circuit has one term for each state: the product 
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from kst.bits import Bools
+from kst.bits import Bools, Ints
+from kst.inference.schedule import Steps, downward, upward
 
 ZERO = -1  # no state; never an operand of a gate
 ONE = 0
@@ -31,6 +33,36 @@ class Circuit:
     @property
     def gates(self) -> int:
         return len(self.operands) - self.leaves
+
+    @cached_property
+    def sums(self) -> int:
+        return int(self.is_sum.sum())
+
+    @property
+    def flat(self) -> tuple[NDArray[np.uint32], Bools, int, int]:
+        """As the kernels of `passes` take it."""
+        return self.operands, self.is_sum, self.leaves, self.root
+
+    @cached_property
+    def _upward(self) -> tuple[Steps, Ints]:
+        return upward(self.operands, self.is_sum, self.leaves, self.root)
+
+    @property
+    def steps_up(self) -> Steps:
+        return self._upward[0]
+
+    @property
+    def sum_of(self) -> Ints:
+        """By node: its number among the sums of the steps, or 0."""
+        return self._upward[1]
+
+    @cached_property
+    def steps_to_mastered(self) -> Steps:
+        return downward(self.operands, self.leaves, self.root, self.sum_of, self.notions)
+
+    @cached_property
+    def steps_to_leaves(self) -> Steps:
+        return downward(self.operands, self.leaves, self.root, self.sum_of, self.leaves - 1)
 
 
 class CircuitBuilder:

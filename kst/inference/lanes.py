@@ -4,6 +4,7 @@ Numba does not vectorise loops this short by itself. LLVM splits the vector to s
 The functions here can be called only from compiled code.
 """
 
+import ctypes
 import math
 import operator
 from collections.abc import Callable
@@ -30,7 +31,7 @@ def aligned(*shape: int) -> Floats:
     """An uninitialised array of vectors, none of which straddles a cache line."""
     size = WIDTH * math.prod(shape)
     room = np.empty(size + WIDTH)
-    skip = -(room.ctypes.data // room.itemsize) % WIDTH
+    skip = -(ctypes.addressof(ctypes.c_char.from_buffer(room)) // room.itemsize) % WIDTH
     return room[skip : skip + size].reshape(*shape, WIDTH)
 
 

@@ -1,5 +1,6 @@
-"""The passes over a circuit.
+"""The passes over a circuit as it stands, gate by gate. They keep a result for every node.
 
+Fitting needs that, and small circuits need nothing more. One student's passes are in `sweeps`.
 Classes of student are held in blocks of eight, so most arrays are [block, node, lane].
 
 - `value[block, node]` is the node's weight, as a mantissa and an exponent. It cannot underflow,
@@ -11,13 +12,13 @@ Classes of student are held in blocks of eight, so most arrays are [block, node,
 Only `value` needs the wide range. All other passes work on probabilities.
 """
 
-import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from kst.bits import Bools, Floats
-from kst.compiled import compiled
+from kst.compiled import compiled, inlined
 from kst.inference.lanes import (
     WIDTH,
     exponent_of,
@@ -33,21 +34,14 @@ from kst.inference.lanes import (
 
 Operands = NDArray[np.uint32]
 
-_LOG_2 = math.log(2)
 
-
-@compiled
-def scale_leaf(value: Floats, leaf: int, log_factor: Floats) -> None:
-    """Multiply a leaf's weight in each class by exp(log_factor[class])."""
-    for index in range(len(log_factor)):
-        block, lane = divmod(index, WIDTH)
-        whole = np.floor(log_factor[index] / _LOG_2)
-        mantissa = value[block, leaf, 0, lane] * math.exp(log_factor[index] - whole * _LOG_2)
-        if mantissa >= 2:
-            mantissa /= 2
-            whole += 1
-        value[block, leaf, 0, lane] = mantissa
-        value[block, leaf, 1, lane] += whole
+@inlined
+def added(a: Any, exponent_a: Any, b: Any, exponent_b: Any) -> tuple[Any, Any, Any]:
+    """The sum of two weights as a number and an exponent, and the first one's share of it."""
+    exponent = maximum(exponent_a, exponent_b)
+    left = a * power_of_two(exponent_a - exponent)
+    result = left + b * power_of_two(exponent_b - exponent)
+    return result, exponent, left / result
 
 
 @compiled
@@ -69,27 +63,15 @@ def ascend(
             a, b = 2 * operands[gate, 0], 2 * operands[gate, 1]
             exponent_a, exponent_b = load(values, a + 1), load(values, b + 1)
             if is_sum[gate]:
-                exponent = maximum(exponent_a, exponent_b)
-                left = load(values, a) * power_of_two(exponent_a - exponent)
-                result = left + load(values, b) * power_of_two(exponent_b - exponent)
-                store(shares, gate, left / result)
+                result, exponent, left = added(
+                    load(values, a), exponent_a, load(values, b), exponent_b
+                )
+                store(shares, gate, left)
             else:
                 exponent = exponent_a + exponent_b
                 result = load(values, a) * load(values, b)
             store(values, 2 * gate, mantissa_of(result))
             store(values, 2 * gate + 1, exponent + exponent_of(result))
-
-
-@compiled
-def class_totals(value: Floats, root: int, log_weights: Floats) -> Floats:
-    """For each class, the log of its weight times the sum over all states."""
-    totals = log_weights.copy()
-    for index in range(len(totals)):
-        block, lane = divmod(index, WIDTH)
-        totals[index] += (
-            math.log(value[block, root, 0, lane]) + value[block, root, 1, lane] * _LOG_2
-        )
-    return totals
 
 
 @compiled
@@ -127,60 +109,6 @@ def descend(
             mass = mass + load(flow, block * len(operands) + 1 + notion)
         probabilities[notion] = min(total(mass), 1.0)
     return probabilities
-
-
-@compiled
-def covary(
-    operands: Operands,
-    is_sum: Bools,
-    leaves: int,
-    root: int,
-    share: Floats,
-    flow: Floats,
-    points: Floats,
-    scratch: Floats,
-    moments: Floats,
-) -> None:
-    """Covariances with a score that gives `points[q]` for each mastered notion q.
-
-    `moments[block, 0]` gets the score's covariance with being in each class, and
-    `moments[block, 1 + q]` that with being in the class and having mastered q.
-    """
-    expected, moment = scratch[0], scratch[1]
-    mean = spread(0.0)
-    for node in range(leaves):
-        store(expected, node, spread(0.0))
-    for notion in range(len(points)):
-        store(expected, 1 + notion, spread(points[notion]))
-        for block in range(len(flow)):
-            mean = mean + spread(points[notion]) * load(flow, block * len(operands) + 1 + notion)
-    mean = spread(total(mean))
-    for block in range(len(flow)):
-        flows, shares = flow[block], share[block]
-        for node in range(leaves):
-            store(moment, node, spread(0.0))
-        for signed in range(leaves, len(operands)):
-            gate = np.uint32(signed)
-            left, right = load(expected, operands[gate, 0]), load(expected, operands[gate, 1])
-            if is_sum[gate]:
-                left = load(shares, gate) * (left - right)
-            store(expected, gate, left + right)
-            store(moment, gate, spread(0.0))
-        of_class = load(flows, root) * (load(expected, root) - mean)
-        store(moment, root, of_class)
-        for signed in range(len(operands) - 1, leaves - 1, -1):
-            gate = np.uint32(signed)
-            a, b = operands[gate, 0], operands[gate, 1]
-            left = right = load(moment, gate)
-            if is_sum[gate]:
-                gain = load(flows, gate) * (load(expected, a) - load(expected, gate))
-                left = load(shares, gate) * (left + gain)
-                right = right - left
-            increase(moment, a, left)
-            increase(moment, b, right)
-        store(moment, 0, of_class)
-        for node in range(1 + len(points)):
-            store(moments, block * (1 + len(points)) + node, load(moment, node))
 
 
 @compiled

@@ -2,16 +2,18 @@
 
 import copy
 from abc import ABC, abstractmethod
-from typing import Protocol, Self
+from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 
 from kst.answers import Answer, answer_code
 from kst.bits import Bools, Floats, Ints
-from kst.compiled import compiled
+from kst.compiled import in_place, inlined
 from kst.inference.belief import Belief
-from kst.inference.lanes import load, spread, total
-from kst.inference.passes import best_state
+from kst.inference.lanes import WIDTH, aligned, load, spread, total
+from kst.inference.schedule import Steps
+from kst.inference.sweeps import Room, covary
+from kst.models.best_state import States, best_of, searchable
 from kst.models.priors import Prior
 from kst.models.rates import AVERAGE, Rates, Shifts
 from kst.models.thinning import into_state
@@ -35,6 +37,16 @@ class Assumptions(Protocol):
     def prior_belief(self) -> Belief: ...
 
 
+class Answering(NamedTuple):
+    """What the kernels take from a model."""
+
+    notion_of: Ints
+    sizes: Floats
+    floor: Floats  # see `Rates`
+    slope: Floats
+    looks_ahead: bool
+
+
 class BasePosterior(ABC):
     """Items go by their position here, and results are arrays in the order of the items."""
 
@@ -42,7 +54,7 @@ class BasePosterior(ABC):
         self.model = model
         self._rates = model.rates
         self._notion_of = model.structure.notion_of
-        self._sizes = np.bincount(self._notion_of).astype(float)
+        self.sizes = np.bincount(self._notion_of).astype(float)  # items by notion
 
     @abstractmethod
     def observe(self, item: int, answer: Answer, shifts: Shifts = AVERAGE) -> None:
@@ -74,15 +86,12 @@ class BasePosterior(ABC):
 
     def expected_errors(self, state: Bools) -> float:
         """How many items a state, given by notion, is expected to misclassify."""
-        return float(self._sizes @ abs(state - self.by_notion()))
-
-    def fewest_errors(self) -> float:
-        """The same for the set of the items above one half, which no state can beat."""
-        return _fewest_errors(self.by_notion(), self._sizes)
+        return float(self.sizes @ abs(state - self.by_notion()))
 
     def best_notions(self, bonus: Floats | None = None) -> Bools:
         """The state with the fewest misclassified items to be expected, by notion."""
-        points = self._sizes * (self.by_notion() - HALF)
+        points = np.empty(len(self.sizes))
+        fill_points(self.by_notion(), self.sizes, points)
         if bonus is not None:
             points += bonus
         return best_notions(self.model, points)
@@ -98,7 +107,10 @@ class Posterior(BasePosterior):
     def __init__(self, model: Assumptions) -> None:
         super().__init__(model)
         self.belief = model.prior_belief.copy()
-        self._answering = self._notion_of, model.rates.floor, model.rates.slope
+        work = len(self.sizes) * len(self.belief.leaves) * len(self.belief.circuit.operands) * WIDTH
+        looks_ahead = bool(model.fitted) and work <= _LOOK_AHEAD_WORK
+        rates = model.rates.floor, model.rates.slope
+        self.answering = Answering(self._notion_of, self.sizes, *rates, looks_ahead)
 
     def copy(self) -> Self:
         twin = super().copy()
@@ -113,7 +125,9 @@ class Posterior(BasePosterior):
         return self.belief.probabilities()
 
     def success(self, items: Ints) -> Floats:
-        return _over_answers(self.belief.flow(), self.belief.circuit.root, items, *self._answering)
+        chances = np.empty(len(items))
+        _fill_success(self.answering, self.belief.flow(), items, chances)
+        return chances
 
     def information(self, items: Ints) -> Floats:
         """Score a state by its items, each weighted by the square of its present variance.
@@ -121,64 +135,87 @@ class Posterior(BasePosterior):
         This is the variance of the score that the answer would explain. A small fitted model can
         afford a score for each notion, which gives the exact fall in the items' summed variance.
         """
-        sizes = self._sizes
-        if self.model.fitted and len(sizes) * self.belief.flow().size <= _LOOK_AHEAD_WORK:
-            falls: Floats = sizes @ [self._explained(one, items) for one in np.eye(len(sizes))]
-            return falls
-        return self._explained(_doubts(self.belief.probabilities(), sizes), items)
+        belief, scores = self.belief, np.empty(len(items))
+        steps = belief.circuit.steps_up, belief.circuit.steps_to_mastered
+        room, known = belief.room_after_descent(), (belief.flow(), belief.probabilities())
+        fill_information(*steps, room, self.answering, *known, items, self.scratch(), scores)
+        return scores
 
-    def _explained(self, points: Floats, items: Ints) -> Floats:
-        """The score's covariance with each answer, squared, over the answer's variance."""
-        moments, root = self.belief.covariances(points), self.belief.circuit.root
-        return _explained(moments, self.belief.flow(), root, items, *self._answering)
+    def scratch(self) -> tuple[Floats, Floats]:
+        """For `fill_information`."""
+        return np.empty(len(self.sizes)), aligned(len(self.belief.leaves), 1 + len(self.sizes))
 
 
 def best_notions(model: Assumptions, points: Floats) -> Bools:
     """The state of the whole structure whose notions have the most points in all."""
     whole = model.structure.family
-    circuit = (whole if isinstance(whole, Listing) else model.prior_belief).circuit
-    best = best_state(circuit.operands, circuit.is_sum, circuit.leaves, circuit.root, points)
-    is_state = model.is_exact or isinstance(whole, Listing)
+    best, is_positive = best_of(states_of(model), points)
+    is_state = is_positive or model.is_exact or isinstance(whole, Listing)
     return best if is_state else into_state(whole.span, best, points)
 
 
-@compiled
-def _fewest_errors(mastered: Floats, sizes: Floats) -> float:
-    return float((sizes * np.minimum(mastered, 1 - mastered)).sum())
+def states_of(model: Assumptions) -> States:
+    whole = model.structure.family
+    return searchable(whole, (whole if isinstance(whole, Listing) else model.prior_belief).circuit)
 
 
-@compiled
-def _doubts(mastered: Floats, sizes: Floats) -> Floats:
-    return sizes * (mastered * (1 - mastered)) ** 2
+@in_place
+def fewest_errors(mastered: Floats, sizes: Floats) -> float:
+    """The expected errors of the set of the items above one half, which no state can beat."""
+    errors = 0.0
+    for notion in range(len(sizes)):
+        errors += sizes[notion] * min(mastered[notion], 1 - mastered[notion])
+    return errors
 
 
-@compiled
-def _explained(
-    moments: Floats,
-    flow: Floats,
-    root: int,
-    items: Ints,
-    notion_of: Ints,
-    floor: Floats,
-    slope: Floats,
-) -> Floats:
-    covariance = _over_answers(moments, 0, items, notion_of, floor, slope)
-    success = _over_answers(flow, root, items, notion_of, floor, slope)
-    return covariance**2 / (success * (1 - success) + 1e-15)
+@in_place
+def fill_points(mastered: Floats, sizes: Floats, points: Floats) -> None:
+    """By how much crediting each notion lowers the expected errors, halved."""
+    for notion in range(len(sizes)):
+        points[notion] = sizes[notion] * (mastered[notion] - HALF)
 
 
-@compiled
-def _over_answers(
-    by_node: Floats, whole: int, items: Ints, notion_of: Ints, floor: Floats, slope: Floats
-) -> Floats:
+@inlined
+def over_answer(answering: Answering, by_leaf: Floats, item: int) -> float:
     """Turn what is linear in mastery, by class, into the same for a right answer."""
-    blocks, nodes, _ = by_node.shape
-    result = np.empty(len(items))
-    for index, item in enumerate(items):
-        right = spread(0.0)
-        for block in range(blocks):
-            rate, node = block * len(notion_of) + item, block * nodes
-            right = right + load(floor, rate) * load(by_node, node + whole)
-            right = right + load(slope, rate) * load(by_node, node + 1 + notion_of[item])
-        result[index] = total(right)
-    return result
+    right, leaf, width = spread(0.0), 1 + answering.notion_of[item], by_leaf.shape[1]
+    for block in range(len(by_leaf)):
+        rate = block * len(answering.notion_of) + item
+        right = right + load(answering.floor, rate) * load(by_leaf, block * width)
+        right = right + load(answering.slope, rate) * load(by_leaf, block * width + leaf)
+    return total(right)  # type: ignore[no-any-return]
+
+
+@in_place
+def _fill_success(answering: Answering, flow: Floats, items: Ints, into: Floats) -> None:
+    for index in range(len(items)):
+        into[index] = over_answer(answering, flow, items[index])
+
+
+@in_place
+def fill_information(
+    up: Steps,
+    down: Steps,
+    room: Room,
+    answering: Answering,
+    flow: Floats,
+    mastered: Floats,
+    items: Ints,
+    scratch: tuple[Floats, Floats],
+    into: Floats,
+) -> None:
+    """Each score's covariance with an answer, squared, over the answer's variance."""
+    (points, moments), sizes = scratch, answering.sizes
+    for index in range(len(items)):
+        into[index] = 0.0
+    for scored in range(len(sizes) if answering.looks_ahead else 1):
+        for notion in range(len(sizes)):
+            doubt = sizes[notion] * (mastered[notion] * (1 - mastered[notion])) ** 2
+            points[notion] = 1.0 * (notion == scored) if answering.looks_ahead else doubt
+        covary(up, down, room, flow, points, moments)
+        worth = sizes[scored] if answering.looks_ahead else 1.0
+        for index in range(len(items)):
+            into[index] += worth * over_answer(answering, moments, items[index]) ** 2
+    for index in range(len(items)):
+        success = over_answer(answering, flow, items[index])
+        into[index] /= success * (1 - success) + 1e-15

@@ -46,7 +46,9 @@ class ClassPrior:
         classes = len(self.weights)
         if self.g.shape != (classes, family.size) or not np.all((self.g >= 0) & (self.g <= 1)):
             raise KstError(f"The prior needs {classes} x {family.size} probabilities.")
-        return Belief(family.circuit, log(np.hstack([self.g, 1 - self.g])), _checked(self.weights))
+        leaves, weights = log(np.hstack([self.g, 1 - self.g])), _checked(self.weights)
+        is_learning_space = not isinstance(family, Listing) and family.is_accessible_space
+        return Belief(family.circuit, leaves, weights, normalised=is_learning_space)
 
     def leaves(self, family: Family, state: int) -> list[int]:
         return list(members((state | family.outer_fringe(state) << family.size) << 1))

@@ -1,184 +1,35 @@
-"""The adaptive assessment: choose a question, take its answer, stop, and give a result."""
+"""One student's assessment, question by question."""
 
 import copy
 import math
 import random
 import secrets
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
 from functools import cached_property
-from itertools import compress
-from numbers import Real
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from itertools import compress, repeat
+from typing import Any, Literal
 
 import numpy as np
 
-from engine.areas import AreaChecks
-from engine.second_chances import SecondChances
-from kst.answers import DONT_KNOW, Answer, as_answer
+from engine.assessment import areas, unattended
+from engine.assessment.decisions import Limits, choose, is_settled
+from engine.assessment.result import AssessmentResult, Stop, Trial
+from engine.assessment.second_chances import SecondChances
+from engine.assessment.settings import RULES, Settings
+from engine.assessment.start import starting_estimate, starting_point
+from kst.answers import ANSWERS, DONT_KNOW, Answer, as_answer
 from kst.bits import Bools, Floats, Ints, from_matrix, union
 from kst.checks import whole_number
-from kst.compiled import compiled
 from kst.errors import KstError
 from kst.models.model import Model
 from kst.models.outline import Grade
-from kst.models.posterior import BasePosterior, Posterior
-from kst.models.rates import by_item
+from kst.models.posterior import Posterior
 from kst.models.tracing.trace import Trace
-from kst.results import Grid, Part, Result
 from kst.structures.names import name_list
-from kst.structures.structure import State
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-__all__ = ["DONT_KNOW", "Assessment", "AssessmentResult", "Settings", "Trial"]
-
-MAX_QUESTIONS = 100_000
 _SURE = 0.8
 _ERRORS_BY_ROOT = 1 / 8  # the default `max_errors`, over the cube root of the number of items
-_PROGRESS_QUESTIONS = 5, 18
-_TIE = 1e-9  # relative; scores this close differ only by rounding
-
-RULES: dict[str, Callable[[BasePosterior, Ints], Floats]] = {
-    "information": lambda estimate, items: estimate.information(items),
-    "half-split": BasePosterior.evenness,
-}
-METHODS = "exact", "published"
-
-Stop = Literal["settled", "cap", "no items left"]
-
-
-@dataclass(frozen=True)
-class Settings:
-    """How an assessment is run. See `Assessment`."""
-
-    min_questions: int = 0
-    max_questions: int = 29
-    settled: float | Literal["auto"] | None = "auto"
-    extra_problem: bool = True
-    select: str = "information"
-    items: tuple[str, ...] | None = None
-    repeats: bool = True
-    method: str = "exact"
-    max_errors: float | None = None
-    grade: Grade | None = None
-    count_extra: bool = True
-
-    def __post_init__(self) -> None:
-        most = whole_number(self.max_questions, "max_questions", most=MAX_QUESTIONS)
-        least = whole_number(self.min_questions, "min_questions", most=most)
-        items = None if self.items is None else tuple(dict.fromkeys(name_list(self.items)))
-        for name, plain in ("max_questions", most), ("min_questions", least), ("items", items):
-            object.__setattr__(self, name, plain)
-        if (settled := self.settled) not in (None, "auto"):
-            if not (isinstance(settled, Real) and 0.5 <= settled <= 1):
-                raise KstError(f"settled must be from 0.5 to 1, not {settled!r}.")
-            object.__setattr__(self, "settled", float(settled))
-        if (errors := self.max_errors) is not None:
-            if not (isinstance(errors, Real) and 0 <= errors < math.inf):
-                raise KstError(f"`max_errors=` must be a number from 0 up, not {errors!r}.")
-            if settled != "auto":
-                raise KstError("`max_errors=` and `settled=` are two rules for stopping. Give one.")
-            object.__setattr__(self, "max_errors", float(errors))
-        if not isinstance(self.grade, int | None):
-            object.__setattr__(self, "grade", str(self.grade))
-        if self.select not in RULES:
-            raise KstError(f"select is one of {', '.join(RULES)}, not {self.select!r}.")
-        if self.method not in METHODS:
-            raise KstError(f"method is one of {', '.join(METHODS)}, not {self.method!r}.")
-
-    def for_progress(self, known: Collection[str] | None = None, **given: Any) -> "Settings":
-        """Fewer questions, but always some: what was settled may since have been forgotten.
-
-        The `given` settings stand, and items that are no longer `known` are not asked.
-        """
-        least, most = (max(usual, self.min_questions) for usual in _PROGRESS_QUESTIONS)
-        most = max(min(most, self.max_questions), given.get("min_questions", 0))
-        most = given.get("max_questions", most)
-        items = self.items and [q for q in self.items if known is None or q in known]
-        own: dict[str, Any] = {
-            "min_questions": min(least, most),
-            "max_questions": most,
-            "items": items,
-            "method": "exact",
-            "grade": None,  # the earlier result says more
-        }
-        return replace(self, **(own | given))
-
-
-class Trial(NamedTuple):
-    """One question and its answer."""
-
-    item: str
-    answer: Answer
-    extra: bool
-    extra_mastery: float | None  # P(the extra problem is mastered) after this answer
-    extra_success: float | None  # P(it is answered rightly)
-    question: str | None = None
-
-
-@dataclass(frozen=True)
-class AssessmentResult(Result):
-    """What an assessment says of a student, from `Assessment.result`.
-
-    Attributes
-    ----------
-    state, inner_fringe, outer_fringe : frozenset
-        The items mastered, the high points among them, and the items that are ready to learn.
-    shown, presumed : frozenset
-        They divide the state: the student answered the first rightly.
-    uncertain : frozenset
-        The items whose probability is not near 0 or 1.
-    probabilities : dict
-        Of mastery, by item.
-    expected_errors : float
-        How many items the state is expected to have on the wrong side.
-    questions : int
-        Without the extra problem.
-    stopped : {"settled", "cap", "no items left"} or None
-        None while the assessment goes on.
-
-    Examples
-    --------
-    >>> import kst
-    >>> assessment = Assessment(kst.Model(kst.Structure.from_prerequisites([("a", "b")])))
-    >>> assessment.tell("b", True)
-    >>> assessment.result().items.shown.to_dict()
-    {'a': False, 'b': True}
-    """
-
-    state: State
-    inner_fringe: State
-    outer_fringe: State
-    uncertain: State
-    probabilities: dict[str, float]
-    questions: int
-    stopped: Stop | None
-    expected_errors: float
-    shown: State
-    presumed: State
-
-    @property
-    def items(self) -> "pd.DataFrame":
-        """By item: its probability, and whether it is mastered, shown, ready and uncertain."""
-        import pandas as pd
-
-        sets = {"mastered": self.state, "shown": self.shown, "ready": self.outer_fringe}
-        table = pd.Series(self.probabilities).rename_axis("item").to_frame("probability")
-        sets["uncertain"] = self.uncertain
-        return table.assign(**{name: table.index.isin(own) for name, own in sets.items()})
-
-    def parts(self) -> Iterator[Part]:
-        yield Grid.of_facts(
-            {
-                "Mastered": f"{len(self.state):,} of {len(self.probabilities):,} items",
-                "Errors expected": self.expected_errors,
-                "Questions": self.questions,
-                "Stopped": self.stopped,
-                "Ready to learn": self.outer_fringe,
-            }
-        )
+_TRIALS_AT_ONCE = 32
 
 
 class Assessment:
@@ -270,10 +121,10 @@ class Assessment:
         )
         self.trials: list[Trial] = []
         self.questions = 0
-        self.start, trace = _starting_point(model, start)
+        self.start, trace = starting_point(model, start)
         self.start_trace = trace and trace.copy()
         self.model_for_grade = model if grade is None else model.for_grade(grade)
-        self.estimate = _starting_estimate(self.model_for_grade, method, trace)
+        self.estimate = starting_estimate(self.model_for_grade, method, trace)
         self._second_chances = trace and SecondChances(model, trace.state)
         self._asking: int | None = None
         self.is_asking_extra = False
@@ -288,15 +139,15 @@ class Assessment:
         extra, self._extra_turn = self._below(len(self._askable)), self._below(max_questions + 1)
         self._extra = self._askable[extra : extra + 1] if extra_problem else self._askable[:0]
         self._extra_due = len(self._extra) > 0
-        self._tie_break = self._random()
+        self._tie_breaks: list[float] = []  # by the number of questions before
         if self._extra_due and not repeats:
             self._askable = np.delete(self._askable, extra)
         self.extra_item = structure.items[self._extra[0]] if self._extra_due else None
         usual_errors = _ERRORS_BY_ROOT * math.cbrt(len(structure.items))
-        self._max_errors = usual_errors if max_errors is None else max_errors
+        self._limits = Limits.of(self.settings, usual_errors)
         # A progress assessment starts from a result that has earned its areas.
-        has_areas = settled == "auto" and trace is None and model.outline.areas
-        self._areas = AreaChecks(model, self._askable, max_questions) if has_areas else None
+        has_areas = settled == "auto" and trace is None and bool(model.outline.areas)
+        self._areas = areas.to_check(model if has_areas else None, self._askable, max_questions)
         self._disowned: Bools | None = None  # see `with_extra`
 
     @cached_property
@@ -356,39 +207,34 @@ class Assessment:
         return self._second_chances.owed(self._askable, self.estimate.mastery())
 
     def _reason_to_stop(self) -> Stop | None:
-        settings = self.settings
-        if (
-            self.questions >= settings.min_questions
-            and self._is_settled()
-            and not len(self._owed())
-        ):
+        if self._is_settled() and not len(self._owed()):
             return "settled"
-        if self.questions >= settings.max_questions:
+        if self.questions >= self.settings.max_questions:
             return "cap"
         return None if len(self._askable) else "no items left"
 
     def _is_settled(self) -> bool:
-        if (sure := self.settings.settled) != "auto":
-            return sure is not None and _are_all_sure(self.estimate.by_notion(), sure)
-        return self._has_few_errors() and (
-            self._areas is None or self._areas.allow_stopping(self.estimate.best_notions())
+        estimate, own = self.estimate, self._areas
+        return (
+            self.settings.settled is not None
+            and is_settled(self._limits, self.questions, estimate.sizes, estimate.by_notion())
+            and (not len(own.own) or areas.allow_stopping(own, estimate.best_notions()))
         )
-
-    def _has_few_errors(self) -> bool:
-        return self.estimate.fewest_errors() <= self._max_errors
 
     def _choose(self) -> int:
         if len(owed := self._owed()):
             return int(owed[0])
-        scores = RULES[self.settings.select](self.estimate, self._askable)
+        estimate, items = self.estimate, self._askable
+        scores = RULES[self.settings.select](estimate, items)
         if self._second_chances and self.questions + 1 == self.settings.max_questions:
-            scores = scores * ~self._second_chances.could_be_owed(self._askable)
-        if self._areas:
-            mastered, left = self.estimate.by_notion(), self.settings.max_questions - self.questions
-            scores = self._areas.steered(
-                scores, self._askable, mastered, left, self._has_few_errors()
-            )
-        return int(self._askable[_best(scores, self._tie_break)])
+            scores = scores * ~self._second_chances.could_be_owed(items)
+        known = self._limits, self._areas, self.questions, estimate.sizes, estimate.by_notion()
+        return choose(*known, items, scores, self._coming_tie_breaks(1)[0])
+
+    def _coming_tie_breaks(self, count: int) -> list[float]:
+        end = self.questions + count
+        self._tie_breaks += [self._random() for _ in range(end - len(self._tie_breaks))]
+        return self._tie_breaks[self.questions : end]
 
     def answer(self, answer: Answer, question: str | None = None) -> None:
         """Answer the item that `next_item` gave.
@@ -422,6 +268,66 @@ class Assessment:
         if extra and not (self._extra_due and item == self.extra_item):
             raise KstError(f"{item!r} is not due as the extra problem.")
         self._take(position, answer, extra, question)
+
+    def answer_by_chance(self, chances: Floats, rng: random.Random) -> Bools:
+        """Answer to the end as a simulated student, in compiled code where the settings allow it.
+
+        Parameters
+        ----------
+        chances : array
+            By item: a draw below the first number is a right answer, and otherwise one from the
+            second number up is "I don't know".
+        rng : random.Random
+            One number is drawn from it for each answer.
+
+        Returns
+        -------
+        array of bool
+            What is `credited` after 0, 1, ... more questions.
+        """
+        estimate, settings, states = self.estimate, self.settings, []
+        if (
+            isinstance(estimate, Posterior)
+            and self.model.is_exact
+            and not (self._second_chances or self._disowned is not None)
+            and (settings.select, settings.repeats) == ("information", True)
+            and len(self._askable)
+        ):
+            is_over = False
+            while not is_over:
+                before, is_over = self._answer_some(estimate, chances, rng)
+                states.append(before)
+        else:
+            while self.next_item() is not None:
+                if not self.is_asking_extra:
+                    states.append(self.credited()[None])
+                code = unattended.drawn_answer(chances, self._asking or 0, rng.random())
+                self.answer(ANSWERS[code])
+        return np.concatenate([*states, self.credited()[None]])
+
+    def _answer_some(
+        self, estimate: Posterior, chances: Floats, rng: random.Random
+    ) -> tuple[Bools, bool]:
+        """Gives what was credited before each question, and whether the assessment is over."""
+        self.extra_prior  # noqa: B018 - this is the last chance to work it out
+        count = min(self.settings.max_questions + self._extra_due, _TRIALS_AT_ONCE)
+        unspent, draw = rng.getstate(), rng.random
+        luck = np.array([[draw() for _ in range(count)], self._coming_tie_breaks(count)])
+        extra = unattended.Extra(sum(self._extra.tolist()), self._extra_turn, self._extra_due)
+        known = self._limits, self._areas, self.questions, self._askable, extra
+        taken = unattended.answer_some(estimate, *known, chances, luck)
+        if len(taken.rows) < count:
+            rng.setstate(unspent)
+            for _ in taken.rows:
+                draw()
+        items, codes, extras = taken.rows.T.tolist()
+        predictions = taken.predictions.T.tolist() if len(self._extra) else [repeat(None)] * 2
+        names = map(self.model.structure.items.__getitem__, items)
+        answers = map(ANSWERS.__getitem__, codes)
+        self.trials += map(Trial, names, answers, map(bool, extras), *predictions)
+        self.questions += len(taken.credited)
+        self._asking, self._extra_due = None, self._extra_due and not any(extras)
+        return taken.credited, taken.is_over
 
     def resume(self, trials: Iterable[Trial], extra_prior: Any) -> None:
         """Take logged trials, to go on as if the assessment had never stopped.
@@ -458,10 +364,9 @@ class Assessment:
         self.estimate.observe(item, answer, shifts)
         if self._second_chances:
             self._second_chances = self._second_chances.after(item, answer)
-        if self._areas:
-            self._areas.take(item, answer is True)
+        if len(self._areas.own):
+            areas.take(self._areas, item, answer is True)
         self.questions += 1
-        self._tie_break = self._random()
         if not self.settings.repeats:
             self._askable = self._askable[self._askable != item]
 
@@ -495,9 +400,10 @@ class Assessment:
         estimate, barred = self.estimate, self._disowned
         bonus = self._second_chances.bonus() if self._second_chances else None
         state = estimate.best_notions(bonus) if barred is None else estimate.best_without(barred)
-        if self._areas and self.questions >= self.settings.max_questions:
+        if len(self._areas.own) and self.questions >= self.settings.max_questions:
             barred = np.zeros_like(state) if barred is None else barred
-            while (unearned := self._areas.unearned(estimate.by_notion(), state) & ~barred).any():
+            mastered = estimate.by_notion()
+            while (unearned := areas.unearned(self._areas, mastered, state) & ~barred).any():
                 barred = barred | unearned
                 state = estimate.best_without(barred)
         return state
@@ -511,8 +417,7 @@ class Assessment:
         if extra is None:
             return self
         structure, twin = self.model.structure, copy.copy(self)
-        twin.estimate, twin._areas = self.estimate.copy(), self._areas and self._areas.copy()
-        twin._random = random.Random(self.seed).random
+        twin.estimate, twin._areas = self.estimate.copy(), areas.copy(self._areas)
         twin.trials = [trial._replace(extra=False) for trial in self.trials]
         twin._observe(int(self._extra[0]), extra.answer, False, extra.question)
         notion = int(structure.notion_of[self._extra[0]])
@@ -546,43 +451,3 @@ class Assessment:
             shown,
             items - shown,
         )
-
-
-@compiled
-def _are_all_sure(probabilities: Floats, sure: float) -> bool:
-    return not (np.abs(probabilities - 0.5) <= sure - 0.5).any()
-
-
-@compiled
-def _best(scores: Floats, tie_break: float) -> int:
-    (best,) = (scores >= scores.max() * (1 - _TIE)).nonzero()
-    return int(best[int(tie_break * len(best))])
-
-
-def _starting_point(
-    model: Model, start: Trace | Mapping[str, float] | None
-) -> tuple[Floats | None, Trace | None]:
-    """Each item's probability, as it is logged, and the trace under this model."""
-    if start is None or (isinstance(start, Trace) and not start.has_answers):
-        return None, None
-    if isinstance(start, Trace):
-        if start.model is model:
-            return np.array([*start.probabilities.values()]).round(4), start
-        known = model.structure.domain.positions
-        start = {item: chance for item, chance in start.probabilities.items() if item in known}
-    # An item that is new since the earlier result starts as it does for everybody.
-    given = by_item(model.structure.domain, start, np.nan, "start")[0]
-    if np.isnan(given).any():
-        given = np.where(np.isnan(given), model.given().mastery(), given)
-    given = given.round(4)
-    return given, Trace.from_probabilities(model, model.by_name(given))
-
-
-def _starting_estimate(model: Model, method: str, start: Trace | None) -> BasePosterior:
-    if method == "published":
-        if start is not None:
-            raise KstError("The published method has no progress assessments.")
-        from kst.models.published import PartsPosterior  # SciPy is slow to import
-
-        return PartsPosterior(model, model.parts)
-    return Posterior(model if start is None else start.progress_model())
