@@ -19,9 +19,11 @@ _IMPORT = re.compile(rb"^from ((?:kst|engine)[\w.]*) import (.*)", re.MULTILINE)
 _HAS_KERNELS = re.compile(rb"^from (numba|kst\.compiled)\b", re.MULTILINE)
 
 
-def compiled(function: _Function, **options: bool) -> _Function:
+def compiled(function: _Function, makes_arrays: bool = True) -> _Function:
     """Compile with Numba on first use, and keep the machine code on disk."""
-    kernel = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+    # Left unsaid, the first two would be taken over from whichever kernel first calls this one.
+    options = {"_nrt": makes_arrays, "forceinline": False, "no_cfunc_wrapper": True}
+    kernel = numba.njit(nogil=True, error_model="numpy", **options)(function)
     with suppress(RuntimeError):  # neither the install nor the user's cache may be written to
         kernel.enable_caching()
         # Numba would notice a change only in this kernel's own file, not in those that it calls.
@@ -31,7 +33,7 @@ def compiled(function: _Function, **options: bool) -> _Function:
 
 def in_place(function: _Function) -> _Function:
     """The same for a kernel that makes no arrays. It compiles sooner, and counts no references."""
-    return compiled(function, _nrt=False)
+    return compiled(function, makes_arrays=False)
 
 
 def inlined(function: _Function) -> _Function:

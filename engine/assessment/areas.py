@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kst.bits import Bools, Floats, Ints, from_matrix, to_matrix
-from kst.compiled import compiled, in_place, inlined
+from kst.compiled import in_place, inlined
 from kst.models.model import Model
 from kst.structures.clauses import largest_state
 
@@ -37,6 +37,11 @@ class Areas(NamedTuple):
     evidence: Floats  # by area
     implied: Bools  # by notion
     is_binding: bool  # whether there are questions enough to try every area
+    # Working memory:
+    untried: Bools  # by area: whether it is credited without a question
+    lacking: Floats  # by area: the evidence that it lacks, if it is credited in full
+    likely: Bools  # by notion
+    cleared: Floats  # by item: how many areas' debts it is expected to clear
 
 
 @lru_cache(16)
@@ -58,11 +63,12 @@ def to_check(model: Model | None, askable: Ints, max_questions: int) -> Areas:
     unasked = (own if len(askable) >= len(notion_of) else own[:, notion_of[askable]]).any(axis=1)
     evidence, implied = np.where(unasked, 0.0, np.inf), np.zeros(len(needs), np.bool_)
     is_binding = bool(max_questions >= _QUESTIONS_AN_AREA * np.count_nonzero(unasked))
-    return Areas(*tables, np.asarray(unasked), evidence, implied, is_binding)
+    room = unasked.copy(), evidence.copy(), implied.copy(), np.empty(len(notion_of))
+    return Areas(*tables, np.asarray(unasked), evidence, implied, is_binding, *room)
 
 
 def copy(areas: Areas) -> Areas:
-    changing = "unasked", "evidence", "implied"
+    changing = "unasked", "evidence", "implied", "untried", "lacking", "likely", "cleared"
     return areas._replace(**{name: getattr(areas, name).copy() for name in changing})
 
 
@@ -77,37 +83,28 @@ def take(areas: Areas, item: int, is_right: bool) -> None:
         areas.implied[other] |= areas.needs[notion, other]
 
 
-@inlined
-def _debt(areas: Areas, area: int, credited: Bools, enough: float) -> tuple[bool, float]:
-    """Whether it is credited untried, and the evidence that it lacks if it is credited in full."""
-    if areas.evidence[area] >= enough and not areas.unasked[area]:
-        return False, 0.0
-    is_presumed = is_partial = False
-    for notion in range(len(credited)):
-        is_presumed |= areas.own[area, notion] & credited[notion] & (not areas.implied[notion])
-        is_partial |= areas.own[area, notion] & (not credited[notion])
-    lacking = 0.0 if is_partial else max(enough - areas.evidence[area], 0.0)
-    return areas.unasked[area] and is_presumed, lacking
-
-
-@compiled
-def _debts(areas: Areas, credited: Bools, enough: float) -> tuple[Bools, Floats]:
-    untried, lacking = np.zeros(len(areas.own), np.bool_), np.zeros(len(areas.own))
-    for area in range(len(untried)):
-        untried[area], lacking[area] = _debt(areas, area, credited, enough)
-    return untried, lacking
+@in_place
+def _find_debts(areas: Areas, credited: Bools, enough: float) -> int:
+    """Fill `untried` and `lacking`, and count the areas with either."""
+    count = 0
+    for area in range(len(areas.own)):
+        own, is_presumed, is_partial = areas.own[area], False, False
+        if areas.unasked[area] or areas.evidence[area] < enough:
+            for notion in range(len(credited)):
+                is_presumed |= own[notion] & credited[notion] & (not areas.implied[notion])
+                is_partial |= own[notion] & (not credited[notion])
+        areas.untried[area] = areas.unasked[area] and is_presumed
+        areas.lacking[area] = 0.0 if is_partial else max(enough - areas.evidence[area], 0.0)
+        count += areas.untried[area] or areas.lacking[area] > 0
+    return count
 
 
 @in_place
 def allow_stopping(areas: Areas, credited: Bools) -> bool:
-    for area in range(len(areas.own)):
-        is_untried, lacking = _debt(areas, area, credited, _TO_STOP)
-        if is_untried or lacking:
-            return False
-    return True
+    return not _find_debts(areas, credited, _TO_STOP)
 
 
-@compiled
+@inlined
 def steer(
     areas: Areas,
     scores: Floats,
@@ -121,24 +118,25 @@ def steer(
 
     Only those count once the rest `is_sure`, or when the questions left are needed for them.
     """
-    likely = np.zeros(len(mastered), np.bool_)
     for notion in range(len(mastered)):
-        likely[notion] = mastered[notion] > 0.5
-    untried, lacking = _debts(areas, likely, _TO_STOP)
-    urgent, left = 0, max_questions - asked
-    for area in range(len(untried)):
-        urgent += untried[area] or lacking[area] > _TO_STOP - _TO_CREDIT
+        areas.likely[notion] = mastered[notion] > 0.5
+    if not _find_debts(areas, areas.likely, _TO_STOP):
+        return
+    urgent, left, cleared, clears_any = 0, max_questions - asked, areas.cleared, False
+    for area in range(len(areas.own)):
+        urgent += areas.untried[area] or areas.lacking[area] > _TO_STOP - _TO_CREDIT
     may_reserve = areas.is_binding or left <= max_questions // 2
     is_pressing = may_reserve and urgent >= max(left - _SPARE, 1)
-    cleared = np.zeros(len(items))  # how many areas' debts each item is expected to clear
-    clears_any = False
-    for area in range(len(untried)):
-        owed = lacking[area] - is_pressing * (_TO_STOP - _TO_CREDIT)
-        for index in range(len(items) if untried[area] or owed > 0 else 0):
+    for index in range(len(items)):
+        cleared[index] = 0.0
+    for area in range(len(areas.own)):
+        is_untried = areas.untried[area]
+        lacking = areas.lacking[area] - is_pressing * (_TO_STOP - _TO_CREDIT)
+        for index in range(len(items) if is_untried or lacking > 0 else 0):
             notion = areas.notion_of[items[index]]
-            cleared[index] += untried[area] & areas.own[area, notion]
-            if owed > 0 and areas.witnesses[area, notion]:
-                cleared[index] += mastered[notion] * min(areas.worth[items[index]] / owed, 1.0)
+            cleared[index] += is_untried & areas.own[area, notion]
+            if lacking > 0 and areas.witnesses[area, notion]:
+                cleared[index] += mastered[notion] * min(areas.worth[items[index]] / lacking, 1.0)
             clears_any |= cleared[index] != 0
     for index in range(len(items) if clears_any else 0):
         if is_pressing or is_sure:
@@ -152,10 +150,9 @@ def unearned(areas: Areas, mastered: Floats, credited: Bools) -> Bools:
 
     Of an area that was tried but is short of evidence, that is only the least likely one.
     """
-    untried, lacking = _debts(areas, credited, _TO_CREDIT)
-    if not (areas.is_binding and (untried + lacking).any()):
+    if not (areas.is_binding and _find_debts(areas, credited, _TO_CREDIT)):
         return np.zeros_like(credited)
-    presumed = credited & ~areas.implied
+    untried, lacking, presumed = areas.untried, areas.lacking, credited & ~areas.implied
     left_out: Bools = areas.own[untried].any(axis=0) & presumed
     for doubted in areas.own[(lacking > 0) & ~untried] & presumed:
         left_out[np.where(doubted, mastered, np.inf).argmin()] |= doubted.any()

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 from engine.assessment.areas import Areas, steer
 from engine.assessment.settings import Settings
 from kst.bits import Floats, Ints
-from kst.compiled import compiled, in_place
+from kst.compiled import in_place
 from kst.models.posterior import fewest_errors
 
 _TIE = 1e-9  # relative; scores this close differ only by rounding
@@ -41,7 +41,7 @@ def is_settled(limits: Limits, asked: int, sizes: Floats, mastered: Floats) -> b
     return not is_unsure
 
 
-@compiled
+@in_place
 def choose(
     limits: Limits,
     areas: Areas,

@@ -8,11 +8,11 @@ from engine.assessment.areas import Areas, allow_stopping, take
 from engine.assessment.decisions import Limits, choose, is_settled
 from kst.answers import RIGHT, UNKNOWN, WRONG
 from kst.bits import Bools, Floats, Ints
-from kst.compiled import compiled, inlined
+from kst.compiled import in_place, inlined
 from kst.inference.lanes import aligned
 from kst.inference.schedule import Steps
 from kst.inference.sweeps import Room, ascend, descend, weigh
-from kst.models.best_state import States, best_of
+from kst.models.best_state import States, find_best
 from kst.models.posterior import (
     Answering,
     Posterior,
@@ -64,18 +64,18 @@ def answer_some(
     flow = aligned(len(belief.leaves), 1 + circuit.notions)
     results = np.empty(classes), flow, np.empty(circuit.notions)
     rows, predictions = np.empty((count, 3), np.int64), np.empty((count, 2))
-    credited = np.empty((count, circuit.notions), np.bool_)
+    credited = np.empty((count + 1, circuit.notions), np.bool_)
     trials, questions, is_over = _answer_some(
         *(circuit.steps_up, circuit.steps_to_mastered, belief.lend()),
         *(posterior.answering, states_of(posterior.model), (rates.log_ratio, rates.log_without)),
-        *(belief.leaves, belief.log_weights, results, posterior.scratch()),
+        *(belief.leaves, belief.log_weights, results, posterior.scratch(), np.empty(len(items))),
         *(limits, areas, asked, items, extra, chances, luck, (rows, predictions, credited)),
     )
     belief.take_back(*results)
     return Taken(rows[:trials], predictions[:trials], credited[:questions], is_over)
 
 
-@compiled
+@in_place
 def _answer_some(
     up: Steps,
     down: Steps,
@@ -87,6 +87,7 @@ def _answer_some(
     log_weights: Floats,
     results: tuple[Floats, Floats, Floats],
     scratch: tuple[Floats, Floats],
+    scores: Floats,
     limits: Limits,
     areas: Areas,
     asked_before: int,
@@ -97,14 +98,15 @@ def _answer_some(
     taken: tuple[Ints, Floats, Bools],
 ) -> tuple[int, int, bool]:
     (totals, flow, mastered), (rows, predictions, credited) = results, taken
-    sizes, points, scores = answering.sizes, scratch[0], np.zeros(len(items))
+    sizes, points = answering.sizes, scratch[0]
     trial = questions = np.intp(0)
     is_due = extra.is_due
     while True:
         ascend(up, room, leaves, log_weights, totals)
         descend(down, room, totals, flow, mastered)
         fill_points(mastered, sizes, points)
-        best, asked = best_of(states, points)[0], asked_before + questions
+        best, asked = credited[questions], asked_before + questions
+        find_best(states, points, best)
         stops = asked >= limits.max_questions or (
             is_settled(limits, asked, sizes, mastered) and allow_stopping(areas, best)
         )
@@ -126,6 +128,4 @@ def _answer_some(
         if len(areas.own):
             take(areas, item, code == RIGHT)
         rows[trial, 0], rows[trial, 1], rows[trial, 2] = item, code, False
-        for notion in range(len(best)):
-            credited[questions, notion] = best[notion]
         trial, questions = trial + 1, questions + 1

@@ -176,7 +176,9 @@ class Belief:
 
     def best_state(self, points: Floats) -> Bools:
         """The state whose notions have the most points in all."""
-        return passes.best_state(*self.circuit.flat, points)
+        state = np.empty(len(points), np.bool_)
+        passes.search(*self.circuit.flat, points, state)
+        return state
 
     def sample(self, count: int, rng: np.random.Generator, of_class: int | None = None) -> Bools:
         """States, as [draw, notion]."""

@@ -81,6 +81,14 @@ def increase(_: Any, array: Any, index: Any, value: Any) -> Any:
     return types.void(array, types.intp, _LANES), emit
 
 
+@intrinsic
+def with_lane(_: Any, vector: Any, lane: Any, number: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.insert_element(args[0], args[2], args[1])
+
+    return _LANES(_LANES, types.intp, types.float64), emit
+
+
 def _unary(result: Any, argument: Any, emit: Callable[[Any, Any], Any]) -> Any:
     def typed(_: Any, x: Any) -> Any:
         return result(argument), lambda context, builder, signature, args: emit(builder, *args)

@@ -12,6 +12,7 @@ Classes of student are held in blocks of eight, so most arrays are [block, node,
 Only `value` needs the wide range. All other passes work on probabilities.
 """
 
+import math
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,7 @@ from kst.inference.lanes import (
     spread,
     store,
     total,
+    with_lane,
 )
 
 Operands = NDArray[np.uint32]
@@ -49,14 +51,15 @@ def ascend(
     operands: Operands, is_sum: Bools, leaves: int, stale: Bools, value: Floats, share: Floats
 ) -> None:
     """Recompute the gates above the leaves that are marked stale, and clear the marks."""
-    gates = np.empty(len(operands), np.uint32)
+    gates = np.zeros(len(operands), np.uint32)
     count = 0
     for gate in range(np.uint32(leaves), np.uint32(len(operands))):
         changed = stale[operands[gate, 0]] | stale[operands[gate, 1]]
         stale[gate] = changed
         gates[count] = gate
         count += changed
-    stale[:leaves] = False
+    for leaf in range(leaves):
+        stale[leaf] = False
     for block in range(len(value)):
         values, shares = value[block], share[block]
         for gate in gates[:count]:
@@ -74,6 +77,22 @@ def ascend(
             store(values, 2 * gate + 1, exponent + exponent_of(result))
 
 
+@inlined
+def fill_weights(totals: Floats, into: Floats, stride: int) -> None:
+    """The classes' probabilities, from their logs, in every so many vectors of an array."""
+    top, mass = -math.inf, 0.0
+    for index in range(len(totals)):
+        top = max(top, totals[index])
+    for first in range(0, len(totals), WIDTH):
+        weights = spread(0.0)
+        for lane in range(min(WIDTH, len(totals) - first)):
+            weights = with_lane(weights, lane, math.exp(totals[first + lane] - top))
+        store(into, first // WIDTH * stride, weights)
+        mass += total(weights)
+    for block in range((len(totals) + WIDTH - 1) // WIDTH):
+        store(into, block * stride, load(into, block * stride) / mass)
+
+
 @compiled
 def descend(
     operands: Operands,
@@ -86,9 +105,8 @@ def descend(
     notions: int,
 ) -> Floats:
     """Fill `flow`, and return each notion's probability."""
-    classes = np.zeros(len(flow) * WIDTH)
-    classes[: len(totals)] = np.exp(totals - totals.max())
-    classes /= classes.sum()
+    classes, probabilities = np.zeros(len(flow) * WIDTH), np.zeros(notions)
+    fill_weights(totals, classes, np.intp(1))
     for block in range(len(flow)):
         flows, shares = flow[block], share[block]
         for node in range(len(operands)):
@@ -102,7 +120,6 @@ def descend(
                 right = right - left
             increase(flows, operands[gate, 0], left)
             increase(flows, operands[gate, 1], right)
-    probabilities = np.empty(notions)
     for notion in range(notions):
         mass = spread(0.0)
         for block in range(len(flow)):
@@ -112,17 +129,19 @@ def descend(
 
 
 @compiled
-def best_state(operands: Operands, is_sum: Bools, leaves: int, root: int, points: Floats) -> Bools:
-    """The state whose notions have the most points in all."""
-    best = np.zeros(len(operands))
-    shares = np.empty(len(operands))
-    best[1 : 1 + len(points)] = points
+def search(
+    operands: Operands, is_sum: Bools, leaves: int, root: int, points: Floats, state: Bools
+) -> None:
+    """Find the state whose notions have the most points in all."""
+    best, shares = np.zeros(len(operands)), np.zeros(len(operands))
+    for notion in range(len(points)):
+        best[1 + notion], state[notion] = points[notion], False
     for gate in range(np.uint32(leaves), np.uint32(len(operands))):
         left, right = best[operands[gate, 0]], best[operands[gate, 1]]
         best[gate] = max(left, right) if is_sum[gate] else left + right
         shares[gate] = left >= right
-    states = trace(operands, is_sum, leaves, root, shares, np.zeros((1, 2 * len(points))))
-    return states.ravel()
+    stack = np.zeros(leaves, np.uint32)
+    _follow(operands, is_sum, root, shares, np.zeros(2 * len(points)), stack, state)
 
 
 @compiled
@@ -133,23 +152,36 @@ def trace(
 
     A row has two numbers for each notion, since a term meets no more sums than that.
     """
-    notions = uniforms.shape[1] // 2
-    states = np.zeros((len(uniforms), notions), np.bool_)
-    stack = np.empty(leaves, np.uint32)
+    states = np.zeros((len(uniforms), uniforms.shape[1] // 2), np.bool_)
+    stack = np.zeros(leaves, np.uint32)
     for row in range(len(uniforms)):
-        stack[0], height, used = root, 1, 0
-        while height:
-            height -= 1
-            node = stack[height]
-            while node >= leaves:
-                side = 0
-                if is_sum[node]:
-                    side = int(uniforms[row, used] >= shares[node])
-                    used += 1
-                else:
-                    stack[height] = operands[node, 1]
-                    height += 1
-                node = operands[node, side]
-            if 1 <= node <= notions:
-                states[row, node - 1] = True
+        _follow(operands, is_sum, root, shares, uniforms[row], stack, states[row])
     return states
+
+
+@inlined
+def _follow(
+    operands: Operands,
+    is_sum: Bools,
+    root: int,
+    shares: Floats,
+    uniforms: Floats,
+    stack: Operands,
+    state: Bools,
+) -> None:
+    """Mark one term's notions. The stack has a place for each leaf."""
+    stack[0], height, used = root, 1, 0
+    while height:
+        height -= 1
+        node = stack[height]
+        while node >= len(stack):
+            side = 0
+            if is_sum[node]:
+                side = int(uniforms[used] >= shares[node])
+                used += 1
+            else:
+                stack[height] = operands[node, 1]
+                height += 1
+            node = operands[node, side]
+        if 1 <= node <= len(state):
+            state[node - 1] = True

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from kst.bits import Floats
 from kst.compiled import in_place, inlined
 from kst.inference.lanes import WIDTH, exponent_of, load, mantissa_of, spread, store, total
-from kst.inference.passes import added
+from kst.inference.passes import added, fill_weights
 from kst.inference.schedule import LEFT, RESULT, ROOT, SUM, A, B, C, D, Steps
 
 _LOG_2 = math.log(2)
@@ -101,15 +101,9 @@ def _pass_down(down: Steps, room: Room, block: int, is_flow: bool, into: Floats)
 @in_place
 def descend(down: Steps, room: Room, totals: Floats, flow: Floats, chances: Floats) -> None:
     """After `ascend`, fill `flow`, and `chances` with each leaf's probability but ONE's."""
-    blocks, width, top, mass = len(flow), flow.shape[1], -math.inf, 0.0
-    for index in range(len(totals)):
-        top = max(top, totals[index])
-    for index in range(blocks * WIDTH):
-        weight = math.exp(totals[index] - top) if index < len(totals) else 0.0
-        flow[index // WIDTH, 0, index % WIDTH] = weight
-        mass += weight
+    blocks, width = len(flow), flow.shape[1]
+    fill_weights(totals, flow, width)
     for block in range(blocks):
-        store(flow, block * width, load(flow, block * width) / mass)
         _pass_down(down, room, block, True, flow)
     for leaf in range(1, width):
         by_lane = spread(0.0)

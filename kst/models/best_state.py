@@ -6,9 +6,9 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from kst.bits import Bools, Floats, members
-from kst.compiled import compiled
+from kst.compiled import in_place
 from kst.inference.circuit import Circuit
-from kst.inference.passes import Operands, best_state
+from kst.inference.passes import Operands, search
 from kst.inference.schedule import Indices
 from kst.structures.clauses import components_in_order
 from kst.structures.family import Family
@@ -43,13 +43,15 @@ def searchable(family: Family, circuit: Circuit) -> States:
     return States(*circuit.flat, *_clauses[family])
 
 
-@compiled
-def best_of(states: States, points: Floats) -> tuple[Bools, bool]:
+@in_place
+def find_best(states: States, points: Floats, best: Bools) -> bool:
     """Mostly the notions with positive points meet their clauses, and no search is needed.
 
-    With the state comes whether that was so.
+    It fills `best`, and says whether that was so.
     """
-    best, is_state = np.zeros(len(points), np.bool_), len(states.owners) > 0
+    is_state = len(states.owners) > 0
+    for notion in range(len(points)):
+        best[notion] = False
     for clause in range(len(states.owners)):
         is_met = points[states.owners[clause]] > 0
         for at in range(states.starts[clause], states.starts[clause + 1]):
@@ -58,5 +60,5 @@ def best_of(states: States, points: Floats) -> tuple[Bools, bool]:
     for notion in range(len(points)):
         is_state &= best[notion] == (points[notion] > 0)
     if not is_state:
-        best = best_state(states.operands, states.is_sum, states.leaves, states.root, points)
-    return best, is_state
+        search(states.operands, states.is_sum, states.leaves, states.root, points, best)
+    return is_state

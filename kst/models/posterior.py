@@ -13,7 +13,7 @@ from kst.inference.belief import Belief
 from kst.inference.lanes import WIDTH, aligned, load, spread, total
 from kst.inference.schedule import Steps
 from kst.inference.sweeps import Room, covary
-from kst.models.best_state import States, best_of, searchable
+from kst.models.best_state import States, find_best, searchable
 from kst.models.priors import Prior
 from kst.models.rates import AVERAGE, Rates, Shifts
 from kst.models.thinning import into_state
@@ -148,9 +148,10 @@ class Posterior(BasePosterior):
 
 def best_notions(model: Assumptions, points: Floats) -> Bools:
     """The state of the whole structure whose notions have the most points in all."""
-    whole = model.structure.family
-    best, is_positive = best_of(states_of(model), points)
-    is_state = is_positive or model.is_exact or isinstance(whole, Listing)
+    whole, best = model.structure.family, np.empty(len(points), np.bool_)
+    is_state = (
+        find_best(states_of(model), points, best) or model.is_exact or isinstance(whole, Listing)
+    )
     return best if is_state else into_state(whole.span, best, points)
 
 

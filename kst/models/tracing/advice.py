@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from kst.bits import Floats, members, union
+from kst.bits import Floats, Ints, members, union
 from kst.structures.structure import Structure
 
 _OPENS_LATER = 0.1  # what an item further on counts for, beside one that is opened at once
@@ -26,14 +26,13 @@ class Review(NamedTuple):
     retention: float  # that chance, as a share of the one without forgetting
 
 
-def ranked_ready(structure: Structure, state: int, success: Floats) -> list[Ready]:
-    """`success` goes by item."""
+def ranked_ready(structure: Structure, state: int, success: Floats, leads_to: Ints) -> list[Ready]:
+    """`success` goes by item, and `leads_to` by notion."""
     family, notions, positions = structure.family, structure.notions, structure.domain.positions
     steps, ranked = union(family.next_steps(state)), []
     for notion in members(steps):
         opened = family.fringe_after(state, steps, notion) & ~steps
-        later = [q for q, own in enumerate(family.necessary) if own >> notion & 1 and q != notion]
-        counts = [sum(len(notions[q]) for q in some) for some in (members(opened), later)]
+        counts = sum(len(notions[q]) for q in members(opened)), leads_to.item(notion)
         ranked += [Ready(item, success.item(positions[item]), *counts) for item in notions[notion]]
     return sorted(ranked, key=_worth, reverse=True)
 

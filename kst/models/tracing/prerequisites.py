@@ -8,8 +8,8 @@ to whole blocks of lanes.
 
 import numpy as np
 
-from kst.bits import Floats
-from kst.compiled import compiled, inlined
+from kst.bits import Bools, Floats, Ints
+from kst.compiled import compiled, in_place, inlined
 from kst.inference import passes
 from kst.inference.lanes import (
     WIDTH,
@@ -38,6 +38,7 @@ from kst.models.tracing.graph import (
 _TINY = 1e-12  # what is this unlikely to be within reach learns nothing from the evidence
 _LEAST = 1e-100
 _MOST_ROUNDS = 200
+_SETTLED = 1e-4
 _KEPT_REACH = 0.5
 
 
@@ -100,17 +101,31 @@ def _run_passes(
     graph: Graph, region: int, g: Floats, mastered: Floats, notion: int, ratio: Floats
 ) -> None:
     """Fill a region's part of `mastered`. Unless `notion` is -1, its evidence is taken in first."""
+    nodes = graph.regions[region, LAST_NODE] - graph.regions[region, FIRST_NODE]
+    value, share, flow = (
+        np.empty((1, 2 * nodes, WIDTH)),
+        np.empty((1, nodes, WIDTH)),
+        np.empty((1, nodes, WIDTH)),
+    )
+    room = value, share, flow, np.zeros(nodes, np.bool_), np.zeros(WIDTH)
+    _pass_in(room, graph, region, g, mastered, notion, ratio)
+
+
+@inlined
+def _pass_in(
+    room: tuple[Floats, Floats, Floats, Bools, Floats],
+    graph: Graph,
+    region: int,
+    g: Floats,
+    mastered: Floats,
+    notion: int,
+    ratio: Floats,
+) -> None:
+    value, share, flow, stale, equal = room
     facts, blocks = graph.regions[region], g.shape[1] // WIDTH
     notions = graph.region_notions[facts[FIRST_NOTION] : facts[LAST_NOTION]]
     operands = graph.operands[facts[FIRST_NODE] : facts[LAST_NODE]]
     is_sum = graph.is_sum[facts[FIRST_NODE] : facts[LAST_NODE]]
-    size = len(operands) * WIDTH
-    room = np.empty(4 * size + WIDTH)
-    room = room[-(room.ctypes.data // 8) % WIDTH :]
-    value = room[: 2 * size].reshape(1, len(operands), 2, WIDTH)
-    share = room[2 * size : 3 * size].reshape(1, len(operands), WIDTH)
-    flow = room[3 * size : 4 * size].reshape(1, len(operands), WIDTH)
-    stale, equal = np.empty(len(operands), np.bool_), np.zeros(WIDTH)
     for leaf in range(facts[LEAVES]):
         store(value, 2 * leaf, spread(1.0))
         store(value, 2 * leaf + 1, spread(0.0))
@@ -119,7 +134,8 @@ def _run_passes(
             own = load(g, q * blocks + block)
             store(value, 2 * (1 + at), own * load(ratio, block) if q == notion else own)
             store(value, 2 * (1 + len(notions) + at), 1.0 - own)
-        stale[:] = True
+        for leaf in range(facts[LEAVES]):
+            stale[leaf] = True
         passes.ascend(operands, is_sum, facts[LEAVES], stale, value, share)
         passes.descend(operands, is_sum, facts[LEAVES], facts[ROOT], equal, share, flow, 0)
         own_reach = spread(0.0)
@@ -134,7 +150,7 @@ def _run_passes(
             _keep_within_reach(graph, g, notion, block, own_reach)
 
 
-@compiled
+@inlined
 def weigh(graph: Graph, g: Floats, mastered: Floats, notion: int, ratio: Floats) -> None:
     """Take in a likelihood ratio. Each g becomes P(mastered) / P(mastered or in the outer fringe).
 
@@ -146,28 +162,28 @@ def weigh(graph: Graph, g: Floats, mastered: Floats, notion: int, ratio: Floats)
         _weigh_needs(graph, g, mastered, notion, ratio)
 
 
-@compiled
+@in_place
 def refresh(graph: Graph, g: Floats, mastered: Floats) -> None:
     """Fill `mastered` from g."""
     if len(graph.diagram):
-        chances = np.empty((len(graph.diagram), WIDTH))
-        chances[NEVER], chances[ALWAYS] = 0.0, 1.0
-        _decide(graph, g, mastered, chances)
+        _decide(graph.diagram, graph.node_of, g, mastered)
     elif len(graph.regions):
-        _run_passes(graph, 0, g, mastered, -1, g[0])
+        _run_passes(graph, np.intp(0), g, mastered, np.intp(-1), g[0])
     else:
         _multiply_out(graph, g, mastered)
 
 
-@inlined
-def _decide(graph: Graph, g: Floats, mastered: Floats, chances: Floats) -> None:
-    blocks, rows = g.shape[1] // WIDTH, graph.diagram
+@compiled
+def _decide(rows: Ints, node_of: Ints, g: Floats, mastered: Floats) -> None:
+    blocks, chances = g.shape[1] // WIDTH, np.empty((1, len(rows), WIDTH))
+    store(chances, NEVER, spread(0.0))
+    store(chances, ALWAYS, spread(1.0))
     for block in range(blocks):
         for node in range(2, len(rows)):
             coin, without = load(g, rows[node, 0] * blocks + block), load(chances, rows[node, 2])
             store(chances, node, without + coin * (load(chances, rows[node, 1]) - without) + _LEAST)
         for notion in range(len(g)):
-            store(mastered, notion * blocks + block, load(chances, graph.node_of[notion]))
+            store(mastered, notion * blocks + block, load(chances, node_of[notion]))
 
 
 @inlined
@@ -216,10 +232,20 @@ def as_g(chances: Floats) -> Floats:
 
 def g_for(graph: Graph, wanted: Floats) -> Floats:
     """The table under which the notions have these chances, as far as any table gives them."""
-    g, found = as_g(wanted), np.empty_like(wanted)
+    g, found = as_g(wanted), np.empty(wanted.shape)
+    _approach(graph, np.ascontiguousarray(wanted), g, found)
+    return g
+
+
+@in_place
+def _approach(graph: Graph, wanted: Floats, g: Floats, found: Floats) -> None:
     for _ in range(_MOST_ROUNDS):  # each round settles one more layer
         refresh(graph, g, found)
-        g, before = as_g((wanted + _TINY * g) / (found / g + _TINY)), g
-        if abs(g - before).max() < 1e-4:
+        excess = spread(0.0)
+        for at in range(g.size // WIDTH):
+            before = load(g, at)
+            after = kept((load(wanted, at) + _TINY * before) / (load(found, at) / before + _TINY))
+            excess = maximum(excess, maximum(after - before, before - after) - _SETTLED)
+            store(g, at, after)
+        if not total(excess):
             break
-    return g

@@ -12,7 +12,7 @@ import numpy as np
 
 from kst.answers import RIGHT, UNKNOWN
 from kst.bits import Floats, Ints
-from kst.compiled import compiled, inlined
+from kst.compiled import in_place, inlined
 from kst.inference.lanes import WIDTH, exp, load, log, maximum, spread, store, total
 from kst.models.tracing import form
 from kst.models.tracing.graph import Graph
@@ -99,7 +99,7 @@ def _present(clocks: Floats, time: float) -> float:
     return time if time > now or now != now else now
 
 
-@compiled
+@in_place
 def pass_time(clocks: Floats, time: float) -> None:
     if clocks[-2, TIME] != clocks[-2, TIME] and time == time:
         clocks[:, TIME] = time
@@ -222,7 +222,7 @@ def _learn(tables: Tables, graph: Graph, student: Student, asked: Asked, step: F
     clocks[notion, TIME] = clocks[-1, TIME] = clocks[-2, TIME]
 
 
-@compiled
+@in_place
 def take(
     tables: Tables, graph: Graph, student: Student, asked: Asked, answer: np.int8, step: Floats
 ) -> None:
@@ -260,7 +260,7 @@ def describe(
     form.describe(recent, asked.item, asked.key, chances[0], chances[1], shift, gaps, features)
 
 
-@compiled
+@in_place
 def drift(
     tables: Tables,
     graph: Graph,

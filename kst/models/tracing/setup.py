@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from kst.bits import Bools, Floats, to_matrix, transpose
+from kst.bits import Bools, Floats, Ints, to_matrix, transpose
 from kst.inference.belief import Belief, log
 from kst.inference.lanes import WIDTH
 from kst.models.priors import ClassPrior
@@ -24,12 +24,14 @@ from kst.models.tracing.graph import (
 )
 from kst.models.tracing.histories import histories_of
 from kst.models.tracing.prerequisites import as_g, as_table, g_for
-from kst.models.tracing.recursion import Student, Tables, new_student
+from kst.models.tracing.recursion import LEARNING, Student, Tables, new_student
 from kst.models.tracing.steps import answer_by_answer
 from kst.responses import Responses
 
 if TYPE_CHECKING:
     from kst.models.model import Model
+
+_TRIES = 5  # practice answers, for `Ready.success`
 
 
 class Setup:
@@ -65,11 +67,27 @@ class Setup:
         self.stamp = zlib.crc32(b"".join(own.astype(np.float32).tobytes() for own in parts))
         self._needs = model.structure.family.necessary
         self._builds_on = transpose(self._needs, self.family.size)
+        self.new_student = self.student(self.g)
+        traced = self.new_student.mastered[:, : self.classes] @ weights
+        self.excess = model.prior_belief.probabilities() - traced  # see `Trace`
         self._graphs: dict[int, Graph] = {}
         self._related: dict[int, tuple[Bools, Bools]] = {}
 
     def student(self, g: Floats) -> Student:
         return new_student(self.graph, g)
+
+    @cached_property
+    def unlearned(self) -> Floats:
+        """[item, class]: the chance of not learning an item by a few practice answers."""
+        chances: Floats = (1 + self.tables.odds[:, LEARNING]) ** -_TRIES
+        return chances
+
+    @cached_property
+    def leads_to(self) -> Ints:
+        """By notion: how many other items need it."""
+        size, sizes = self.family.size, np.bincount(self.tables.notion_of)
+        needing = to_matrix(self._builds_on, size) & ~np.eye(size, dtype=np.bool_)
+        return np.array([sizes[row].sum() for row in needing])
 
     def graph_for(self, notion: int) -> Graph:
         """One that can take an answer on this notion. Its circuit is built when first needed."""

@@ -4,8 +4,8 @@ import numpy as np
 
 from kst.answers import RIGHT
 from kst.bits import Floats, Ints
-from kst.compiled import compiled
-from kst.inference.lanes import WIDTH, load, total
+from kst.compiled import compiled, in_place
+from kst.inference.lanes import WIDTH, load
 from kst.models.tracing import form
 from kst.models.tracing.graph import Graph
 from kst.models.tracing.histories import Histories
@@ -18,14 +18,13 @@ from kst.models.tracing.recursion import (
     Tables,
     class_weights,
     describe,
-    drift,
     expect,
     pause_before,
     take,
 )
 
 
-@compiled
+@in_place
 def predict(
     tables: Tables,
     graph: Graph,
@@ -45,7 +44,7 @@ def predict(
     return form.in_form(tables.form, item, features, chances[0])
 
 
-@compiled
+@in_place
 def observe(
     tables: Tables,
     graph: Graph,
@@ -66,7 +65,7 @@ def observe(
     take(tables, graph, student, asked, np.int8(answer), step)
 
 
-@compiled
+@in_place
 def teach(graph: Graph, student: Student, notion: int, chance: float) -> None:
     for block in range(student.g.shape[1] // WIDTH):
         g = load(student.g[notion], block)
@@ -74,33 +73,9 @@ def teach(graph: Graph, student: Student, notion: int, chance: float) -> None:
     refresh(graph, student.g, student.mastered)
 
 
-@compiled
-def weights_of(tables: Tables, evidence: Floats) -> Floats:
-    weights = np.empty_like(evidence)
+@in_place
+def fill_weights(tables: Tables, evidence: Floats, weights: Floats) -> None:
     class_weights(tables, evidence, weights)
-    return weights
-
-
-@compiled
-def drifted(
-    tables: Tables, graph: Graph, student: Student, item_of: Ints
-) -> tuple[Student, Floats]:
-    """The student with every gap applied, and the weights of the classes."""
-    now = Student(student.g.copy(), student.mastered.copy(), student.evidence, student.clocks)
-    drift(tables, graph, now, item_of, graph.order, (0.0, 0.0))
-    return now, weights_of(tables, student.evidence)
-
-
-@compiled
-def mastery(tables: Tables, graph: Graph, student: Student, item_of: Ints, order: Ints) -> Floats:
-    """P(mastered) now, by notion. Only the notions in `order` have their gaps applied."""
-    now = Student(student.g.copy(), student.mastered.copy(), student.evidence, student.clocks)
-    drift(tables, graph, now, item_of, order, (0.0, 0.0))
-    weights, found = weights_of(tables, student.evidence), np.zeros(len(item_of))
-    for notion in order:
-        for block in range(len(weights) // WIDTH):
-            found[notion] += total(load(now.mastered[notion], block) * load(weights, block))
-    return found
 
 
 @compiled

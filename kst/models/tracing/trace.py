@@ -6,7 +6,7 @@ import struct
 import zlib
 from collections.abc import Iterable, Mapping
 from numbers import Real
-from typing import TYPE_CHECKING, Any, Protocol, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -26,12 +26,12 @@ from kst.models.tracing.progress import in_own_classes, progress_prior
 from kst.models.tracing.recursion import (
     DAY,
     IS_MET,
-    LEARNING,
     ROWS,
     TIME,
     TURN,
     Student,
     Tables,
+    drift,
     pass_time,
 )
 from kst.models.tracing.setup import question_key, within_classes
@@ -49,9 +49,15 @@ Time = float | _Moment | None
 
 _HEADER = struct.Struct("<4sII")  # the layout's name, the model's stamp, and a checksum
 _LAYOUT = b"kst1"
-_TRIES = 5  # practice answers, for `Ready.success`
 _LENIENCE = 0.3  # what a failure has spared stays in the state down to one half less this
 _NOTES = _HAS_ANSWERED, _RAISED, _RAISED_FROM, _HAS_JUST_FAILED = range(4)
+
+
+class _Now(NamedTuple):
+    """A student with every gap applied."""
+
+    student: Student
+    weights: Floats  # of the classes
 
 
 class Trace:
@@ -80,13 +86,13 @@ class Trace:
     def __init__(self, model: "Model") -> None:
         self.model = model
         self._setup = setup = model.tracing
-        self._student = setup.student(setup.g)
+        self._student = Student(*map(np.ndarray.copy, setup.new_student))
         self._recent = form.no_answers(len(model.structure.items))
         self._notes = np.zeros(len(_NOTES))
         self._spared = np.zeros(setup.family.size, np.bool_)
         # By notion, until the next practice answer: what exact inference gave beyond the table.
-        self._excess = np.zeros(setup.family.size)
-        self._excess += model.prior_belief.probabilities() - self._mastery()
+        self._excess = setup.excess.copy()
+        self._now: _Now | None = None  # until the next change
         self._scratch: tuple[Floats, Floats] = (
             np.empty((ROWS, setup.g.shape[1])),
             np.empty(form.FEATURES),
@@ -161,7 +167,7 @@ class Trace:
             self._spared = self._best_notions() & self._setup.relatives(notion)[1]
             notes[_RAISED_FROM] = 0
         steps.observe(*self._parts(self._setup.graph_for(notion)), *asked, code)
-        notes[_HAS_ANSWERED], notes[_HAS_JUST_FAILED] = True, code != RIGHT
+        notes[_HAS_ANSWERED], notes[_HAS_JUST_FAILED], self._now = True, code != RIGHT, None
         self._excess.fill(0)
 
     def teach(self, item: str, chance: float) -> None:
@@ -175,6 +181,7 @@ class Trace:
         """
         notion = self._setup.tables.notion_of.item(self.model.structure.domain.position(item))
         steps.teach(self._setup.graph, self._student, notion, proportion(chance, "chance"))
+        self._now = None
 
     def assess(self, answers: Iterable[tuple[Any, ...]], time: Time = None) -> None:
         """Take a whole assessment, in which nobody learns, by exact inference.
@@ -187,8 +194,7 @@ class Trace:
         time : datetime or float, optional
             When it began.
         """
-        model, setup, later = self.model, self._setup, self.copy()
-        later.advance(time)
+        model, setup, later = self.model, self._setup, self._at(time)
         prior, own = model, np.arange(setup.classes)
         if self.has_answers:
             prior, own = progress_prior(model, *later._drifted())
@@ -223,6 +229,7 @@ class Trace:
         seconds = _seconds(time)
         if self.has_answers:  # a new student's clock starts with an answer
             pass_time(self._student.clocks, seconds)
+            self._now = None
 
     @property
     def has_answers(self) -> bool:
@@ -267,11 +274,10 @@ class Trace:
         list of (item, success, opens, leads_to)
         """
         structure, (student, weights) = self.model.structure, self._drifted()
-        unlearned = (1 + self._setup.tables.odds[:, LEARNING]) ** -_TRIES
         g, mastered = student.g[structure.notion_of], student.mastered[structure.notion_of]
-        success = (mastered / g * (1 - (1 - g) * unlearned)) @ weights
+        success = (mastered / g * (1 - (1 - g) * self._setup.unlearned)) @ weights
         bits = self._state_bits() if state is None else structure.state_mask(state)
-        return ranked_ready(structure, bits, success)
+        return ranked_ready(structure, bits, success, self._setup.leads_to)
 
     def due_for_review(self, time: Time = None, retention: float = 0.9) -> list[Review]:
         """The items that were mastered and may since have been forgotten, the least sure first.
@@ -287,8 +293,7 @@ class Trace:
         -------
         list of (item, mastery, retention)
         """
-        later, structure = self.copy(), self.model.structure
-        later.advance(time)
+        later, structure = self._at(time), self.model.structure
         before, now = self._student.mastered @ self._weights() + self._excess, later._mastery()
         is_due = (before > HALF) & (now < proportion(retention, "retention") * before)
         is_due &= self._student.clocks[:-2, IS_MET] > 0
@@ -324,11 +329,11 @@ class Trace:
 
     def copy(self) -> Self:
         """One that takes further answers without changing this one."""
-        twin = copy.copy(self)
-        twin._student = Student(*map(np.copy, self._student))
-        twin._recent = form.Recent(*map(np.copy, self._recent))
+        twin, (step, features) = copy.copy(self), self._scratch
+        twin._student = Student(*map(np.ndarray.copy, self._student))
+        twin._recent = form.Recent(*map(np.ndarray.copy, self._recent))
         twin._notes, twin._spared = self._notes.copy(), self._spared.copy()
-        twin._excess, twin._scratch = self._excess.copy(), copy.deepcopy(self._scratch)
+        twin._excess, twin._scratch = self._excess.copy(), (step.copy(), features.copy())
         return twin
 
     def to_bytes(self) -> bytes:
@@ -358,7 +363,16 @@ class Trace:
         student = trace._student
         student.g[:, trace._setup.classes :] = student.g[:, trace._setup.classes - 1, None]
         refresh(trace._setup.graph, student.g, student.mastered)
+        trace._now = None
         return trace
+
+    def _at(self, time: Time) -> Self:
+        """To look at, and not to change."""
+        if time is None:
+            return self
+        later = self.copy()
+        later.advance(time)
+        return later
 
     def _stored(self) -> list[tuple[Any, str]]:
         student, classes = self._student, self._setup.classes
@@ -381,7 +395,7 @@ class Trace:
         student.g[:] = g
         refresh(self._setup.graph, student.g, student.mastered)
         student.clocks[:-2] = student.clocks[-2, TURN], student.clocks[-2, TIME], True
-        self._notes[:], self._spared[:] = 0, False
+        self._notes[:], self._spared[:], self._now = 0, False, None
         self._notes[_HAS_ANSWERED] = True
         self._excess[:] = exact - student.mastered @ self._weights()
 
@@ -391,15 +405,21 @@ class Trace:
         return bool(clocks.item(-2, TIME) - clocks.item(-1, TIME) > DAY)
 
     def _weights(self) -> Floats:
-        return steps.weights_of(self._setup.tables, self._student.evidence)
+        weights = np.empty(len(self._student.evidence))
+        steps.fill_weights(self._setup.tables, self._student.evidence, weights)
+        return weights
 
-    def _drifted(self) -> tuple[Student, Floats]:
-        setup = self._setup
-        return steps.drifted(setup.tables, setup.graph, self._student, setup.item_of)
+    def _drifted(self) -> _Now:
+        if self._now is None:
+            self._now = _Now(self._with_gaps(self._setup.graph.order), self._weights())
+        return self._now
 
-    def _traced(self, order: Ints) -> Floats:
-        setup = self._setup
-        return steps.mastery(setup.tables, setup.graph, self._student, setup.item_of, order)
+    def _with_gaps(self, order: Ints) -> Student:
+        """A copy in which the gaps of these notions are applied."""
+        setup, (g, mastered, *rest) = self._setup, self._student
+        student = Student(g.copy(), mastered.copy(), *rest)
+        drift(setup.tables, setup.graph, student, setup.item_of, order, (0.0, 0.0))
+        return student
 
     def _least(self) -> float:
         """Where the last answer was right: what its item had before."""
@@ -407,7 +427,8 @@ class Trace:
 
     def _mastery(self) -> Floats:
         """By notion."""
-        mastery = self._traced(self._setup.graph.order) + self._excess
+        student, weights = self._drifted()
+        mastery = student.mastered @ weights + self._excess
         least = self._least()
         if least:
             least *= self._setup.relatives(int(self._notes[_RAISED]))[0]  # type: ignore[assignment]
@@ -416,7 +437,8 @@ class Trace:
     def _mastery_of(self, notion: int) -> float:
         if not self._setup.is_free:
             return self._mastery().item(notion)
-        mastery = self._traced(np.array([notion])).item(notion) + self._excess.item(notion)
+        traced = self._with_gaps(np.array([notion])).mastered[notion] @ self._weights()
+        mastery = float(traced) + self._excess.item(notion)
         return min(max(mastery, self._least() * (self._notes.item(_RAISED) == notion)), 1.0)
 
     def _best_notions(self) -> Bools:
