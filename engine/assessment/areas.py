@@ -60,11 +60,12 @@ def _tables_of(model: Model | None) -> tuple[Bools, Bools, Bools, Ints, Floats]:
 def to_check(model: Model | None, askable: Ints, max_questions: int) -> Areas:
     """The model's areas, or none, before any answer. An area with nothing to ask is let off."""
     own, _, needs, notion_of, _ = tables = _tables_of(model)
-    unasked = (own if len(askable) >= len(notion_of) else own[:, notion_of[askable]]).any(axis=1)
+    own = own if len(askable) >= len(notion_of) else own[:, notion_of[askable]]
+    unasked = np.asarray(own.any(axis=1))
     evidence, implied = np.where(unasked, 0.0, np.inf), np.zeros(len(needs), np.bool_)
     is_binding = bool(max_questions >= _QUESTIONS_AN_AREA * np.count_nonzero(unasked))
     room = unasked.copy(), evidence.copy(), implied.copy(), np.empty(len(notion_of))
-    return Areas(*tables, np.asarray(unasked), evidence, implied, is_binding, *room)
+    return Areas(*tables, unasked, evidence, implied, is_binding, *room)
 
 
 def copy(areas: Areas) -> Areas:

@@ -66,10 +66,25 @@ def answer_some(
     rows, predictions = np.empty((count, 3), np.int64), np.empty((count, 2))
     credited = np.empty((count + 1, circuit.notions), np.bool_)
     trials, questions, is_over = _answer_some(
-        *(circuit.steps_up, circuit.steps_to_mastered, belief.lend()),
-        *(posterior.answering, states_of(posterior.model), (rates.log_ratio, rates.log_without)),
-        *(belief.leaves, belief.log_weights, results, posterior.scratch(), np.empty(len(items))),
-        *(limits, areas, asked, items, extra, chances, luck, (rows, predictions, credited)),
+        circuit.steps_up,
+        circuit.steps_to_mastered,
+        belief.lend(),
+        posterior.answering,
+        states_of(posterior.model),
+        (rates.log_ratio, rates.log_without),
+        belief.leaves,
+        belief.log_weights,
+        results,
+        posterior.scratch(),
+        np.empty(len(items)),
+        limits,
+        areas,
+        asked,
+        items,
+        extra,
+        chances,
+        luck,
+        (rows, predictions, credited),
     )
     belief.take_back(*results)
     return Taken(rows[:trials], predictions[:trials], credited[:questions], is_over)
@@ -99,7 +114,7 @@ def _answer_some(
 ) -> tuple[int, int, bool]:
     (totals, flow, mastered), (rows, predictions, credited) = results, taken
     sizes, points = answering.sizes, scratch[0]
-    trial = questions = np.intp(0)
+    trial = questions = 0
     is_due = extra.is_due
     while True:
         ascend(up, room, leaves, log_weights, totals)

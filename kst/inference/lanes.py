@@ -31,7 +31,7 @@ def aligned(*shape: int) -> Floats:
     """An uninitialised array of vectors, none of which straddles a cache line."""
     size = WIDTH * math.prod(shape)
     room = np.empty(size + WIDTH)
-    skip = -(ctypes.addressof(ctypes.c_char.from_buffer(room)) // room.itemsize) % WIDTH
+    skip = -(ctypes.addressof(ctypes.c_char.from_buffer(room.data)) // room.itemsize) % WIDTH
     return room[skip : skip + size].reshape(*shape, WIDTH)
 
 

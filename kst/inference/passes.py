@@ -106,7 +106,7 @@ def descend(
 ) -> Floats:
     """Fill `flow`, and return each notion's probability."""
     classes, probabilities = np.zeros(len(flow) * WIDTH), np.zeros(notions)
-    fill_weights(totals, classes, np.intp(1))
+    fill_weights(totals, classes, 1)
     for block in range(len(flow)):
         flows, shares = flow[block], share[block]
         for node in range(len(operands)):

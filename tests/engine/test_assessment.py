@@ -151,3 +151,32 @@ def test_only_a_clear_answer_to_an_open_question_is_taken():
         with pytest.raises(kst.KstError, match="An answer is"):
             assessment.answer(unclear)
     assert assessment.next_item() == item and not assessment.trials
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"max_questions": 0},
+        {"max_questions": 9, "extra_problem": False},
+        {"max_questions": 31, "settled": None},
+        {"max_questions": 70, "min_questions": 40, "max_errors": 0.01},
+        {"settled": 0.8, "items": MODEL.structure.items[::2]},
+        {"select": "half-split", "repeats": False},
+    ],
+)
+def test_a_simulated_student_meets_the_assessment_of_a_live_one(settings):
+    items = MODEL.structure.items
+    for seed, truth in enumerate(MODEL.sample(12, seed=3)):
+        chances = np.array([(0.85, 1) if item in truth else (0.05, 0.6) for item in items])
+        simulated, live = (engine.Assessment(MODEL, seed, **settings) for _ in range(2))
+        first, second = random.Random(seed), random.Random(seed)
+        states, expected = simulated.answer_by_chance(chances, first), [live.credited()]
+        while (item := live.next_item()) is not None:
+            (right, unknown), draw = chances[items.index(item)], second.random()
+            live.answer(bool(draw < right) or (kst.DONT_KNOW if draw >= unknown else False))
+            expected[live.questions :] = [live.credited()]
+        assert simulated.trials == live.trials
+        assert simulated.result() == live.result()
+        assert np.array_equal(states, expected)
+        assert first.random() == second.random()

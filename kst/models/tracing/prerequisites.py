@@ -168,7 +168,8 @@ def refresh(graph: Graph, g: Floats, mastered: Floats) -> None:
     if len(graph.diagram):
         _decide(graph.diagram, graph.node_of, g, mastered)
     elif len(graph.regions):
-        _run_passes(graph, np.intp(0), g, mastered, np.intp(-1), g[0])
+        # Numba would compile it once more for literal numbers.
+        _run_passes(graph, int(np.intp(0)), g, mastered, int(np.intp(-1)), g[0])
     else:
         _multiply_out(graph, g, mastered)
 
