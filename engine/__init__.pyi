@@ -30,6 +30,7 @@ from .assessment import Assessment as Assessment
 from .assessment import AssessmentResult as AssessmentResult
 from .drawing import Drawing as Drawing
 from .drawing import draw as draw
+from .log.backup import backup as backup
 from .log.exporting import export_table as export_table
 from .log.importing import Imported as Imported
 from .log.importing import import_responses as import_responses

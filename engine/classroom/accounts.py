@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, Self
 
 from engine.classroom.signs import Signs, Summary
@@ -160,6 +161,10 @@ class Accounts:
         if not events:
             return
         key, first = self._key(student), events[0]
+        # Until its end a walk leaves the state as it is, so its steps can wait.
+        if isinstance(first, Step) and not first.outcome and traces.is_stored(self._log, key):
+            traces.put_off(self._log, student, first)
+            return
         ledger = self._load(key) if len(events) <= _MOST_WHILE_LOCKED else None
         # At one and the same time, practice comes last.
         if ledger and (
@@ -186,9 +191,18 @@ class Accounts:
         return timeline.real_runs(self._log, self._run.course)
 
     def _load(self, key: Key) -> Ledger | None:
-        with suppress(KstError):  # another release wrote it, or it is damaged
+        """None unless the stored one can go on."""
+        with self._log.reading():
             stored = traces.load(self._log, key)
-            return Ledger.from_stored(self._log.model(self._run), *stored) if stored else None
+            steps = traces.waiting_steps(self._log, key.student)
+        with suppress(KstError):  # another release wrote it, or it is damaged
+            if stored:
+                ledger = Ledger.from_stored(self._log.model(self._run), *stored)
+                times = [ledger.latest, *(step.time for step in steps)]
+                if all(before < after for before, after in pairwise(times)):
+                    for step in steps:
+                        ledger.take(step, self._names.get)
+                    return ledger
         return None
 
     def _save(self, key: Key, ledger: Ledger) -> None:

@@ -64,7 +64,7 @@ def _checking_outputs(command: click.Command) -> click.Command:
 _JOBS = {
     "Start here": "demo",
     "Make and check a structure": "validate build learn repair draw convert",
-    "Teach and assess students": "serve assess preview",
+    "Teach and assess students": "serve assess preview backup",
     "Bring answers in and out": "import export",
     "Fit a model and see how far to trust it": "fit evaluate simulate analyze",
     "Measure learning": "gain critical estimators",

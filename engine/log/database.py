@@ -134,6 +134,19 @@ def connect(path: Path, create: bool) -> Database:
     return db
 
 
+def copy_into(path: Path, empty: Path) -> None:
+    """In the format that the log has, so that a copy from before an upgrade can be gone back to."""
+    if not path.is_file():
+        raise KstError(f"{path}: There is no such log.")
+    with closing(_open(path.resolve().as_uri())) as db:
+        with explaining(path):
+            _version(db, path, create=False)
+        # Unlike a copy of the pages, this leaves out whatever erased students left in them.
+        db.execute("VACUUM INTO ?", [str(empty)])
+    with closing(_open(empty.resolve().as_uri())) as db:
+        db.enable_wal()
+
+
 def keep_private(path: Path) -> None:
     """Let only its owner read a log and the files beside it."""
     for suffix in "", "-wal", "-shm":

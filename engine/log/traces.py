@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 from engine.log.states import decode_items, encode_items
 from engine.log.store import Log, Run, as_json
+from engine.log.timeline import Step
+from kst.answers import ANSWERS, answer_code
 from kst.structures.structure import State
 
 
@@ -61,6 +63,19 @@ def save(log: Log, key: Key, own: Standing | None, notes: dict[str, Any], trace:
     sets = [encode_items(key.run, items) for items in vars(own).values()] if own else [None] * 3
     row = key.student, key.run.id, key.grade, *sets, as_json(notes), trace
     log.db.execute("REPLACE INTO traces VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
+
+
+def put_off(log: Log, student: int, step: Step) -> None:
+    """Keep a step beside the stored trace, until that is saved again."""
+    text = as_json([step.time, step.item, answer_code(step.answer), step.question, step.is_first])
+    sql = "INSERT INTO waiting_steps SELECT ?1, count(*), ?2 FROM waiting_steps WHERE student = ?1"
+    log.db.execute(sql, [student, text])
+
+
+def waiting_steps(log: Log, student: int) -> list[Step]:
+    sql = "SELECT step FROM waiting_steps WHERE student = ? ORDER BY place"
+    rows = (json.loads(text) for (text,) in log.db.execute(sql, [student]))
+    return [Step(time, item, ANSWERS[code], *rest) for time, item, code, *rest in rows]
 
 
 def students_in(log: Log, course: int | None) -> list[int]:

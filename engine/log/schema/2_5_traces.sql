@@ -32,6 +32,14 @@ CREATE TABLE traces (
     trace BLOB NOT NULL  -- from Trace.to_bytes; last, so that the rest is read without it
 );
 
+-- The steps of an unfinished walk, which the stored trace takes together when the walk ends.
+CREATE TABLE waiting_steps (
+    student INTEGER NOT NULL REFERENCES traces (student) ON DELETE CASCADE,
+    place INTEGER NOT NULL,  -- from 0
+    step TEXT NOT NULL,  -- JSON
+    PRIMARY KEY (student, place)
+) WITHOUT ROWID;
+
 CREATE TRIGGER imports_outdate_traces AFTER INSERT ON assessments
 WHEN (SELECT source FROM runs WHERE id = new.run) = 'imported'
 BEGIN DELETE FROM traces WHERE student = new.student; END;
