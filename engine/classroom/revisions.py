@@ -15,6 +15,7 @@ from kst.errors import KstError, quoted
 from kst.formats.course import Course
 
 _LISTED = 20  # likely renames in a message
+_BY_CHANCE = 0.1  # of the topics: neighbouring courses share a few
 
 
 @dataclass(frozen=True)
@@ -51,9 +52,9 @@ def revision_of(
     A log in use takes a new course only `beside` one of its own. Alone, it may be a wrong file.
     """
     with log.reading():
-        if (own := _same_course(log, course)) is None:
+        if (own := _same_course(log, course, beside)) is None:
             last = courses.last_asked_from(log)
-            if last and not any(_same_course(log, other) for other in beside):
+            if last and not any(_same_course(log, other, beside) for other in beside):
                 raise _another_course(log, last.title, course)
             return None
         past, latest = courses.past_topics(log, own), log.run(own.latest_run)
@@ -70,25 +71,31 @@ def revision_of(
     return Revision(own.id, names | _displaced(past, names, course), changes)
 
 
-def _same_course(log: Log, course: Course) -> Served | None:
-    """The one with the same id or, where either has none, the one that shares the most topics."""
+def _same_course(log: Log, course: Course, beside: Sequence[Course]) -> Served | None:
+    """The one that it is most like, unless a course `beside` it is more like that."""
     served = sorted(courses.served(log), key=lambda own: -own.latest_run)
-    if course.id and (same := [own for own in served if own.key == course.id]):
-        return same[0]
+    others = [other for other in beside if other is not course]
+    likeness = {own: _likeness(log, own, course) for own in served}
+    for own in sorted(filter(likeness.get, served), key=lambda own: -likeness[own]):
+        if all(_likeness(log, own, other) <= likeness[own] for other in others):
+            return own
+    return None
+
+
+def _likeness(log: Log, own: Served, course: Course) -> float:
+    """Ids decide where both have one. Else it is the share of their topics that is common."""
+    if own.key and course.id:
+        return 2.0 * (own.key == course.id)
     questions = frozenset().union(*map(question_names, course.topics.values()))
-
-    def in_common(own: Served) -> int:
-        past = courses.past_topics(log, own).values()
-        asked = sum(bool(topic.questions & questions) for topic in past)
-        return max(len(courses.names_in(log, own, course)), asked)
-
-    shared = {own: in_common(own) for own in served if not (own.key and course.id)}
-    return max(filter(shared.get, shared), key=shared.__getitem__, default=None)
+    asked = sum(bool(t.questions & questions) for t in courses.past_topics(log, own).values())
+    common = max(len(courses.names_in(log, own, course)), asked)
+    smaller, larger = sorted([len(log.run(own.latest_run).item_ids), len(course.structure.items)])
+    return min(common / larger, 1) if common >= _BY_CHANCE * smaller else 0
 
 
 def _another_course(log: Log, title: str, course: Course) -> KstError:
     has_ids = course.id and any(own.key for own in courses.served(log))
-    difference = "another id than" if has_ids else "no topic in common with"
+    difference = "another id than" if has_ids else "few or no topics in common with"
     remedy = "the same id" if has_ids else "its topics their former names with `formerly`"
     return KstError(
         f"{log.path}: Its students take {title!r}, which has {difference} this course. "

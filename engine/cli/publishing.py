@@ -68,7 +68,7 @@ def open_classrooms(
         ]
         if len({room.course_id for room in rooms}) < len(rooms):
             raise KstError(
-                "Two of these files count as one course, since they share an id or a topic. "
+                "Two of these files count as one course, since they have the same id or topics. "
                 'Give each a line such as id = "algebra" at its top.'
             )
     return rooms

@@ -24,8 +24,10 @@ DAY = timedelta(days=1)
 
 
 def stored(room, student):
-    room.work(student)
-    return room.log.db.execute("SELECT * FROM traces WHERE student = ?", [student]).fetchone()
+    """The standing, and the trace with the steps that wait beside it."""
+    standing, accounts = room.work(student).standing, room.accounts
+    ledger = accounts._load(accounts._key(student)) or accounts._rebuild(accounts._key(student))
+    return standing, ledger.stored()
 
 
 def rebuilt(room, student):
@@ -98,16 +100,20 @@ def test_the_classroom_and_a_learner_agree(room, ada):
 
 def test_an_answer_reads_no_history_and_is_one_transaction_with_its_trace(room, ada, monkeypatch):
     assessed(room, ada, ["Add"])
-    question, before = room.begin_walk(ada, "Subtract").question, stored(room, ada)
+    question = room.begin_walk(ada, "Subtract").question
+    question = room.answer(ada, room.answer(ada, question.number, True).next.number, True).next
+    before = stored(room, ada)
+    assert room.log.db["waiting_steps"].count == 2
     monkeypatch.delattr(timeline, "events")
     room.log.db.execute(
         "CREATE TEMP TRIGGER full BEFORE INSERT ON traces BEGIN SELECT RAISE(ABORT, 'x'); END"
     )
     with pytest.raises(sqlite3.Error):
         room.answer(ada, question.number, True)
-    assert (room.log.db["steps"].count, stored(room, ada)) == (0, before)
+    assert (room.log.db["steps"].count, stored(room, ada)) == (2, before)
     room.log.db.execute("DROP TRIGGER full")
     assert finish(room, ada, ["Subtract"]).outcome == "mastered"
+    assert room.log.db["waiting_steps"].count == 0
     room.practice(ada, [Practice("Add", True)])
     assessed(room, ada, ["Add", "Subtract"])
     assert overview.result(room, ada)["state"] == ["Add", "Subtract"]

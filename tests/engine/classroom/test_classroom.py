@@ -163,7 +163,7 @@ def test_an_edited_course_leaves_an_assessment_under_way_as_it_was(open_room, co
 def test_another_course_or_a_faulty_question_is_refused_at_the_start(open_room, course, room, ada):
     room.begin_assessment(ada)
     course.write_text('[[topic]]\nname = "Spelling"')
-    with pytest.raises(KstError, match="no topic in common"):
+    with pytest.raises(KstError, match="no topics in common"):
         open_room()
     course.write_text(COURSE.replace("{a - b}", "{a - c}"))
     with pytest.raises(KstError, match="Subtract"):

@@ -2,6 +2,7 @@
 
 import signal
 import socket
+import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -10,7 +11,14 @@ import httpx
 import pytest
 from real_servers import kills, serving
 
-from engine.log import access
+from engine.log import access, erasure, roster
+from engine.log.store import Log
+
+
+def client(server):
+    headers = {"Authorization": f"Bearer {server['secret']}"}
+    options = {"timeout": 90, "trust_env": False, "follow_redirects": True}
+    return httpx.Client(base_url=server["url"], headers=headers, **options)
 
 
 def test_three_kills_lose_and_double_nothing(course, tmp_path):
@@ -70,6 +78,47 @@ def test_the_secret_is_shown_only_at_the_first_start_and_ctrl_c_is_quiet(course,
         server["process"].send_signal(signal.SIGINT)
         assert server["process"].wait(30) == 0
     assert capfd.readouterr().err == ""
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_after_sigterm_the_logs_own_file_has_everything(course, tmp_path, workers):
+    db, copy = tmp_path / "class.db", tmp_path / "copy.db"
+    with serving(course, db, "--workers", workers) as server, client(server) as api:
+        api.post("/api/students", json={"name": "Ada"}).raise_for_status()
+        with Log(db) as idle:  # another program has it open, so closing alone would not do
+            idle.runs()
+            server["process"].terminate()
+            assert server["process"].wait(30) == 0
+            subprocess.run(["cp", db, copy], check=True)
+    with Log(copy) as log:
+        assert log.value("SELECT name FROM students") == "Ada"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="It limits the size of a process's files.")
+def test_an_erasure_without_room_says_so_and_is_finished_later(course, room):
+    import resource
+
+    def is_in_the_files():
+        return subprocess.run(["grep", "-qs", "Zebulon", db, f"{db}-wal"]).returncode == 0
+
+    db, (gone,) = room.log.path, roster.enrol(room.log, ["Zebulon"])
+    roster.enrol(room.log, [f"{n:0100}" for n in range(2000)])
+    room.log.gather()
+    with serving(course, db, "--new-secret") as server, client(server) as api:
+        pid, unlimited = server["process"].pid, resource.RLIM_INFINITY
+        resource.prlimit(pid, resource.RLIMIT_FSIZE, (db.stat().st_size // 2, unlimited))
+        reply = api.delete(f"/api/students/{gone.id}")
+        assert (reply.status_code, "keeps trying" in reply.text) == (202, True)
+        assert api.get(f"/api/students/{gone.id}").status_code == 404
+        page = api.post("/teacher/sign-in", data={"secret": server["secret"]})
+        assert "traces may remain" in page.text
+    assert erasure.is_unfinished(room.log)
+    with serving(course, db):  # another start, with room
+        deadline = time.monotonic() + 60
+        while erasure.is_unfinished(room.log):
+            assert time.monotonic() < deadline
+            time.sleep(0.1)
+        assert not is_in_the_files()
 
 
 def test_mistakes_at_the_start_get_a_message_and_make_no_log(cli, course, tmp_path, monkeypatch):
