@@ -5,7 +5,7 @@ from typing import Any
 
 from engine.classroom.room import Classroom
 from engine.log import questions
-from engine.practice.account import Account
+from engine.practice.account import Account, smallest_state
 from engine.practice.next_steps import LEADING, NextStep, next_steps
 
 
@@ -36,11 +36,18 @@ class Outlook:
         }
 
 
-def outlook(room: Classroom, student: int, account: Account | None = None) -> Outlook:
-    """Give today's `account` if it is at hand."""
+def outlook(
+    room: Classroom, student: int, account: Account | None = None, area: str | None = None
+) -> Outlook:
+    """Give today's `account` if it is at hand. Steps that lead to an `area` come first."""
     account, course = account or room.accounts.today(student), room.course
     unfinished = questions.of_unfinished_walks(room.log, student)
     waiting = [own for item, own in unfinished.items() if item in course.area_of]
     begun = {own.item: (own.reached, own.goal) for own in waiting}
     current = next((own.item for own in waiting if own.verdict is None), None)
-    return Outlook(account, next_steps(account, begun, current, course.with_questions))
+    steps = next_steps(account, begun, current, course.with_questions)
+    if lacking := set(course.areas.get(area or "", ())) - account.state:
+        model = room.log.model(course.run)
+        on_the_way = model.structure.named(smallest_state(model, lacking))
+        steps.sort(key=lambda step: step.item not in on_the_way)
+    return Outlook(account, steps)

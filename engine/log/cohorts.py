@@ -49,7 +49,10 @@ def add(log: Log, name: str, course: int | None = None, outside_id: str | None =
 
 
 def has_begun(log: Log, name: str) -> bool:
-    """Whether any of its students has work in a served course, or is in another class too."""
+    """Whether any of its students has work in a served course, or is in another class too.
+
+    One from an LMS has its course from the start.
+    """
     sql = (
         "WITH live AS (SELECT id FROM runs WHERE source = 'live') "
         "SELECT 1 FROM members AS own WHERE cohort = ? AND ("
@@ -57,7 +60,7 @@ def has_begun(log: Log, name: str) -> bool:
         "OR EXISTS (SELECT 1 FROM practice WHERE student = own.student AND run IN live) "
         "OR EXISTS (SELECT 1 FROM memberships WHERE student = own.student))"
     )
-    return bool(log.value(sql, name))
+    return bool(named(log, name).outside_id or log.value(sql, name))
 
 
 def set_course(log: Log, name: str, course: int) -> None:

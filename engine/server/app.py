@@ -27,7 +27,7 @@ from engine.server import api, health, reference, student_pages
 from engine.server.api import classes, keys, students, teaching
 from engine.server.background import keep_finishing_erasures, keep_refitting
 from engine.server.guards import SignInError
-from engine.server.site import CONTENT_POLICY, Site, see
+from engine.server.site import CONTENT_POLICY, HAS_LTI, Site, see
 from engine.server.teacher import evidence, rosters, school, signing_in, today
 from kst.errors import KstError
 
@@ -63,6 +63,11 @@ _PAGES = [
     evidence,
     reference,
 ]
+if HAS_LTI:
+    from engine.lti.chores import Chores
+    from engine.server.lti import launching, managing
+
+    _PAGES += [launching, managing]
 
 
 class WithHeaders:
@@ -70,6 +75,8 @@ class WithHeaders:
         self._app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        state = scope.setdefault("state", {})
+
         async def with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
@@ -77,6 +84,10 @@ class WithHeaders:
                     headers["Cache-Control"] = "max-age=600"
                 for name, value in _HEADERS.items():
                     headers.setdefault(name, value)
+                if sites := state.get("frame_ancestors"):
+                    headers["Content-Security-Policy"] = headers["Content-Security-Policy"].replace(
+                        "frame-ancestors 'none'", f"frame-ancestors {sites}"
+                    )
             await send(message)
 
         await self._app(scope, receive, with_headers)
@@ -89,6 +100,9 @@ def create_app(site: Site) -> FastAPI:
             site.erasure_is_owed.set()
         chores = [keep_finishing_erasures, *([keep_refitting] if site.refits else [])]
         tasks = [asyncio.create_task(chore(site)) for chore in chores]
+        if HAS_LTI:
+            app.state.lms_chores = Chores(site)
+            tasks.append(asyncio.create_task(app.state.lms_chores.run()))
         yield
         for task in tasks:
             task.cancel()
@@ -142,6 +156,9 @@ async def _explain(request: Request, error: Exception) -> Response:
         if request.method == "POST" and status < 500:  # else a reload would send the form again
             return see(home)
         back = back if status == 404 else home
+    is_framed = hasattr(request.state, "frame_ancestors")
+    if path.startswith("/lti/") or (is_framed and status in (403, 404)):
+        back = ""  # the way back is in the LMS
     page: Response = site.page("problem.html", status, code=status, message=message, back=back)
     page.headers.update(headers or {})
     return page

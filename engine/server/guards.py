@@ -1,11 +1,12 @@
 """Who is asking. Each route takes one of these guards, which alone hand out classes and students.
 
 A student is known by a link, a teacher by a cookie, and a program by a key. What the last two may
-reach is decided by their `Permit`.
+reach is decided by their `Permit`. A launch from an LMS begins a session for a student or a
+teacher, and only that LMS may then show its pages in a frame.
 """
 
 import secrets
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Annotated, Any, TypeVar
 from urllib.parse import urlencode, urlsplit
@@ -15,10 +16,12 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from engine.classroom.permit import Permit
 from engine.classroom.room import Classroom
-from engine.log import access, carried, links, roster, teachers
+from engine.log import access, carried, links, lms_platforms, lms_sessions, roster, teachers
 from engine.log.errors import ForbiddenError, NotFoundError
+from engine.log.lms_platforms import Platform, TicketKind
 from engine.log.roster import Student
 from engine.log.store import Log, digest_of
+from engine.lti.overview import undelivered
 from engine.server.site import Id, Site, see
 
 T = TypeVar("T")
@@ -26,6 +29,7 @@ T = TypeVar("T")
 UNKNOWN_CODE = (
     "That code does not open anything. Check each letter, or ask your teacher for a new one."
 )
+_ENDED = "Your session has ended. Open the activity again from your course."
 _CARRIED = "note"  # the query parameter with the key to what a form has handed on
 
 
@@ -60,6 +64,10 @@ class Visit:
             path = parts._replace(query=f"{parts.query}&{key}".lstrip("&")).geturl()
         return see(path)
 
+    def may_be_framed_by(self, sites: Iterable[str]) -> None:
+        """That holds for the response to this request, even if it is an error."""
+        self.request.state.frame_ancestors = " ".join(sites)
+
     def page(self, template: str, status: int = 200, **context: Any) -> Response:
         return self.site.page(template, status, **self._context() | context)
 
@@ -86,6 +94,7 @@ class Desk(RoomVisit):
 
     student: int
     home: str
+    area: str | None = None  # that an activity in an LMS is about
 
 
 @dataclass
@@ -116,7 +125,8 @@ class ClassVisit(Staff, RoomVisit):
 
     def _context(self) -> dict[str, Any]:
         own = {"cohort": self.cohort, "query": urlencode({"name": self.cohort})}
-        return super()._context() | own | {"path": self.request.url.path}
+        unsent = {"unsent_grades": undelivered(self.log, self.cohort)}
+        return super()._context() | own | unsent | {"path": self.request.url.path}
 
 
 @dataclass
@@ -129,9 +139,29 @@ class StudentVisit(Staff, RoomVisit):
     student: Student
 
 
+@dataclass
+class TicketVisit(Visit):
+    """At a secret address that leads to one step with an LMS."""
+
+    code: str
+    content: dict[str, Any]
+
+    def use_up(self) -> None:
+        lms_platforms.use_ticket(self.log, self.code)
+
+
+@dataclass
+class LaunchedVisit(TicketVisit):
+    platform: Platform
+
+
 def cookie_name(request: Request) -> str:
     """Browsers send a host's cookies to all of its ports, so each server names its own."""
     return f"kst-teacher-{request.url.port or 0}"
+
+
+def lms_cookie_name(request: Request) -> str:
+    return f"{cookie_name(request)}-lms"
 
 
 async def _anyone(request: Request) -> Visit:
@@ -156,24 +186,55 @@ async def _admitted(request: Request, admit: Callable[[Site], tuple[T, list[int]
 
 async def _desk(request: Request, code: str) -> Desk:
     def admit(site: Site) -> tuple[Desk, list[int]]:
+        area = None
         if (id := links.student_of(site.log, code)) is None:
-            raise NotFoundError(UNKNOWN_CODE)
-        return Desk(request, site.school.room_of_student(id), id, f"/s/{links.tidy_code(code)}"), [
-            id
-        ]
+            if (launched := lms_sessions.of_student(site.log, code)) is None:
+                raise NotFoundError(UNKNOWN_CODE)
+            Visit(request).may_be_framed_by(launched.platform.sites)
+            if launched.has_ended:
+                raise NotFoundError(_ENDED)
+            id, area = launched.student, launched.area
+        home = f"/s/{links.tidy_code(code)}"
+        return Desk(request, site.school.room_of_student(id), id, home, area), [id]
 
     return await _admitted(request, admit)
+
+
+def _with_ticket(kind: TicketKind) -> Callable[[Request, str], Awaitable[TicketVisit]]:
+    async def guard(request: Request, code: str) -> TicketVisit:
+        def admit(site: Site) -> tuple[TicketVisit, list[int]]:
+            if (ticket := lms_platforms.ticket(site.log, kind, code)) is None:
+                raise NotFoundError("This address opens nothing.")
+            platform, content, is_good = ticket
+            Visit(request).may_be_framed_by(platform.sites if platform else content["sites"])
+            if not is_good:
+                raise NotFoundError(
+                    _ENDED if platform else "This address was used, or has run out."
+                )
+            if platform:
+                return LaunchedVisit(request, code, content, platform), []
+            return TicketVisit(request, code, content), []
+
+        return await _admitted(request, admit)
+
+    return guard
 
 
 _Identify = Callable[[Site], Staff]
 
 
 async def _by_cookie(request: Request) -> _Identify:
-    session = request.cookies.get(cookie_name(request), "")
+    own, launched = (request.cookies.get(f(request), "") for f in (cookie_name, lms_cookie_name))
     sent = None if request.method in ("GET", "HEAD") else (await request.form()).get("form_key", "")
 
     def identify(site: Site) -> Staff:
-        if (actor := access.with_session(site.log, session)) is None:
+        platform = lms_sessions.platform_named_in(site.log, launched)
+        if platform and (actor := access.with_session(site.log, session := launched)):
+            Visit(request).may_be_framed_by(platform.sites)
+        elif platform and request.headers.get("Sec-Fetch-Dest") in ("frame", "iframe"):
+            Visit(request).may_be_framed_by(platform.sites)
+            raise ForbiddenError(_ENDED)
+        elif (actor := access.with_session(site.log, session := own)) is None:
             raise SignInError
         staff = Staff(request, Permit(site.school, actor), session=session)
         if sent is not None and not secrets.compare_digest(
@@ -283,6 +344,10 @@ async def _caller_listing(
 
 Anyone = Annotated[Visit, Depends(_anyone)]
 AtDesk = Annotated[Desk, Depends(_desk)]
+
+Registering = Annotated[TicketVisit, Depends(_with_ticket("registration"))]
+Choosing = Annotated[LaunchedVisit, Depends(_with_ticket("choice"))]
+Entering = Annotated[LaunchedVisit, Depends(_with_ticket("entry"))]
 
 Teacher = Annotated[Staff, Depends(_teacher)]
 Administrator = Annotated[Staff, Depends(_administrator)]

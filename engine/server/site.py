@@ -8,6 +8,7 @@ import asyncio
 import socket
 from collections.abc import Callable
 from contextlib import suppress
+from importlib.util import find_spec
 from typing import Annotated, Any, TypeVar
 from urllib.parse import urlencode
 
@@ -31,6 +32,7 @@ CONTENT_POLICY = (
     "default-src 'none'; style-src 'self'; img-src 'self' data:; form-action 'self'; "
     "base-uri 'none'; frame-ancestors 'none'"
 )
+HAS_LTI = all(map(find_spec, ("httpx", "joserfc")))  # the extra `lti`
 LARGEST_ID = 2**63 - 1
 LOOPBACK = "127.0.0.1", "localhost", "::1"
 EVERYWHERE = "0.0.0.0", "::"
@@ -47,6 +49,7 @@ TEMPLATES = Environment(
     auto_reload=False,
 )
 TEMPLATES.filters["counted"] = counted
+TEMPLATES.globals["has_lti"] = HAS_LTI
 
 
 class Site:

@@ -144,7 +144,8 @@ def feedback(desk: AtDesk, number: Id) -> Response:
         if reply.solution and not work.is_mid_assessment:
             stones = _stones(desk, reply.next or reply.question)
             is_latest = reply.outcome and not questions.find(desk.log, desk.student, number + 1)
-            ahead = outlook(desk.room, desk.student) if is_latest and not work.student.due else None
+            is_free = is_latest and not work.student.due
+            ahead = outlook(desk.room, desk.student, area=desk.area) if is_free else None
             return _page(desk, "feedback.html", work, reply=reply, stones=stones, outlook=ahead)
     return see(desk.home)
 
@@ -155,8 +156,8 @@ def topics(desk: AtDesk) -> Response:
     if work.standing is None or work.stage in ("waiting", "assessment"):
         return see(desk.home)
     learned = desk.room.accounts.summary(desk.student).signs.learned
-    ahead = outlook(desk.room, desk.student)
-    return _page(desk, "topics.html", work, outlook=ahead, learned=learned)
+    ahead = outlook(desk.room, desk.student, area=desk.area)
+    return _page(desk, "topics.html", work, outlook=ahead, learned=learned, area=desk.area)
 
 
 @router.post("/s/{code}/learn")

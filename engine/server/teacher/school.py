@@ -6,6 +6,7 @@ from fastapi import Form, Response
 
 from engine.classroom import refitting
 from engine.log import access, cohorts, courses, erasure, refits, roster, teachers
+from engine.lti.overview import overview
 from engine.server.guards import Administrator, InClass, Teacher
 from engine.server.routes import Routes
 from engine.server.site import LARGEST_ID, Id, Text, class_path, see
@@ -49,6 +50,7 @@ def show_settings(visit: InClass) -> Response:
         grade=room.grade_of(visit.cohort),
         grades=room.grades,
         size=len(roster.students(log, visit.cohort)),
+        lms=overview(log, visit.cohort),
         teaching=teaching,
         colleagues=[own for own in teachers.teachers(log) if own not in teaching],
         courses={} if cohorts.has_begun(log, visit.cohort) else visit.site.rooms,

@@ -8,8 +8,9 @@ from fastapi import Response
 from fastapi.routing import iter_route_contexts
 from fastapi.testclient import TestClient
 
-from engine.log import access, links, roster, teachers
+from engine.log import access, links, lms_platforms, roster, teachers
 from engine.log.store import digest_of
+from engine.lti.registration import described
 from engine.server.app import create_app
 from engine.server.routes import Routes
 from engine.server.site import Site
@@ -59,6 +60,30 @@ ALLOWED = {
     "POST /teacher/teachers": ADMINISTRATOR,
     "POST /teacher/teachers/{id}/invite": ADMINISTRATOR,
     "POST /teacher/teachers/{id}/remove": ADMINISTRATOR,
+    # An LMS. Nobody here is launched by one, or holds a ticket: that is in lti/test_launching.py.
+    "GET /lti/keys": EVERYONE,
+    "GET /lti/login": set(),
+    "POST /lti/login": set(),
+    "GET /lti/login/next": set(),
+    "GET /lti/launch": set(),
+    "POST /lti/launch": set(),
+    "GET /lti/entry/{code}": set(),
+    "POST /lti/entry/{code}": set(),
+    "GET /lti/choice/{code}": set(),
+    "POST /lti/choice/{code}": set(),
+    "GET /lti/choice/{code}/reply": set(),
+    "GET /lti/register/{code}": set(),
+    "GET /teacher/lms": ADMINISTRATOR,
+    "POST /teacher/lms/invitations": ADMINISTRATOR,
+    "GET /teacher/lms/new": ADMINISTRATOR,
+    "POST /teacher/lms/new": ADMINISTRATOR,
+    "GET /teacher/lms/{id}": ADMINISTRATOR,
+    "POST /teacher/lms/{id}": ADMINISTRATOR,
+    "POST /teacher/lms/{id}/deployments": ADMINISTRATOR,
+    "POST /teacher/lms/{id}/remove": ADMINISTRATOR,
+    "POST /teacher/class/lms/roster": OURS,
+    "POST /teacher/class/lms/retry": OURS,
+    "POST /teacher/class/lms/stop": OURS,
     # Today
     "GET /teacher/class": OURS,
     "GET /teacher/class/plan": OURS,
@@ -125,6 +150,7 @@ def credentials(room):
     log, found = room.log, {"nobody": ("x", "", "")}
     secret = access.new_secret(log)
     found["administrator"] = "x", access.new_session(log, None), secret
+    lms_platforms.save(log, described("LMS", "issuer", "client", *["https://lms.example"] * 3), [])
     for name, cohort, roles in (
         ("Ada", "5B", ("student", "teacher", "limited key")),
         ("Ben", "6A", ("another student", "another teacher", "another class's key")),
