@@ -24,6 +24,8 @@ _MASTERED = Style("#d6e6f8", "#1f5fa8", mark="✓", meaning="mastered")
 _INNER = Style("#1f5fa8", "#123c6d", 2, "#fff", "★", "high point (inner fringe)")
 _OUTER = Style("#ffe3b8", "#b45309", 3, mark="►", meaning="ready (outer fringe)")
 _LATER = Style("#fff", "#9aa3b1", ink="#525a68", meaning="not yet")
+_CAN_DO = replace(_INNER, border_width=1, mark="✓", meaning="can do")
+_READY = replace(_OUTER, meaning="ready to learn")
 _CURRENT = Style("#1f5fa8", "#123c6d", 2, "#fff", "★", "the state")
 _BELOW = Style("#d6e6f8", "#1f5fa8", mark="▼", meaning="a step back")
 _ABOVE = Style("#ffe3b8", "#b45309", 3, mark="▲", meaning="a step on")
@@ -37,19 +39,27 @@ _MARGIN = 16
 _LEGEND_HEIGHT = 44
 
 
-def graph_scene(structure: Structure, state: Iterable[str] | None) -> Scene:
+def graph_scene(
+    structure: Structure, state: Iterable[str] | None, ready: Iterable[str] | None = None
+) -> Scene:
+    """With `ready`, the marks are those of a teacher's pages, and take the place of the fringes."""
     family, names = structure.family, [" = ".join(notion) for notion in structure.notions]
     styles, legend = [_PLAIN] * len(names), []
     description = f"The prerequisites of {len(structure.items):,} items"
-    if state is not None:
+    if state is not None and ready is not None:
+        marks = dict.fromkeys(ready, _READY) | dict.fromkeys(state, _CAN_DO)
+        styles = [marks.get(notion[0], _LATER) for notion in structure.notions]
+        legend = [_CAN_DO, _READY, _LATER]
+        description = f"How {counted(len(structure.items), 'topic')} build on each other"
+    elif state is not None:
         known = structure.state_mask(state)
         inner, outer = family.inner_fringe(known), family.outer_fringe(known)
         styles, legend = [_LATER] * len(names), [_MASTERED, _INNER, _OUTER, _LATER]
         for notions, style in zip((known, inner, outer), legend, strict=False):
             for notion in members(notions):
                 styles[notion] = style
-        mastered, ready = len(structure.named(known)), len(structure.named(outer))
-        description += f": {mastered:,} mastered and {ready:,} ready to learn"
+        mastered, next_up = len(structure.named(known)), len(structure.named(outer))
+        description += f": {mastered:,} mastered and {next_up:,} ready to learn"
     clauses, depths = family.span.clauses, family.span.depths
     arrows = [(p, q) for q, own in enumerate(clauses) for p in members(union(own))]
     # Alternatives may form cycles. For the layout, each edge leads to the later of its ends.

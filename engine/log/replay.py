@@ -1,6 +1,7 @@
 """From the log's rows back to the objects that wrote them."""
 
 import json
+from typing import Any
 
 from engine.assessment import Assessment, Trial
 from engine.log.store import ANSWER_CODE, QUESTION_NAME, Log, Run, renaming_items
@@ -39,6 +40,13 @@ def replay(log: Log, assessment_id: int) -> Assessment:
     ...         engine.replay(log, 1).result().questions
     4
     """
+    assessment, trials, extra_prior = before_answers(log, assessment_id)
+    assessment.resume(trials, extra_prior)
+    return assessment
+
+
+def before_answers(log: Log, assessment_id: int) -> tuple[Assessment, list[Trial], tuple[Any, ...]]:
+    """An assessment as it began, and what its `resume` takes."""
     with log.reading():
         run = run_of(log, assessment_id)
         seed, own, start, *extra_prior = log.db.execute(
@@ -55,12 +63,11 @@ def replay(log: Log, assessment_id: int) -> Assessment:
     # Students of format 1, whose settings do not say, began to learn without the extra problem.
     settings.setdefault("count_extra", False)
     assessment = Assessment(log.model(run), seed, start=json.loads(start or "null"), **settings)
-    trials = (
+    trials = [
         Trial(run.item_names[item], ANSWERS[code], bool(extra), *rest)
         for item, code, extra, *rest in answers
-    )
-    assessment.resume(trials, tuple(extra_prior))
-    return assessment
+    ]
+    return assessment, trials, tuple(extra_prior)
 
 
 def seed_of(log: Log, assessment_id: int) -> int:

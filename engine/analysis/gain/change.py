@@ -1,29 +1,32 @@
 """The net change in mastered items between two adaptive assessments of the same students.
 
 The two assessments ask different questions, so there are no pairs of answers and no learning
-types. Each is scored alone from the same prior, and the expected numbers mastered are compared.
+types. Each is scored alone from the same prior, and the numbers mastered are compared.
 Where the course changed in between, only the items that every version has are counted.
 
 A progress assessment cannot be scored so. Its questions were chosen from an earlier result, and
 without that result they make a student who learned nothing look many items better.
 """
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import date
 from functools import partial
-from itertools import groupby
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from engine.analysis.gain.results import MasteryChange
+from engine.analysis.gain.sittings import Pair, first_and_last, require_one_class
 from engine.analysis.gain.statistics import intervals, significance
 from engine.analysis.gain.tables import left_out_table
 from engine.log.reading import Assessments, require_cohort
-from engine.log.selection import select
+from engine.log.selection import Selection, select
+from engine.log.sittings import Outline
+from engine.log.states import decode_items
 from engine.log.store import Log, Run
+from engine.log.timeline import seconds
 from engine.workers import Workers, spread
 from kst.bits import Floats, Ints
 from kst.checks import proportion, whole_number
@@ -32,18 +35,11 @@ from kst.files import PathLike
 from kst.fitting.classes import fit_classes
 from kst.models.model import Model
 from kst.reading import LeftOut
-from kst.responses import Responses, Student
+from kst.responses import Responses
 
 _STUDENTS_A_JOB = 200
 _STEPS = 100  # the sign-flip test counts in whole steps, this many to the largest change
 _QUICK_FIT: dict[str, Any] = {"classes": 8, "max_iterations": 40}
-
-_PROGRESS_ONLY = "only progress assessments follow the first"
-_WHY_NOT_PROGRESS = (
-    " A progress assessment builds on the earlier result, so the two cannot be compared fairly. "
-    "Have the class take a second initial assessment; in a simulation, "
-    '`follow_up="initial"`.'
-)
 
 
 def mastery_change(
@@ -51,6 +47,7 @@ def mastery_change(
     *,
     runs: Sequence[int] = (),
     cohort: str | None = None,
+    pool: bool = False,
     level: float = 0.05,
     seed: int = 0,
     workers: Workers = None,
@@ -58,6 +55,7 @@ def mastery_change(
     """The net change in items mastered, from each student's first full assessment to their last.
 
     Each assessment is scored alone from the same prior, as the expected number of items mastered.
+    Live ones that were scored alike at the time keep the results that the pages showed.
     The verdict is from an exact sign-flip test over students, and the interval from resampling
     them. If the course was edited in between, only the items that every version has are counted.
 
@@ -69,6 +67,8 @@ def mastery_change(
         The runs to use. By default, the latest and those like it.
     cohort : str, optional
         The one class to use.
+    pool : bool, default False
+        Take several classes as one. Without this or `cohort`, a log of several is refused.
     level : float, default 0.05
         The significance level, which also sets the interval.
     seed : int, default 0
@@ -94,76 +94,111 @@ def mastery_change(
     with Log(db) as log, log.reading():
         selection = select(log, runs, "all")
         require_cohort(log, selection, cohort)
-        pairs, students, left_out = _first_and_last(Assessments.read(log, selection, cohort))
-        answers = pairs.marks()
-        answers = answers.where(~answers.flag("extra"))
-        run = _run_with_most_answers(pairs.runs, answers)
-        model = log.model(run)
-    shared = [q for q in pairs.items if all(q in own.item_ids for own in pairs.runs)]
+        pairs, left_out = first_and_last(log, selection, cohort)
+        require_one_class(log, pairs, left_out, may_mix=pool or cohort is not None)
+        return change_of(log, selection, cohort, pairs, left_out, level, seed, workers)
+
+
+def change_of(
+    log: Log,
+    selection: Selection,
+    cohort: str | None,
+    pairs: Sequence[Pair],
+    left_out: Sequence[LeftOut],
+    level: float = 0.05,
+    seed: int = 0,
+    workers: Workers = 1,
+) -> MasteryChange:
+    """From what `first_and_last` gave, inside the same `log.reading()`."""
+    sittings = [own for pair in pairs for own in (pair.first, pair.last)]
+    compared = Assessments.read(log, selection, cohort)
+    compared = compared.where(np.isin(compared.rows["id"], [own.id for own in sittings]))
+    shared = [q for q in compared.items if all(q in own.item_ids for own in compared.runs)]
     if not shared:
-        raise KstError(f"{db}: The runs have no item in common. Choose some with `runs=`.")
-    responses = _in_pairs(answers, pairs.rows["student"], run)
-    if len(shared) < len(pairs.items):
-        model = _fitted_to(responses, model, seed)
-    jobs = [some for _, some in responses.batches(2 * _STUDENTS_A_JOB)]
-    by_student, by_item = zip(
-        *spread(partial(_expected_mastery, model, shared), jobs, workers), strict=True
-    )
-    table = _changes(np.concatenate(by_student), [s.name for s in students], "student")
-    table.insert(0, "cohort", [student.cohort for student in students])
-    overall = {
-        "students": len(students),
-        "items": len(shared),
-        "simulated": any(run.is_simulated for run in selection.runs),
-        **_tested(table, level, seed, workers),
-    }
+        raise KstError(f"{log.path}: The runs have no item in common. Choose some with `runs=`.")
     notes = []
-    if others := sorted(set(pairs.items).difference(shared)):
+    if others := sorted(set(compared.items).difference(shared)):
         notes.append(
             f"Not compared: {counted(len(others), 'item')} that only some versions of the course "
             f"have ({quoted(others, 5)})."
         )
-    if dropped := len(answers.answer) - len(responses.answer):
-        notes.append(f"Not used: {counted(dropped, 'answer')} to such items.")
+    shown = _as_shown(log, sittings, shared)
+    if shown is not None and all(_are_scored_alike(log, pair) for pair in pairs):
+        by_student, by_item = shown.sum(axis=2), shown.sum(axis=0)
+    else:
+        by_student, by_item = _scored_again(compared, shared, notes, seed, workers)
+        if shown is not None:
+            notes.append(
+                "The course, its model or the class's grade changed between the assessments, so "
+                "both were scored again in one way. At the time, their results averaged "
+                "{:.1f} and {:.1f}.".format(*shown.sum(axis=2).mean(axis=0))
+            )
+    table = _changes(by_student, [pair.student.name for pair in pairs], "student")
+    table.insert(0, "cohort", [cohort or pair.student.cohort for pair in pairs])
+    titles = {run.course or run.title: run.title for run in selection.runs}  # each one's latest
+    used = {run.course or run.title for run in compared.runs}
+    overall = {
+        "classes": sorted(set(table.cohort)),
+        "course": ", ".join(title for key, title in titles.items() if key in used),
+        "first_dates": _dates(sittings[::2]),
+        "last_dates": _dates(sittings[1::2]),
+        "students": len(pairs),
+        "items": len(shared),
+        "simulated": any(run.is_simulated for run in selection.runs),
+        **_tested(table, level, seed, workers),
+    }
     return MasteryChange(
         overall=pd.Series(overall, dtype=object),
         notes=notes,
-        items=_changes(np.sum(by_item, axis=0).T / len(students), shared, "item"),
+        items=_changes(by_item.T / len(pairs), shared, "item"),
         students=table,
         left_out=left_out_table(left_out),
         level=level,
     )
 
 
-def _first_and_last(assessments: Assessments) -> tuple[Assessments, list[Student], list[LeftOut]]:
-    """The two assessments of each student who has two, and those students in the order of ids."""
-    rows, whose = assessments.rows, assessments.students()
-    ids, is_finished, is_progress = (rows[f].tolist() for f in ("student", "finished", "progress"))
-    namesakes = Counter((own.name, own.cohort) for own in set(whose))
-    chosen: list[int] = []
-    students, left_out = [], []
-    for _, group in groupby(sorted(range(len(ids)), key=ids.__getitem__), key=ids.__getitem__):
-        student = whose[(own := list(group))[0]]
-        if namesakes[student.name, student.cohort] > 1:
-            student = student._replace(
-                name=f"{student.name} ({student.id.removeprefix(student.name + ' ')})"
-            )
-        finished = [row for row in own if is_finished[row]]
-        if len(full := [row for row in finished if not is_progress[row]]) > 1:
-            chosen += full[0], full[-1]
-            students.append(student)
-        elif len(finished) > 1:
-            left_out.append(LeftOut("student", student.name, _PROGRESS_ONLY))
-        else:
-            reason = f"{'only one' if finished else 'no'} finished assessment"
-            left_out.append(LeftOut("student", student.name, reason))
-    if not students:
-        has_progress = any(entry.reason == _PROGRESS_ONLY for entry in left_out)
-        raise KstError(
-            f"{assessments.log.path}: No student has finished two full assessments."
-            + (_WHY_NOT_PROGRESS if has_progress else "")
-        )
-    return assessments.where(np.sort(chosen)), students, left_out
+def _dates(sittings: Sequence[Outline]) -> list[str]:
+    """The first and the last day, or nothing where the log has no times."""
+    days = sorted(date.fromtimestamp(seconds(own.time)) for own in sittings if own.time)
+    return [days[0].isoformat(), days[-1].isoformat()] if days else []
+
+
+def _as_shown(log: Log, sittings: Sequence[Outline], items: list[str]) -> Floats | None:
+    """[student, time, item]: the results that the pages gave, if all the assessments were live."""
+    rows = []
+    for own in sittings:
+        if own.shown_state is None:
+            return None
+        state = decode_items(log.run(own.run), own.shown_state)
+        rows.append([item in state for item in items])
+    return np.array(rows, float).reshape(-1, 2, len(items))
+
+
+def _are_scored_alike(log: Log, pair: Pair) -> bool:
+    def scoring(own: Outline) -> tuple[int, str]:
+        run = log.run(own.run)
+        return run.model_id, str(run.settings.get("grade") if own.grade is None else own.grade)
+
+    return scoring(pair.first) == scoring(pair.last)
+
+
+def _scored_again(
+    compared: Assessments, shared: list[str], notes: list[str], seed: int, workers: Workers
+) -> tuple[Floats, Floats]:
+    """Expected mastery under one model, as `_expected_mastery` gives it. It may add a note."""
+    answers = compared.marks()
+    answers = answers.where(~answers.flag("extra"))
+    run = _run_with_most_answers(compared.runs, answers)
+    model, responses = compared.log.model(run), _in_pairs(answers, compared.rows["student"], run)
+    if dropped := len(answers.answer) - len(responses.answer):
+        notes.append(f"Not used: {counted(dropped, 'answer')} to such items.")
+    if len(shared) < len(compared.items):
+        model = _fitted_to(responses, model, seed)
+    jobs = [some for _, some in responses.batches(2 * _STUDENTS_A_JOB)]
+    by_student, by_item = zip(
+        *spread(partial(_expected_mastery, model, shared), jobs, workers), strict=True
+    )
+    return np.concatenate(by_student), np.sum(by_item, axis=0)
 
 
 def _run_with_most_answers(runs: Sequence[Run], answers: Responses) -> Run:

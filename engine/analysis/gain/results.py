@@ -147,9 +147,12 @@ class MasteryChange(_Learning):
         Whether the class learned, and how much.
     overall : Series
         The mean numbers of items mastered `before` and `after`, their `change` with its `_low` and
-        `_high`, `p_value` and `verdict`.
+        `_high`, `p_value` and `verdict`. Also the `classes`, the `course`, and the earliest and
+        latest day of the first and the last assessments, as `first_dates` and `last_dates`.
     students : DataFrame
         `before`, `after` and `change`, in items.
+    classes : DataFrame
+        Their means by class, with the number of `students`.
     items : DataFrame
         The same, in shares of the students.
     left_out : DataFrame
@@ -165,10 +168,18 @@ class MasteryChange(_Learning):
     def summary(self) -> str:
         return wording.change_summary(dict(self.overall), self.level)
 
+    @property
+    def classes(self) -> pd.DataFrame:
+        by_class = self.students.groupby("cohort")
+        return by_class.mean().assign(students=by_class.size())
+
     def _tables(self) -> dict[str, pd.DataFrame]:
         return {"question": self.items, "student": self.students}
 
     def _figures(self) -> Iterator[Part]:
+        yield Grid.of_facts(wording.change_scope(dict(self.overall)))
+        if len(classes := self.classes) > 1:
+            yield Grid.of(classes, "By class")
         if self._by == "student":
             yield Grid.of(self.students, "By student")
         else:

@@ -182,8 +182,21 @@ def notes_on(
     return notes
 
 
+def change_scope(overall: Mapping[str, Any]) -> dict[str, str]:
+    """Whom and what a change is about. What the log does not say is left out."""
+    facts = {
+        "Class" if len(overall["classes"]) == 1 else "Classes": "; ".join(overall["classes"]),
+        "Course": overall["course"],
+        "First assessment": " to ".join(dict.fromkeys(overall["first_dates"])),
+        "Last assessment": " to ".join(dict.fromkeys(overall["last_dates"])),
+    }
+    return {name: text for name, text in facts.items() if text}
+
+
 def change_summary(overall: Mapping[str, Any], level: float) -> str:
-    who = "The simulated class" if overall["simulated"] else "The class"
+    who = f"The {'simulated ' * overall['simulated']}class"
+    if (classes := len(overall["classes"])) > 1:
+        who = f"The pool of {classes:,} {'simulated ' * overall['simulated']}classes"
     opening = {
         LEARNING: f"{who} improved by more than chance",
         DECLINE: f"{who} lost more than chance explains",

@@ -18,7 +18,7 @@ from engine.cli.output import print_result
 if TYPE_CHECKING:
     from engine.analysis.gain.results import LearningGain, MasteryChange
 
-_FOR_A_LOG, _FOR_BOTH = {"runs", "cohort"}, {"level", "seed", "workers"}
+_FOR_A_LOG, _FOR_BOTH = {"runs", "cohort", "pool"}, {"level", "seed", "workers"}
 
 
 def _number_or_file(_: Any, __: Any, text: str | None) -> float | str | Path | None:
@@ -71,6 +71,7 @@ def _number_or_file(_: Any, __: Any, text: str | None) -> float | str | Path | N
     help="In a log, use this run.",
 )
 @click.option("--class", "cohort", metavar="NAME", help="In a log, use this class only.")
+@click.option("--pool", is_flag=True, default=None, help="In a log, take all classes as one.")
 @click.option("--level", default=0.05, show_default=True, help="The significance level.")
 @click.option(
     "--by",
@@ -103,7 +104,7 @@ def command(
     \b
     kst gain pre.csv post.csv --options 4 --report gain.html
     kst gain pre.csv post.csv --options open --groups groups.csv
-    kst gain class.db
+    kst gain class.db --class 5B
     """
     from kst.files import is_database
 

@@ -1,0 +1,106 @@
+"""Growth against the truth of simulated classes, and the time that the teacher's evidence takes.
+
+python -m benchmarks.growth [accuracy [CLASSES] | coverage [CLASSES] | speed [STUDENTS DAYS]]
+"""
+
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import kst
+from benchmarks.common import print_rows
+from engine.classroom.editions import publish
+from engine.classroom.growth.measure import class_growth, student_growth
+from engine.classroom.room import Classroom
+from engine.log.store import Log
+from engine.simulation.demo import demo_course
+from engine.simulation.habits import Habits
+from engine.simulation.school_class import PLANTED
+from items import BUNDLED_COURSE
+from kst.formats.course import Course
+from tests.growth_checks import taught_class
+
+# Who the students are changes from class to class. The model's prior knows only the first two.
+_STUDENTS: list[dict[str, Any]] = [
+    {"population": "grades"},
+    {"population": "independent"},
+    {"population": "gaps", "habits": Habits(rushing=0.2, guessing=0.2, skipping=0.2)},
+]
+_CASES: dict[str, dict[str, Any]] = {
+    "Nothing; one check": {"learning": 0, "checks": 1, "days": 0},
+    "Nothing; walks and two checks": {"learning": 0},
+    "In walks": {},
+    "In class; one check": {"checks": 1, "days": 0, "in_class": 15},
+    "In both, and they forget": {"in_class": 8, "forgetting": 0.03},
+}
+
+
+@contextmanager
+def _room(course: Course) -> Iterator[Classroom]:
+    with tempfile.TemporaryDirectory() as folder, Log(Path(folder, "log.db"), create=True) as log:
+        yield Classroom(log, publish(log, course, simulated=True).id)
+
+
+def _measured(course: Course, cases: dict[str, dict[str, Any]], classes: int) -> None:
+    rows = []
+    for name, case in cases.items():
+        found, errors = [], []
+        with _room(course) as room:
+            for seed in range(classes):
+                students = _STUDENTS[seed % len(_STUDENTS)]
+                own, truth = taught_class(room, 28, seed, cohort=str(seed), **case, **students)
+                growth, true = class_growth(room, own.cohort), truth.mean()
+                errors += list(np.array([each.change for each in growth.students]) - truth)
+                covers = growth.change_low <= true <= growth.change_high
+                margin = growth.change_high - growth.change
+                found.append([true, growth.change, growth.now - growth.first, margin, covers])
+                print(name, students["population"], np.round(found[-1], 1), file=sys.stderr)
+        *means, _ = np.mean(found, axis=0)
+        covered = f"{sum(row[-1] for row in found)} of {classes}"
+        rows.append([name, *means, covered, np.sqrt(np.mean(np.square(errors)))])
+    header = ["They learn", "True", "Growth", "Now - first", "Margin", "Covered", "Student's error"]
+    print_rows(header, rows, f"Simulated classes of 28, on {len(course.topics)} topics")
+
+
+def accuracy(classes: int = 6) -> None:
+    _measured(kst.read_course(BUNDLED_COURSE), _CASES, classes)
+
+
+def coverage(classes: int = 30) -> None:
+    """On the demo's small course, where many classes are affordable."""
+    _measured(demo_course(), dict(list(_CASES.items())[1:3]), classes)
+
+
+def speed(students: int = 30, days: int = 180) -> None:
+    from engine.classroom.downloads import answers_table
+    from engine.classroom.trust import class_trust
+
+    with _room(kst.read_course(BUNDLED_COURSE)) as room:
+        options = {"planted": PLANTED, "own_questions": False, "learning": 0.1}
+        own, _ = taught_class(room, students, checks=max(days // 20, 1), days=min(days, 20) - 1, **options)
+        jobs = {
+            "A student's growth": lambda: student_growth(room, own.members[-1].id),
+            "Then the class's": lambda: class_growth(room, own.cohort),
+            "Trust": lambda: class_trust(room, own.cohort),
+            "Answers as CSV": lambda: answers_table(room, own.cohort, "csv"),
+            "Practice as CSV": lambda: answers_table(room, own.cohort, "csv", "practice"),
+        }
+        rows = []
+        for name, job in jobs.items():
+            times = [time.process_time()]
+            for _ in range(2):
+                job()
+                times.append(time.process_time())
+            rows.append([name, *np.diff(times)])
+    print_rows(["CPU seconds", "First", "Again"], rows, f"{students} students, {days} school days")
+
+
+if __name__ == "__main__":
+    studies = {study.__name__: study for study in (accuracy, coverage, speed)}
+    studies[sys.argv[1] if sys.argv[1:] else "speed"](*map(int, sys.argv[2:]))

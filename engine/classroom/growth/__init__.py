@@ -1,0 +1,1 @@
+"""How much a class has learned since its first assessments."""
