@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any
 
+from engine.classroom.growth.measure import Point, class_growth
+from engine.classroom.overview import results_table
 from engine.classroom.room import Classroom
 from engine.log import courses, questions, roster
 from engine.log.exporting import table_rows
@@ -43,10 +45,14 @@ def _with_questions(room: Classroom, rows: Iterable[Any], item: int) -> Iterator
             yield [*cells, None, None, None]
 
 
+def results_with_growth(room: Classroom, cohort: str, format: TableFormat) -> bytes:
+    students = class_growth(room, cohort).students
+    first, change = {s.id: s.first for s in students}, {s.id: s.change for s in students}
+    return results_table(room, cohort, format, {"first result": first, "growth": change})
+
+
 def growth_table(room: Classroom, cohort: str, format: TableFormat) -> bytes:
     """A row for each student and one for the class, with the growth so far on each day of work."""
-    from engine.classroom.growth.measure import Point, class_growth  # SciPy is slow to import
-
     growth = class_growth(room, cohort)
     days = [point.date for point in growth.points]
 

@@ -1,5 +1,6 @@
 """A class at a glance: how far each student is."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -93,9 +94,14 @@ def class_progress(room: Classroom, cohort: str | None = None) -> list[Progress]
         return [progress(room, student.id) for student in roster.students(room.log, cohort)]
 
 
-def results_table(room: Classroom, cohort: str | None, format: TableFormat) -> bytes:
-    """A row for each student, with a column for each topic of the course."""
-    items = list(room.course.area_of)
+def results_table(
+    room: Classroom,
+    cohort: str | None,
+    format: TableFormat,
+    more: Mapping[str, Mapping[int, object]] | None = None,
+) -> bytes:
+    """A row for each student, with a column for each topic. `more` has columns by student's id."""
+    items, more = list(room.course.area_of), more or {}
     members = class_progress(room, cohort)
     has_ids = any(member.work.student.outside_id for member in members)
     rows = []
@@ -110,6 +116,6 @@ def results_table(room: Classroom, cohort: str | None, format: TableFormat) -> b
             cells = [len(standing.state), len(standing.ready), len(member.learned)]
             cells += map(marks.get, items)
         who = [student.cohort, student.name, *([student.outside_id or ""] if has_ids else [])]
-        rows.append([*who, member.status, *cells])
+        rows.append([*who, member.status, *(own.get(student.id) for own in more.values()), *cells])
     who = ["class", "student", *(["external id"] if has_ids else [])]
-    return table_bytes(format, [*who, "status", "can do", "ready", "learned", *items], rows)
+    return table_bytes(format, [*who, "status", *more, "can do", "ready", "learned", *items], rows)

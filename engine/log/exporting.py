@@ -68,11 +68,11 @@ TABLES = {
 _PRACTICE = (
     """FROM (
     SELECT student, run, item, walk, question, correct, dont_know, given, answered,
-        assessment AS first, step AS second, NULL AS answer_id
+        assessment AS first, step AS second, NULL AS answer_id, instance
     FROM assessments JOIN walks ON assessment = id JOIN steps USING (assessment, walk)
     UNION ALL
     SELECT student, run, item, NULL, question, correct, dont_know, given,
-        ifnull(answered, received), NULL, id, outside_id
+        ifnull(answered, received), NULL, id, outside_id, NULL
     FROM practice
 ) AS own
 JOIN students ON students.id = student
@@ -146,9 +146,17 @@ def export_table(
 
 
 def table_rows(
-    log: Log, table: str, selection: Selection, cohort: str | None, format: TableFormat
+    log: Log,
+    table: str,
+    selection: Selection,
+    cohort: str | None,
+    format: TableFormat,
+    instances: bool = False,
 ) -> tuple[list[str], Iterable[Any]]:
-    """The header and the rows of a table, to be used up inside `log.reading`."""
+    """The header and the rows of a table, to be used up inside `log.reading`.
+
+    With `instances`, an answer's row ends in the ids of its student and assessment, and its seed.
+    """
     if table == "practice":
         source = _PRACTICE.format(runs=", ".join(str(run.id) for run in selection.runs))
         columns, order = _PRACTICE_COLUMNS, "students.id, answered, first, walk, second"
@@ -157,6 +165,8 @@ def table_rows(
         columns, order = TABLES[table][0], f"assessments.id{TABLES[table][2]}"
     else:
         raise KstError(f"The table is one of {', '.join(TABLES)}, practice, not {table!r}.")
+    if instances:
+        columns += f", students.id, {'first' if table == 'practice' else 'assessment'}, instance"
     log.db.conn.create_function("count_bits", -1, _count_bits)
     if format == "xlsx":  # counting takes far less time than filling a sheet
         check_fits(log.value(f"SELECT count(*) {source}", cohort), 0)

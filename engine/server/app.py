@@ -25,6 +25,7 @@ from engine.log.errors import (
 )
 from engine.server import api, health, reference, student_pages
 from engine.server.api import classes, keys, students, teaching
+from engine.server.api import evidence as evidence_api
 from engine.server.background import keep_finishing_erasures, keep_refitting
 from engine.server.guards import SignInError
 from engine.server.site import CONTENT_POLICY, HAS_LTI, Site, see
@@ -51,6 +52,7 @@ _API = [
     students,
     classes,
     teaching,
+    evidence_api,
     keys,
     health,
 ]

@@ -6,13 +6,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from engine.classroom.room import Classroom
-from engine.drawing import graph_svg
-from engine.log import courses, roster
-from engine.log.errors import NotFoundError
-from engine.log.exporting import table_rows
-from engine.log.selection import select
 from engine.log.store import Log
-from kst.tables.writing import TableFormat, table_bytes
 
 T = TypeVar("T")
 
@@ -35,26 +29,7 @@ def catch_up(room: Classroom, students: list[int]) -> None:
     room.accounts.catch_up(students)
 
 
-def _live_runs(room: Classroom) -> list[int]:
-    return [run.id for run in courses.versions(room.log, room.course.run.course)]
+def gain(room: Classroom, cohort: str) -> dict[str, Any]:
+    from engine.classroom.comparison import class_gain  # this takes a second to import
 
-
-def answers_table(
-    room: Classroom, cohort: str | None, format: TableFormat, table: str = "answers"
-) -> bytes:
-    roster.students(room.log, cohort)  # refuses an unknown class
-    with room.log.reading():
-        selection = select(room.log, _live_runs(room), "all")
-        return table_bytes(format, *table_rows(room.log, table, selection, cohort, format))
-
-
-def report(room: Classroom, cohort: str) -> str:
-    from engine.analysis.validity.study import analyze  # this takes a second to import
-
-    return analyze(room.log, _live_runs(room), cohort=cohort, workers=1).report()
-
-
-def student_map(room: Classroom, student: int) -> str:
-    if (standing := room.work(student).standing) is None:
-        raise NotFoundError("The map is drawn once an assessment is finished.")
-    return graph_svg(room.log.model(room.course.run).structure, standing.state)
+    return class_gain(room, cohort)

@@ -5,12 +5,15 @@ process.
 """
 
 import asyncio
+import re
 import socket
+import unicodedata
 from collections.abc import Callable
 from contextlib import suppress
 from importlib.util import find_spec
+from datetime import date
 from typing import Annotated, Any, TypeVar
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
 from anyio import CapacityLimiter, to_process, to_thread
 from fastapi import Form, Path, Request
@@ -24,6 +27,7 @@ from engine.log.clerk import Clerk
 from engine.log.errors import StorageError
 from engine.log.store import Log
 from engine.server import jobs
+from engine.server.charts import chart_of
 from kst.errors import counted
 
 T = TypeVar("T")
@@ -50,6 +54,7 @@ TEMPLATES = Environment(
 )
 TEMPLATES.filters["counted"] = counted
 TEMPLATES.globals["has_lti"] = HAS_LTI
+TEMPLATES.globals["chart_of"] = chart_of
 
 
 class Site:
@@ -145,6 +150,17 @@ MEDIA_TYPES = {
 }
 
 
-def download(content: bytes | str, name: str, format: str) -> Response:
-    headers = {"Content-Disposition": f'attachment; filename="{name}.{format}"'}
+def file_name(what: str, format: str, whose: str | None = None) -> str:
+    """With today's date, and with nothing that a file system or a header could misread."""
+    # A character may take four of the 255 bytes that a name can have.
+    own = re.sub(r"[\W_]+", "-", unicodedata.normalize("NFC", whose or ""))[:50].strip("-")
+    return f"{own}-{what}-{date.today()}.{format}".lstrip("-")
+
+
+def download(content: bytes | str, what: str, format: str, whose: str | None = None) -> Response:
+    name = file_name(what, format, whose)
+    plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
+    plain = re.sub(r"[^\w.]+", "-", plain).lstrip("-.")  # for programs that lack RFC 6266
+    disposition = f"attachment; filename=\"{plain}\"; filename*=UTF-8''{quote(name)}"
+    headers = {"Content-Disposition": disposition}
     return Response(content, headers=headers, media_type=MEDIA_TYPES[format])

@@ -1,26 +1,29 @@
 """First, now and change, for a class and for each of its students."""
 
-import zlib
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date
 from functools import lru_cache
 from itertools import islice
 from typing import Literal, NamedTuple
+from zlib import crc32
 
 import numpy as np
 
 from engine.classroom.growth.evidence import evidence_of
-from engine.classroom.growth.hindsight import Hindsight
-from engine.classroom.growth.pace import ClassPace
+from engine.classroom.growth.hindsight import Hindsight, Pace
+from engine.classroom.growth.pace import ClassPace, fit_pace
 from engine.classroom.room import Classroom
-from engine.log import roster, timeline
+from engine.log import paces, roster, timeline
+from engine.log.errors import StorageError
 from engine.log.timeline import UNTIMED, Sitting
 from kst.models.model import Model
 
 Verdict = Literal["learning", "decline", "no clear change"]
 
 _MOST_FITTED = 60  # students; more would hardly sharpen a class's pace
+_REFIT_AT = 1.05  # times the practice that it was fitted to, and after every assessment
 
 
 class Point(NamedTuple):
@@ -82,8 +85,8 @@ def class_growth(room: Classroom, cohort: str) -> ClassGrowth:
     """Since each student's first assessment."""
     members = roster.students(room.log, cohort)
     room.accounts.catch_up(member.id for member in members)
+    pace = _pace(room, cohort)
     with room.log.reading():
-        pace = _pace(room, members)
         students = [_student(room, member, pace) for member in members]
     if not (pace and (compared := [own for own in students if own.change is not None])):
         return ClassGrowth(students)
@@ -100,12 +103,17 @@ def class_growth(room: Classroom, cohort: str) -> ClassGrowth:
 
 def student_growth(room: Classroom, student: int, cohort: str | None = None) -> StudentGrowth:
     """The student's row of `class_growth`, by default in the class where they were enrolled."""
-    room.accounts.catch_up([student])
+    own = roster.student(room.log, student)
+    return _student(room, own, _pace(room, cohort or own.cohort))
+
+
+def student_growth_if_quick(room: Classroom, student: int, cohort: str) -> StudentGrowth | None:
+    """The same, but None where the class's pace must be fitted first."""
     with room.log.reading():
-        own, history = roster.student(room.log, student), _history(room, student)
-        classmates = roster.students(room.log, cohort or own.cohort)
-        own = next((member for member in classmates if member.id == student), own)
-        return _student(room, own, _pace(room, classmates) if history and history.goes_on else None)
+        history, pace = _history(room, student), _kept_pace(room, cohort)
+        if pace is None and history and history.goes_on:
+            return None
+        return _student(room, roster.student(room.log, student), pace)
 
 
 def _student(room: Classroom, student: roster.Student, pace: ClassPace | None) -> StudentGrowth:
@@ -143,23 +151,41 @@ def _class_points(students: Sequence[StudentGrowth]) -> list[Point]:
     return list(map(Point, days, means, (assessed >= len(students) / 4).tolist(), lows, highs))
 
 
-def _pace(room: Classroom, members: Sequence[roster.Student]) -> ClassPace | None:
-    shuffled = sorted((member.id for member in members), key=lambda id: zlib.crc32(b"%d" % id))
-    histories = (_history(room, id) for id in shuffled)
-    some = tuple(islice((own.hindsight for own in histories if own and own.goes_on), _MOST_FITTED))
-    return _fitted(some) if some else None
+def _pace(room: Classroom, cohort: str) -> ClassPace | None:
+    """None while nobody has gone on from a first assessment."""
+    if kept := _kept_pace(room, cohort):
+        return kept
+    with room.log.reading():
+        done = paces.work_done(room.log, cohort)
+        ids = [member.id for member in roster.students(room.log, cohort)]
+        shuffled = (_history(room, id) for id in sorted(ids, key=lambda id: crc32(b"%d" % id)))
+        some = [*islice((own.hindsight for own in shuffled if own and own.goes_on), _MOST_FITTED)]
+    if not some:
+        return None
+    pace = fit_pace(some)
+    with suppress(StorageError):  # it is only a cache
+        paces.save(room.log, cohort, [room.course.run.id, *done, *pace])
+    return pace
+
+
+def _kept_pace(room: Classroom, cohort: str) -> ClassPace | None:
+    if kept := paces.load(room.log, cohort):
+        run, assessed, practiced, pace, *rest = kept
+        assessed_now, practiced_now = paces.work_done(room.log, cohort)
+        is_same = (run, assessed) == (room.course.run.id, assessed_now)
+        if is_same and practiced <= practiced_now <= _REFIT_AT * practiced:
+            return ClassPace(Pace(*pace), *rest)
+    return None
 
 
 def _history(room: Classroom, student: int) -> _History | None:
     runs = tuple(timeline.real_runs(room.log))
-    answers = timeline.count(room.log, runs, student)
-    return _read(room, room.log.model(room.course.run), student, runs, answers)
+    with room.log.reading():
+        answers = timeline.count(room.log, runs, student)
+        return _read(room, room.log.model(room.course.run), student, runs, answers)
 
 
 # What follows is kept until a student has more answers, so that a second look is quick.
-_fitted = lru_cache(16)(ClassPace)
-
-
 @lru_cache(2_000)
 def _gained(pace: ClassPace, student: Hindsight) -> tuple[list[float], bool]:
     gained, is_clear = pace.gained(student)

@@ -5,10 +5,9 @@ fitted by maximum likelihood. A class that learns nothing has a pace near 0, and
 """
 
 from collections.abc import Sequence
-from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.special import expit, logit, stdtrit
 
 from engine.classroom.growth.hindsight import Hindsight, Pace
@@ -25,10 +24,35 @@ _CLEAR = 20  # the likelihood ratio against standing still
 _FEWEST_FOR_INTERVAL = 5  # students
 
 
-class ClassPace:
-    """Fitted to some students who all have more than their first assessment."""
+class ClassPace(NamedTuple):
+    pace: Pace
+    share: float  # of the students, who move at it
+    variance: float  # that the error of these two adds to the class's mean change
 
+    def gained(self, student: Hindsight) -> tuple[Floats, bool]:
+        """A student's growth by period, and whether the student's own answers show a change."""
+        odds, _ = student.support(self.pace)
+        moves = expit(odds + logit(self.share))
+        return moves * student.gained(self.pace), bool(odds > np.log(_CLEAR))
+
+    def margin(self, changes: Floats) -> float | None:
+        """Of the 95% interval for the mean of the students' changes."""
+        if len(changes) < _FEWEST_FOR_INTERVAL:
+            return None
+        variance = changes.var(ddof=1) / len(changes) + self.variance
+        variance += (_MODEL_ERROR * changes.mean()) ** 2
+        return float(stdtrit(len(changes) - 1, 0.975) * np.sqrt(variance))
+
+
+def fit_pace(students: Sequence[Hindsight]) -> ClassPace:
+    """To some students who all have more than their first assessment."""
+    return _Fit(students).result()
+
+
+class _Fit:
     def __init__(self, students: Sequence[Hindsight]) -> None:
+        from scipy.optimize import minimize  # slow to import
+
         self._students = students
         spans = [span for own in students if (span := own.evidence.days.sum())]
         self._unit = np.array([*[1 / np.median(spans or [1])] * 2, 1])
@@ -58,21 +82,9 @@ class ClassPace:
         by_share = (moves - share) / (share * (1 - share))
         return odds, moves, np.column_stack([moves[:, None] * slopes * self._unit, by_share])
 
-    def gained(self, student: Hindsight) -> tuple[Floats, bool]:
-        """A student's growth by period, and whether the student's own answers show a change."""
-        odds, _ = student.support(pace := self._pace(self._values))
-        moves = expit(odds + logit(self._values[3]))
-        return moves * student.gained(pace), bool(odds > np.log(_CLEAR))
+    def result(self) -> ClassPace:
+        return ClassPace(self._pace(self._values), self._values[3], self._shared_variance())
 
-    def margin(self, changes: Floats) -> float | None:
-        """Of the 95% interval for the mean of the students' changes."""
-        if len(changes) < _FEWEST_FOR_INTERVAL:
-            return None
-        variance = changes.var(ddof=1) / len(changes) + self._shared_variance
-        variance += (_MODEL_ERROR * changes.mean()) ** 2
-        return float(stdtrit(len(changes) - 1, 0.975) * np.sqrt(variance))
-
-    @cached_property
     def _shared_variance(self) -> float:
         """What the parameters' error does to the mean change, by the delta method."""
 

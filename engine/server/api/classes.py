@@ -5,9 +5,9 @@ from typing import Annotated, Any
 
 from fastapi import Query, Response
 
-from engine.classroom import overview
+from engine.classroom import downloads, overview
 from engine.log import cohorts, roster
-from engine.server import jobs, schemas
+from engine.server import schemas
 from engine.server.api import api_routes
 from engine.server.guards import Caller, CallerInClass, CallerListing, Staff
 from engine.server.site import MEDIA_TYPES, download
@@ -81,18 +81,18 @@ def change_class(visit: CallerInClass, body: schemas.ClassChange) -> Any:
 async def download_results(visit: CallerListing, format: TableFormat) -> Response:
     """A row for each student, with a column for each topic."""
     table = await visit.elsewhere(overview.results_table, visit.cohort, format)
-    return download(table, "results", format)
+    return download(table, "results", format, visit.cohort)
 
 
 @router.get("/answers.{format}", response_class=Response, responses=_TABLE)
 async def download_answers(visit: CallerListing, format: TableFormat) -> Response:
     """A row for each answer in an assessment."""
-    table = await visit.elsewhere(jobs.answers_table, visit.cohort, format)
-    return download(table, "answers", format)
+    table = await visit.elsewhere(downloads.answers_table, visit.cohort, format)
+    return download(table, "answers", format, visit.cohort)
 
 
 @router.get("/practice.{format}", response_class=Response, responses=_TABLE)
 async def download_practice(visit: CallerListing, format: TableFormat) -> Response:
     """A row for each answer in a walk or from elsewhere."""
-    table = await visit.elsewhere(jobs.answers_table, visit.cohort, format, "practice")
-    return download(table, "practice", format)
+    table = await visit.elsewhere(downloads.answers_table, visit.cohort, format, "practice")
+    return download(table, "practice", format, visit.cohort)

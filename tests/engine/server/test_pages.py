@@ -139,12 +139,12 @@ def test_the_teacher_sees_results_as_text_and_downloads_them(web, room, keys):
     assert "Subtract" in own[1].text
     results = rows(web.get("/teacher/class/results.csv", **where).text)
     assert [row[1] for row in results[1:]] == ["007", NAMES[0], "'=1+1", NAMES[3]]
-    assert results[3][2:] == ["Assessed", "1", "1", "0", "can do", "ready", "not yet"]
+    assert results[3][2:] == ["Assessed", "1", "", "1", "1", "0", "can do", "ready", "not yet"]
     answers = rows(web.get("/teacher/class/answers.csv", **where).text)
     assert len(answers) - 1 == room.log.value("SELECT count(*) FROM answers")
     assert page.index("results.xlsx") < page.index("answers.xlsx") < page.index(".csv")
     cells = sheet(web.get("/teacher/class/results.xlsx", **where).content)
-    assert cells[1][1] == "007" and cells[3][1:6] == ["=1+1", "Assessed", 1, 1, 0]
+    assert cells[1][1] == "007" and cells[3][1:8] == ["=1+1", "Assessed", 1, None, 1, 1, 0]
     secret = {"Authorization": f"Bearer {web.secret}"}
     assert len(sheet(web.get("/api/answers.xlsx", headers=secret).content)) == len(answers)
     assert web.get("/api/answers.ods", headers=secret).is_client_error
