@@ -83,7 +83,9 @@ def speed(students: int = 30, days: int = 180) -> None:
 
     with _room(kst.read_course(BUNDLED_COURSE)) as room:
         options = {"planted": PLANTED, "own_questions": False, "learning": 0.1}
-        own, _ = taught_class(room, students, checks=max(days // 20, 1), days=min(days, 20) - 1, **options)
+        own, _ = taught_class(
+            room, students, checks=max(days // 20, 1), days=min(days, 20) - 1, **options
+        )
         jobs = {
             "A student's growth": lambda: student_growth(room, own.members[-1].id),
             "Then the class's": lambda: class_growth(room, own.cohort),

@@ -33,7 +33,8 @@ _SLIGHT = 0.08  # a smaller gap between two shares is not worth a teacher's atte
 _GRAVE = 0.15  # the gap that the typical answer has in a class whose predictions did not hold
 
 
-class Band(NamedTuple):
+@dataclass(frozen=True)
+class Band:
     """The answers whose predicted chance of being right was from `low` to `high`."""
 
     low: float
@@ -44,7 +45,8 @@ class Band(NamedTuple):
     finding: Finding
 
 
-class Surprise(NamedTuple):
+@dataclass(frozen=True)
+class Surprise:
     """A topic on which the class answered otherwise than predicted."""
 
     item: str
@@ -53,7 +55,8 @@ class Surprise(NamedTuple):
     right: float
 
 
-class ExtraProblems(NamedTuple):
+@dataclass(frozen=True)
+class ExtraProblems:
     """How many went the way that the result made likelier, and how many it expected to."""
 
     asked: int

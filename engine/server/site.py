@@ -152,8 +152,8 @@ MEDIA_TYPES = {
 
 def file_name(what: str, format: str, whose: str | None = None) -> str:
     """With today's date, and with nothing that a file system or a header could misread."""
-    # A character may take four of the 255 bytes that a name can have.
-    own = re.sub(r"[\W_]+", "-", unicodedata.normalize("NFC", whose or ""))[:50].strip("-")
+    kept = "".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in whose or "")
+    own = "-".join(kept[:50].split())  # a character may take four of a name's 255 bytes
     return f"{own}-{what}-{date.today()}.{format}".lstrip("-")
 
 

@@ -73,7 +73,9 @@ def evidence_of(model: Model, events: Iterable[Event]) -> Evidence | None:
         return None
     notion, ratio, lessons = np.array(rows).T.copy()
     end, days_before, time = np.array(periods).T.copy()
-    return Evidence(notion.astype(np.int64), ratio, lessons, end.astype(np.int64), days_before, time)
+    return Evidence(
+        notion.astype(np.int64), ratio, lessons, end.astype(np.int64), days_before, time
+    )
 
 
 def _days(earlier: float, later: float) -> float:

@@ -26,7 +26,8 @@ _MOST_FITTED = 60  # students; more would hardly sharpen a class's pace
 _REFIT_AT = 1.05  # times the practice that it was fitted to, and after every assessment
 
 
-class Point(NamedTuple):
+@dataclass(frozen=True)
+class Point:
     """The change so far, at the end of a day with work. For a class, the mean and the quartiles."""
 
     date: date
@@ -138,7 +139,7 @@ def _student(room: Classroom, student: roster.Student, pace: ClassPace | None) -
 
 
 def _class_points(students: Sequence[StudentGrowth]) -> list[Point]:
-    """A student counts with the change of their latest day so far, and before their first with 0."""
+    """A student counts with the change of their latest day so far, and until then with 0."""
     days = sorted({point.date for own in students for point in own.points})
     column = {day: at for at, day in enumerate(days)}
     changes, assessed = np.zeros((len(students), len(days))), np.zeros(len(days))
@@ -179,7 +180,7 @@ def _kept_pace(room: Classroom, cohort: str) -> ClassPace | None:
 
 
 def _history(room: Classroom, student: int) -> _History | None:
-    runs = tuple(timeline.real_runs(room.log))
+    runs = tuple(timeline.real_runs(room.log, room.course.run.course))
     with room.log.reading():
         answers = timeline.count(room.log, runs, student)
         return _read(room, room.log.model(room.course.run), student, runs, answers)
@@ -208,5 +209,7 @@ def _read(
     )
     state = sitting.state
     if state is None:  # a test from elsewhere decides none
-        state = model.best_state([(a.item, a.answer) for a in sitting.answers if a.item in positions])
+        state = model.best_state(
+            [(a.item, a.answer) for a in sitting.answers if a.item in positions]
+        )
     return _History(len(state & positions.keys()), Hindsight(model, evidence))

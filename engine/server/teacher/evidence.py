@@ -2,9 +2,9 @@
 
 import json
 from functools import partial
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from fastapi import Response
+from fastapi import Depends, Response
 
 from engine.classroom import downloads, records
 from engine.classroom.growth import measure
@@ -28,6 +28,13 @@ async def growth_of(visit: StudentVisit) -> measure.StudentGrowth:
     whose = visit.student.id, visit.student.cohort
     found = await visit.site.read(partial(measure.student_growth_if_quick, visit.room, *whose))
     return found or await visit.elsewhere(measure.student_growth, *whose)
+
+
+async def _growth_for_page(visit: WithStudent) -> measure.StudentGrowth:
+    return await growth_of(visit)
+
+
+TheirGrowth = Annotated[measure.StudentGrowth, Depends(_growth_for_page)]
 
 
 @router.get("/class/growth")

@@ -12,6 +12,7 @@ from engine.log import history, roster
 from engine.server.guards import InClass, WithStudent
 from engine.server.routes import Routes
 from engine.server.site import class_path, see
+from engine.server.teacher.evidence import TheirGrowth
 
 router = Routes(prefix="/teacher")
 
@@ -81,7 +82,7 @@ def assign_class(visit: InClass, kind: Due) -> Response:
 
 
 @router.get("/students/{id}")
-def show_student(visit: WithStudent) -> Response:
+def show_student(visit: WithStudent, growth: TheirGrowth) -> Response:
     room, id = visit.room, visit.student.id
     row = student_row(room, visit.student)
     progress = row.member
@@ -92,6 +93,7 @@ def show_student(visit: WithStudent) -> Response:
         failed=failed_topics(progress),
         now=visit.log.clock(),
         student=visit.student,
+        growth=growth,
         standing=progress.standing,
         result=progress.standing and overview.result(room, id),
         edition=room.course,

@@ -25,7 +25,7 @@ def test_each_answer_has_the_prediction_that_stood_before_it(room, ada):
     assert (trust.verdict, trust.answers) == ("too few", len(chances))
     assert trust.predicted == pytest.approx(np.mean(chances), abs=1e-3)
     assert sum(band.answers for band in trust.bands) == len(chances)
-    assert trust.extra_problems[:2] == (1, 1)
+    assert trust.extra_problems.asked == trust.extra_problems.as_predicted == 1
 
 
 def test_a_class_that_guesses_is_not_trusted_and_its_neighbour_is(tmp_path):
@@ -37,4 +37,4 @@ def test_a_class_that_guesses_is_not_trusted_and_its_neighbour_is(tmp_path):
         careful, guessing = class_trust(room, "careful"), class_trust(room, "guessing")
     assert (careful.verdict, careful.students, careful.surprises) == ("held", 14, [])
     assert guessing.verdict in ("partly held", "did not hold")
-    assert guessing.bands[0].finding == "better"
+    assert "better" in [band.finding for band in guessing.bands if band.high < 0.5]

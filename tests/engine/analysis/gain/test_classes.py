@@ -32,7 +32,7 @@ def two_classes(room):
 
 
 def test_classes_are_pooled_only_when_that_is_asked(two_classes, cli):
-    with pytest.raises(KstError, match="2 classes.*'5B'.*'6A'"):
+    with pytest.raises(KstError, match=r"2 classes.*'5B'.*'6A'"):
         engine.mastery_change(two_classes)
     assert "Choose one with --class, or give --pool" in cli.error("gain", two_classes)
     for cohort, change in ("5B", 2), ("6A", 0):
@@ -61,8 +61,9 @@ def test_everybody_is_compared_or_left_out_for_the_true_reason(room):
     sit(room, id["checked"], 2, kind="progress")
     room.begin_assessment(id["begun"])
     room.begin_assessment(id["again"], "initial")
-    room.practice(id["elsewhere"], [Practice("Add", True)] * 4)
-    room.begin_walk(id["elsewhere"], "Subtract")  # which logs an assessment without questions
+    room.practice(id["elsewhere"], [Practice("Add", False)] * 4)
+    (topic,) = room.work(id["elsewhere"]).standing.ready
+    room.begin_walk(id["elsewhere"], topic)  # which logs an assessment without questions
     found = engine.mastery_change(room.log.path)
     assert [found.overall.before, found.overall.after] == shown
     assert found.left_out.set_index("name").reason.to_dict() == {

@@ -125,7 +125,7 @@ def test_learning_in_a_log_is_what_the_students_truly_learned(cli, model):
         last = sum(replay(log, 500).probabilities.values())
     assert found["students"][-1]["after"] == pytest.approx(last)
     assert "The simulated class improved" in Path("r.html").read_text(encoding="utf-8")
-    assert "only one finished assessment" in cli("gain", "log.db", "--by", "student").stdout
+    assert "second full assessment is not" in cli("gain", "log.db", "--by", "student").stdout
     assert "no class 'x'" in cli.error("gain", "log.db", "--class", "x")
 
 
