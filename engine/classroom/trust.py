@@ -99,13 +99,15 @@ def class_trust(room: Classroom, cohort: str) -> ClassTrust:
     is_right = np.array([own.is_right for _, own in ordinary], np.bool_)
     bands = list(_bands(student, chance, is_right))
     extras = [own for _, own in found if own.is_extra]
+    predicted, right = _shares(chance, is_right) if ordinary else (None, None)
     return ClassTrust(
         _verdict(bands),
         len(set(student)),
         len(used),
         len(every) - len(used),
         len(ordinary),
-        *(_shares(chance, is_right) if ordinary else (None, None)),
+        predicted,
+        right,
         bands,
         _surprises(np.array([own.item for _, own in ordinary], str), student, chance, is_right),
         ExtraProblems(

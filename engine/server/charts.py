@@ -3,7 +3,9 @@
 import math
 from collections.abc import Sequence
 from datetime import date, timedelta
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+from engine.classroom.growth.measure import Point
 
 _LEAST_RANGE = 4  # topics, so that a class that stands still has a flat line
 _DATES = 4  # as many labels as a phone has room for
@@ -12,13 +14,13 @@ _DATES = 4  # as many labels as a phone has room for
 class Chart(NamedTuple):
     line: str  # this and the next are an SVG element's `points`
     band: str
-    dots: list[tuple[float, float, Any]]  # with their points
+    dots: list[tuple[float, float, Point]]
     levels: list[tuple[float, int]]
     dates: list[tuple[float, date]]
 
 
-def chart_of(points: Sequence[Any]) -> Chart | None:
-    """From `growth.measure.Point`s. The line starts at no growth. One day makes no chart."""
+def chart_of(points: Sequence[Point]) -> Chart | None:
+    """The line starts at no growth. One day makes no chart."""
     if len(points) < 2:
         return None
     start, days = points[0].date, max((points[-1].date - points[0].date).days, 1)
@@ -36,8 +38,8 @@ def chart_of(points: Sequence[Any]) -> Chart | None:
     def through(places: Sequence[tuple[date, float]]) -> str:
         return " ".join(f"{x(day)},{y(value)}" for day, value in places)
 
-    spread = [own for own in points if own.low is not None]
-    edges = [(own.date, own.high) for own in spread] + [(own.date, own.low) for own in spread[::-1]]
+    edges = [(own.date, own.high) for own in points if own.high is not None]
+    edges += [(own.date, own.low) for own in points[::-1] if own.low is not None]
     labelled = {start + timedelta(round(days * n / (_DATES - 1))) for n in range(_DATES)}
     return Chart(
         through([(start, 0), *((own.date, own.change) for own in points)]),

@@ -119,7 +119,7 @@ def student_growth_if_quick(room: Classroom, student: int, cohort: str) -> Stude
 
 def _student(room: Classroom, student: roster.Student, pace: ClassPace | None) -> StudentGrowth:
     history, work = _history(room, student.id), room.work(student.id)
-    who, now = (student.id, student.label), work.standing and len(work.standing.state)
+    who, now = (student.id, student.label), len(work.standing.state) if work.standing else None
     if history is None or now is None:
         reason = "has only practiced elsewhere" if work.standing else "has not started"
         if work.is_mid_assessment:

@@ -5,7 +5,7 @@ fitted by maximum likelihood. A class that learns nothing has a pace near 0, and
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import expit, logit, stdtrit
@@ -17,7 +17,7 @@ from kst.bits import Floats
 _START = np.array([0.15, 0.03, 0.3, 0.8])
 _BOUNDS = np.array([(0, 3), (0, 2), (0, 0.98), (0.05, 0.98)])
 _MOVERS_IMAGINED = 2  # students added to that share, which says nothing while the pace is 0
-_SEARCH = {"gtol": 0.15, "ftol": 0, "maxfun": 15, "maxls": 4}
+_SEARCH: Any = {"gtol": 0.15, "ftol": 0, "maxfun": 15, "maxls": 4}
 _NUDGE = 0.01
 _MODEL_ERROR = 0.08  # as a share of the growth: about what simulated classes show
 _CLEAR = 20  # the likelihood ratio against standing still
