@@ -93,6 +93,6 @@ async def map_picture(visit: WithStudent) -> Response:
 
 @router.get("/students/{id}/records.json")
 async def export_student(visit: WithStudent) -> Response:
-    exported = await visit.elsewhere(records.export, visit.student.id)
+    exported = await visit.elsewhere(records.export, visit.student.id, visit.student.cohort)
     text = json.dumps(exported, ensure_ascii=False, indent=2)
     return download(text, "records", "json", f"{visit.student.cohort} {visit.student.name}")
