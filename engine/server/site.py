@@ -10,8 +10,8 @@ import socket
 import unicodedata
 from collections.abc import Callable
 from contextlib import suppress
-from importlib.util import find_spec
 from datetime import date
+from importlib.util import find_spec
 from typing import Annotated, Any, TypeVar
 from urllib.parse import quote, urlencode
 
