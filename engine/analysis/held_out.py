@@ -10,8 +10,6 @@ from kst.answers import Answer
 from kst.bits import Floats, Ints
 from kst.responses import Responses
 
-_PEOPLE_A_JOB = 250
-
 
 @dataclass(frozen=True)
 class HeldOut:
@@ -21,11 +19,11 @@ class HeldOut:
     hidden: Responses
     first: int = 0  # of a batch: its first person's position in the whole
 
-    def batches(self) -> Iterator["HeldOut"]:
-        both = (part.batches(_PEOPLE_A_JOB) for part in (self.visible, self.hidden))
+    def batches(self, size: int) -> Iterator["HeldOut"]:
+        both = (part.batches(size) for part in (self.visible, self.hidden))
         for number, ((_, visible), (_, hidden)) in enumerate(zip(*both, strict=True)):
             if len(hidden.answer):
-                yield HeldOut(visible, hidden, number * _PEOPLE_A_JOB)
+                yield HeldOut(visible, hidden, number * size)
 
     def by_person(self) -> Iterator[tuple[int, list[tuple[str, Answer]], Ints]]:
         """Each person who has hidden answers, with the visible answers and the hidden items."""
@@ -43,12 +41,13 @@ def predict_hidden(
     tasks: Sequence[tuple[Predictor, HeldOut]],
     workers: Workers = None,
     progress: Progress | None = None,
+    people_a_job: int = 250,
 ) -> list[Floats]:
     """Each task's rows. The tasks share the workers, and each must have a hidden answer."""
     jobs = [
         (task, predictor, batch)
         for task, (predictor, held_out) in enumerate(tasks)
-        for batch in held_out.batches()
+        for batch in held_out.batches(people_a_job)
     ]
     by_task: list[list[Floats]] = [[] for _ in tasks]
     for done, (task, rows) in enumerate(spread(_run, jobs, workers), 1):

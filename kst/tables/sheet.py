@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 _SPREADSHEET_STARTS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"  # a file's suffix often lies
 _MOST_TITLE_ROWS = 50
+_ROWS_AT_ONCE = 200
 
 
 class Sheet:
@@ -33,10 +34,10 @@ class Sheet:
         rows = _spreadsheet(path) if is_spreadsheet else _delimited(path, encoding)
         lengths: list[int] = []
 
-        def measured() -> Iterator[list[str]]:
-            for row in rows:
-                lengths.append(len(row))
-                yield row
+        def measured() -> Iterator[Iterator[str]]:
+            while some := list(islice(rows, _ROWS_AT_ONCE)):
+                lengths.extend(map(len, some))
+                yield chain.from_iterable(some)
 
         positions: dict[str, int] = defaultdict(count(1).__next__, {"": 0})
         cells = np.fromiter(map(positions.__getitem__, chain.from_iterable(measured())), np.int32)

@@ -122,7 +122,7 @@ class Table:
         return KstError(f"Row {self.numbers[int(row)]}, column {name}: {problem}")
 
 
-def numbered(*keys: NDArray[Any], length: int = 0) -> tuple[Ints, Ints]:
+def numbered(*keys: Any, length: int = 0) -> tuple[Ints, Ints]:
     """Number the combinations of some keys as they appear: where each is first, and each entry's.
 
     >>> numbered(np.array([7, 3, 7, 7]), np.array([0, 0, 0, 1]))

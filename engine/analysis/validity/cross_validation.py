@@ -14,6 +14,7 @@ from engine.workers import Progress, Workers, spread
 from kst.bits import Bools, Floats, Ints
 from kst.fitting.classes import fit_classes
 from kst.models.model import Model
+from kst.models.replay import replay
 from kst.responses import Responses
 
 STUDENT_FOLDS = 3
@@ -21,6 +22,7 @@ ANSWER_FOLDS = 4
 MIN_TO_FIT = 20  # students
 
 _VISIBLE = -1  # the fold of an answer that is never hidden
+_PEOPLE_A_JOB = 2_000
 
 
 def held_out_predictions(
@@ -67,7 +69,8 @@ def held_out_predictions(
             tasks.append((predictor, HeldOut(responses.where(own != turn), hidden)))
 
     parts = [Predictions.none(studied.items)]
-    for (_, held_out), rows in zip(tasks, predict_hidden(tasks, workers, progress), strict=True):
+    found = predict_hidden(tasks, workers, progress, _PEOPLE_A_JOB)
+    for (_, held_out), rows in zip(tasks, found, strict=True):
         hidden = studied.responses.where(held_out.hidden.details["row"])
         answers = studied.student[hidden.person], hidden.item, hidden.correct
         parts.append(Predictions(studied.items, *answers, rows[:, :-1], rows[:, -1].astype(int)))
@@ -125,20 +128,14 @@ def _in_recorded_order(model: Model, ordered: bool, held_out: HeldOut) -> Floats
 
     Answers that have no order give only the first point and the last.
     """
-    structure, hidden = model.structure, held_out.hidden
-    curves, states = [], []
-    for _, answers, items in held_out.by_person():
-        curve, answered = (
-            np.full((len(items), POINTS), np.nan),
-            vincent_trials(len(answers) + 1) - 1,
-        )
-        posterior, told = model.given(), 0
-        for point in range(POINTS) if ordered else (0, POINTS - 1):
-            for item, answer in answers[told : (told := answered[point])]:
-                posterior.observe(structure.domain.positions[item], answer)
-            curve[:, point] = posterior.success(items)
-        curves.append(curve)
-        states.append(posterior.best_notions())
-    _, state = np.unique(hidden.person, return_inverse=True)
-    layer = layers(structure.family, np.array(states))[state, structure.notion_of[hidden.item]]
-    return np.column_stack([np.vstack(curves), layer])
+    structure, visible, hidden = model.structure, held_out.visible, held_out.hidden
+    has_hidden = np.diff(hidden.starts) > 0
+    visible, hidden = visible.of_people(has_hidden), hidden.of_people(has_hidden)
+    points = np.arange(POINTS) if ordered else np.array([0, POINTS - 1])
+    stops = vincent_trials(np.diff(visible.starts) + 1)[:, points] - 1
+    found = replay(model, visible, hidden, stops)
+    rows = np.full((len(hidden.answer), POINTS + 1), np.nan)
+    rows[:, points] = found.success
+    by_notion = layers(structure.family, found.states)
+    rows[:, -1] = by_notion[hidden.person, structure.notion_of[hidden.item]]
+    return rows

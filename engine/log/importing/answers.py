@@ -44,7 +44,7 @@ def file_answers(responses: Responses, occasion_name: str | None) -> pd.DataFram
             "question": named(responses.questions, responses.question),
             "occasion": occasion,
             "time": np.nan if responses.time is None else np.round(responses.time * 1e6),
-            "code": responses.answer.astype(np.int64),
+            "code": responses.answer,
             "score": score.round(_SCORE_DIGITS),
             "given": responses.details.get("given", ""),
             "extra": responses.flag("extra"),

@@ -31,6 +31,7 @@ from kst.models.model import Model
 from kst.responses import Student
 from kst.spelling import alike, folded
 from kst.structures.structure import Structure
+from kst.tables.table import numbered
 
 
 @dataclass(frozen=True)
@@ -206,7 +207,8 @@ def _joined(
 ) -> pd.DataFrame:
     """One frame, in which a sitting that has grown has the id of its assessment."""
     is_elsewhere = (twin >= 0) & ~np.isin(twin, old.index)  # in a live assessment, say
-    new, twin = new[~is_elsewhere].reset_index(drop=True), twin[~is_elsewhere]
+    new = new.drop(columns="exported_as")[~is_elsewhere].reset_index(drop=True)
+    twin = twin[~is_elsewhere]
     # What the log kept without times learns them, and whatever else the file adds to them.
     fuller = new[twin >= 0].set_axis(twin[twin >= 0])
     fuller = fuller[fuller.time.notna() & old.time[fuller.index].isna()]
@@ -217,10 +219,13 @@ def _joined(
     new = with_moments(new).assign(in_file=True)
     new["sitting"] = new.sitting.map(versions).fillna(new.sitting).astype(int)
     answers = merged(new, with_moments(old), twin)
-    labels = pd.concat([new, old]).query("occasion != ''").groupby("sitting").occasion.last()
+    labels = pd.concat([own.loc[own.occasion != "", ["sitting", "occasion"]] for own in (new, old)])
     last = answers.groupby("sitting").moment.transform("max")
     return answers.assign(
-        occasion=labels.reindex(answers.sitting, fill_value="").to_numpy(),
+        occasion=labels.groupby("sitting")
+        .occasion.last()
+        .reindex(answers.sitting, fill_value="")
+        .array,
         moment=answers.moment.fillna(last),
     )
 
@@ -228,7 +233,7 @@ def _joined(
 def _in_sittings(
     answers: pd.DataFrame, family: Sequence[Run], details: dict[str, Any]
 ) -> tuple[pd.DataFrame, dict[str, Any], dict[int, Run]]:
-    """The answers sorted into `group`s, the new run's details, and the runs whose own change.
+    """The answers in order within `group`s, the new run's details, and the runs whose own change.
 
     Timed answers are cut anew from the whole history, which also says whether they are practice.
     Untimed sittings, and the adaptive assessments of an export, stay as they came.
@@ -245,16 +250,18 @@ def _in_sittings(
     is_pooled = answers.moment.notna() & ~answers.run.isin(apart)
     is_pooled = is_pooled.groupby(answers.sitting).transform("all")
     is_pooled &= bool((is_pooled & answers.in_file).any())
-    answers = answers.assign(fixed=answers.sitting.where(~is_pooled, 0))
-    answers["history"] = answers.groupby(["student", "occasion", "fixed"], sort=False).ngroup()
-    answers = answers.sort_values(["history", "moment", "place"], kind="stable")
-    pooled, fixed = answers[answers.fixed == 0], answers[answers.fixed != 0]
+    keys = answers.student, answers.occasion, answers.sitting.where(~is_pooled, 0)
+    history = numbered(*(key.array for key in keys))[1]
+    order = np.lexsort([answers.place, answers.moment, history])
+    pooled = answers[["moment", "item", "question", "run"]].assign(history=history)
+    pooled = pooled.take(pooled_rows := order[is_pooled.to_numpy()[order]])
 
-    group, practice = cut(pooled, stated)
+    group = -1 - history
+    group[pooled_rows], practice = cut(pooled, stated)
     if pooled.empty and stated is None:
-        own = fixed[fixed.in_file]
-        practice = not details["adaptive"] and mostly_repeats(own, own.history)
-    answers = pd.concat([pooled.assign(group=group), fixed.assign(group=-1 - fixed.history)])
+        own = answers.loc[answers.in_file, ["item"]]
+        practice = not details["adaptive"] and mostly_repeats(own, history[answers.in_file])
+    answers = answers.drop(columns=["moment", "place"]).assign(group=group).take(order)
 
     def as_read(own: dict[str, Any]) -> dict[str, Any]:
         # Attempts at practice are taken to stand in the order made.
@@ -266,4 +273,4 @@ def _in_sittings(
         for run in family
         if run.id in ids and run.details["practice"] != practice
     }
-    return answers.sort_values("group", kind="stable"), as_read(details), flipped
+    return answers, as_read(details), flipped

@@ -12,6 +12,7 @@ import pandas as pd
 
 from engine.log.importing.answers import DAY, rows_of
 from kst.bits import Ints
+from kst.tables.table import numbered
 
 _PAUSE = 30 * 60e6
 _FEWEST_HANDED_IN = 3  # answers at one instant that show a test which was handed in whole
@@ -37,6 +38,8 @@ def merged(new: pd.DataFrame, old: pd.DataFrame, twin: Ints) -> pd.DataFrame:
 
     The answers of one moment keep the order that either side gives them.
     """
+    if old.empty:
+        return new.assign(place=0.0)
     place = pd.Series(twin, new.index).where(twin >= 0)
     is_added, tie = place.isna(), new.groupby(["sitting", "moment"], dropna=False).ngroup()
     place = place.fillna(place.groupby(tie).ffill() + 0.5).fillna(place.groupby(tie).bfill() - 0.5)
@@ -63,7 +66,7 @@ def merged(new: pd.DataFrame, old: pd.DataFrame, twin: Ints) -> pd.DataFrame:
 
 def mostly_repeats(answers: pd.DataFrame, sitting: "Ints | pd.Series[int]") -> bool:
     """Whether most answers repeat an item of their sitting."""
-    firsts = pd.DataFrame({"sitting": sitting, "item": answers["item"]}).drop_duplicates()
+    firsts, _ = numbered(np.asarray(sitting), answers["item"].array)
     return 2 * len(firsts) < len(answers)
 
 

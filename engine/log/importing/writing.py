@@ -4,35 +4,38 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from itertools import chain, count
+from itertools import chain
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from engine.assessment import MAX_QUESTIONS, Assessment, Settings
 from engine.log.importing.answers import iso_texts, rows_of
-from engine.log.records import Particulars, Record, append_rows, record_of
+from engine.log.records import Record, append_rows, record_of
+from engine.log.states import encode_state
 from engine.log.store import Log, Run, as_json
 from engine.practice.walk import Walk, WalkRule
 from engine.workers import Progress, Workers, spread
-from kst.answers import ANSWERS, RIGHT, UNKNOWN
+from kst.answers import ANSWERS, RIGHT, UNKNOWN, Answer
 from kst.models.model import Model
+from kst.models.replay import replay
 from kst.response_reader.ordering import occasion_rank
+from kst.responses import Responses
 
 SETTINGS = asdict(Settings(max_questions=MAX_QUESTIONS, settled=None, extra_problem=False))
 
-_BATCH = 250  # sittings
-
-_Answer = tuple[str, int, bool, str]  # the item, the code, whether it is extra, and the question
-_Job = tuple[list[_Answer], WalkRule | None]  # a rule only for practice
+_BATCH = 1_000  # sittings
+_ROWS_AT_ONCE = 500
 
 
 @dataclass
 class Rewrite:
     """What the log must take: each of `sittings` has the `id` of its assessment, or 0 if new."""
 
-    answers: pd.DataFrame  # sorted by `group`
-    sittings: pd.DataFrame  # by group, in the order of writing
+    answers: pd.DataFrame  # sorted by `group`, which is a position among the sittings
+    sittings: pd.DataFrame  # in the order of writing
     obsolete: list[int]  # assessments that are replaced
 
 
@@ -78,7 +81,11 @@ def rewrite_of(answers: pd.DataFrame, stale_runs: Sequence[int]) -> Rewrite:
     is_kept &= (sittings.answers == sittings.logged_size) & ~sittings.run.isin([0, *stale_runs])
     obsolete = sorted(set(known.sitting) - set(sittings.id[is_kept]))
     sittings = sittings[~is_kept]
-    return Rewrite(answers[answers.group.isin(sittings.index)], sittings, obsolete)
+    group = sittings.index.get_indexer(pd.Index(answers.group))
+    order = np.argsort(group, kind="stable")[np.count_nonzero(group < 0) :]
+    return Rewrite(
+        answers.assign(group=group).take(order), sittings.reset_index(drop=True), obsolete
+    )
 
 
 def _in_order_of_time(sittings: pd.DataFrame) -> pd.DataFrame:
@@ -98,11 +105,6 @@ def _in_order_of_time(sittings: pd.DataFrame) -> pd.DataFrame:
     return sittings.iloc[order]
 
 
-def _spans(rewrite: Rewrite) -> list[slice]:
-    starts = rewrite.answers.group.searchsorted(rewrite.sittings.index).tolist()
-    return [slice(a, a + n) for a, n in zip(starts, rewrite.sittings.answers.tolist(), strict=True)]
-
-
 def replayed(
     model: Model,
     rewrite: Rewrite,
@@ -114,52 +116,78 @@ def replayed(
 
     It has `answers` only where there is an extra problem, for the predictions.
     """
-    rows = list(rows_of(rewrite.answers, "item", "code", "extra", "question"))
-    rules = {id: run.walk_rule if run.details["practice"] else None for id, run in runs.items()}
-    each: list[Any] = [
-        (rows[span], rules[run])
-        for span, run in zip(_spans(rewrite), rewrite.sittings.run.tolist(), strict=True)
-    ]
+    rows, items = rewrite.answers, model.structure.items
+    question, questions = pd.factorize(rows.question)
+    answers = Responses(
+        tuple(map(str, rewrite.sittings.index)),
+        items,
+        rows.group.to_numpy(),
+        pd.Index(items).get_indexer(pd.Index(rows["item"])),
+        rows.code.to_numpy(np.int8),
+        questions=tuple(questions),
+        question=question,
+        details={"extra": rows.extra.to_numpy()},
+    )
+    by_run = {id: run.walk_rule if run.details["practice"] else None for id, run in runs.items()}
+    rules = [by_run[id] for id in rewrite.sittings.run.tolist()]
     run = replace(runs[0], item_ids=dict(model.structure.domain.positions))
-    jobs = [(model, run, each[start : start + _BATCH]) for start in range(0, len(each), _BATCH)]
+    jobs = [
+        (model, run, batch, rules[number * _BATCH : (number + 1) * _BATCH])
+        for number, (_, batch) in enumerate(answers.batches(_BATCH))
+    ]
     for done, record in enumerate(chain.from_iterable(spread(_records, jobs, workers)), 1):
         yield record
         if progress:
-            progress(done, len(each))
+            progress(done, len(rules))
 
 
-def _records(batch: tuple[Model, Run, list[_Job]]) -> list[Record]:
-    model, run, jobs = batch
+def _records(job: tuple[Model, Run, Responses, list[WalkRule | None]]) -> list[Record]:
+    """A sitting has a rule only if it is practice."""
+    model, run, answers, rules = job
+    has_extra = np.isin(range(len(answers)), answers.person[answers.flag("extra")])
+    # With no extra problem to predict, only the result is wanted.
+    states, errors, _ = replay(model, answers.where(~has_extra[answers.person]))
+    states, starts = states.take(model.structure.notion_of, axis=1), answers.starts
+    plain = record_of(run, "", Assessment(model, 0, **run.settings)).head
     records = []
-    for answers, rule in jobs:
-        # An extra problem is drawn from the askable items, so it is the only askable one.
-        extra = [item for item, _, is_extra, _ in answers if is_extra]
-        own: dict[str, Any] = {"extra_problem": True, "items": extra} if extra else {}
-        assessment = Assessment(model, 0, **run.settings | own)
-        if extra:
-            for item, code, is_extra, question in answers:
-                assessment.tell(item, ANSWERS[code], is_extra, question)
-        else:  # with nothing to predict, only the result is wanted, which takes half the time
-            for item, code, _, question in answers:
-                shifts = model.questions.shifts_of(item, question)
-                assessment.estimate.observe(run.item_ids[item], ANSWERS[code], shifts)
-            assessment.questions = len(answers)
-        record = record_of(run, "", assessment, _walks(answers, rule) if rule else [])
-        del record.rows["steps"]  # they are among the answers
+    for sitting, rule in enumerate(rules):
+        if has_extra[sitting]:
+            own = answers.where(slice(starts[sitting], starts[sitting + 1]))
+            record = record_of(run, "", _with_extra_problem(model, run, own))
+        else:
+            result = {
+                "state": encode_state(states[sitting]),
+                "expected_errors": round(errors.item(sitting), 3),
+            }
+            record = Record("", plain | result)
+        walks = enumerate(_walks(answers.pairs(sitting), rule) if rule else [], 1)
+        record.rows["walks"] = [(n, run.item_ids[walk.item], walk.outcome) for n, walk in walks]
         records.append(record)
     return records
 
 
-def _walks(answers: Sequence[_Answer], rule: WalkRule) -> list[Walk]:
+def _with_extra_problem(model: Model, run: Run, answers: Responses) -> Assessment:
+    assert answers.question is not None
+    is_extra = answers.flag("extra")
+    # An extra problem is drawn from the askable items, so it is the only askable one.
+    own = {"extra_problem": True, "items": [answers.items[q] for q in answers.item[is_extra]]}
+    assessment = Assessment(model, 0, **run.settings | own)
+    columns = answers.item, answers.answer, is_extra, answers.question
+    for item, code, extra, question in zip(*(own.tolist() for own in columns), strict=True):
+        assessment.tell(answers.items[item], ANSWERS[code], extra, answers.questions[question])
+    return assessment
+
+
+def _walks(answers: Sequence[tuple[str, Answer]], rule: WalkRule) -> list[Walk]:
     """Attempts after a failure begin a new walk, and those after mastery belong to none."""
     walks: list[Walk] = []
     latest: dict[str, Walk] = {}
-    for item, code, *_ in answers:
+    for item, answer in answers:
         if item not in latest or latest[item].outcome == "failed":
             walks.append(Walk(item, rule))
             latest[item] = walks[-1]
         if not latest[item].outcome:
-            latest[item].step(code == RIGHT)
+            latest[item].step(answer is True)
     return walks
 
 
@@ -177,11 +205,10 @@ def write(
     changes = [(run.model_id, as_json(own.details), own.id) for own in stale_runs]
     execute("UPDATE runs SET model = ?, details = ? WHERE id = ?", changes)
 
-    item_ids, columns = list(run.item_ids.values()), _columns(log, run, rewrite.answers)
-    sittings = rewrite.sittings
+    item_ids, sittings = list(run.item_ids.values()), rewrite.sittings
     heads = rows_of(sittings, "id", "student", "run", "occasion", "progress")
-    each = zip(records, _spans(rewrite), iso_texts(sittings.started), heads, strict=True)
-    for record, span, started, head in each:
+    ids = []
+    for record, started, head in zip(records, iso_texts(sittings.started), heads, strict=True):
         id, student, run_id, occasion, is_progress = head
         record.head |= {
             "id": id or None,
@@ -191,30 +218,51 @@ def write(
             "started": started,
             "occasion": occasion or None,
         }
-        own = [column[span] for column in columns]
-        if predicted := record.rows["answers"]:
-            own[4:6] = [row[-2] for row in predicted], [row[-1] for row in predicted]
+        ids.append(log.insert("assessments", **record.head))
         walks = [(walk, item_ids[item], outcome) for walk, item, outcome in record.rows["walks"]]
-        rows = {"answers": list(zip(count(1), *own)), "walks": walks}
-        append_rows(log, log.insert("assessments", **record.head), rows)
+        append_rows(log, ids[-1], {"walks": walks})
+
+    sizes = sittings.answers.to_numpy()
+    starts = np.cumsum(sizes) - sizes
+    columns = _columns(log, run, rewrite.answers)
+    columns["assessment"] = np.repeat(ids, sizes)
+    columns["trial"] = np.arange(sizes.sum()) - np.repeat(starts, sizes) + 1
+    if columns["extra"].any():
+        predictions = np.full((2, sizes.sum()), np.nan)  # SQLite stores NaN as NULL
+        for start, record in zip(starts, records, strict=True):
+            if rows := record.rows.get("answers"):
+                predictions[:, start : start + len(rows)] = np.transpose([r[-2:] for r in rows])
+        columns["extra_mastery"], columns["extra_success"] = predictions
+    _insert_answers(log, columns)
 
 
-def _columns(log: Log, run: Run, answers: pd.DataFrame) -> list[list[Any]]:
-    """Those of the table `answers` from `item` on, with the two predictions still empty."""
+def _columns(log: Log, run: Run, answers: pd.DataFrame) -> dict[str, NDArray[Any]]:
+    """Those of the table `answers` that the file gives, but for any that is empty throughout."""
     names = [(name,) for name in answers.question.unique().tolist() if name]
     log.db.conn.executemany("INSERT OR IGNORE INTO question_names (name) VALUES (?)", names)
-    questions = dict(log.db.execute("SELECT name, id FROM question_names"))
-    is_right, empty = answers.code == RIGHT, [None] * len(answers)
-    particulars: dict[str, list[Any]] = {
-        "given": [text or None for text in answers.given.fillna("").tolist()],
-        "answered": iso_texts(answers.time),
-        "question": list(map(questions.get, answers.question.tolist())),
-        "score": answers.score.astype(object).where(answers.score != is_right, None).tolist(),
-    }
-    flags = is_right, answers.code == UNKNOWN, answers.extra
-    columns: list[list[Any]] = [[run.item_ids[item] for item in answers["item"].tolist()]]
-    columns += [flag.astype(int).tolist() for flag in flags]
-    columns += [empty, empty, *(particulars.get(name, empty) for name in Particulars._fields)]
-    while columns[-1] == empty:  # SQLite binds None slowly
-        columns.pop()
+    is_right = answers.code == RIGHT
+    flags = {"correct": is_right, "dont_know": answers.code == UNKNOWN, "extra": answers.extra}
+    columns = {name: flag.to_numpy(np.int8) for name, flag in flags.items()}
+    item, items = pd.factorize(answers["item"])
+    columns["item"] = np.array([run.item_ids[name] for name in items], np.int64)[item]
+    if names:
+        questions = dict(log.db.execute("SELECT name, id FROM question_names"))
+        columns["question"] = np.array(list(map(questions.get, answers.question.tolist())))
+    given, texts = pd.factorize(answers.given)
+    if any(texts):
+        columns["given"] = np.array([*(text or None for text in texts), None], object)[given]
+    if answers.time.notna().any():
+        columns["answered"] = np.array(iso_texts(answers.time), object)
+    if (is_partial := answers.score != is_right).any():
+        columns["score"] = answers.score.where(is_partial).to_numpy()
     return columns
+
+
+def _insert_answers(log: Log, columns: Mapping[str, NDArray[Any]]) -> None:
+    """Many rows in one statement take half as long as one row in each."""
+    row = f"({', '.join('?' * len(columns))})"
+    for start in range(0, len(columns["trial"]), _ROWS_AT_ONCE):
+        some = [own[start : start + _ROWS_AT_ONCE].tolist() for own in columns.values()]
+        values = ", ".join([row] * len(some[0]))
+        sql = f"INSERT INTO answers ({', '.join(columns)}) VALUES {values}"
+        log.db.conn.execute(sql, list(chain.from_iterable(zip(*some, strict=True))))
