@@ -14,6 +14,7 @@ TIMINGS = (
     "items",
     "server",
     "classroom",
+    "teaching speed",
     "released",
 )
 

@@ -4,15 +4,17 @@ The parts are advice and speed.
 """
 
 import sys
+import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import product
+from itertools import cycle, product
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 from typing import get_args
 
-import numpy as np
+from fastapi.testclient import TestClient
 
 import kst
 from benchmarks.common import print_rows
@@ -22,7 +24,10 @@ from engine.classroom.overview import class_progress
 from engine.classroom.plan import plan
 from engine.classroom.room import Classroom
 from engine.classroom.table import Sureness, class_table
+from engine.log import access, roster, timeline
 from engine.log.store import Log
+from engine.server.app import create_app
+from engine.server.site import Site
 from engine.simulation.habits import Habits
 from engine.simulation.school_class import SimulatedClass
 from items.bundled import BUNDLED_COURSES
@@ -39,6 +44,15 @@ POPULATIONS = {
 REASONS = {"weak": "behind", "stuck": "stuck", "idle": "not-working", "guessing": "inconsistent"}
 DAYS = 1, 7, 15  # school days, of which the first is the assessment and the tenth a progress check
 GROUPS = 4, 6
+SIZES = 30, 1_000
+PATHS = (
+    "/teacher/class?name={size}",
+    "/teacher/class/plan?name={size}",
+    "/teacher/class/topics?name={size}&by=standard",
+    "/teacher/students/{id}",
+    "/api/classes/{size}/help",
+    "/api/classes/{size}/plan",
+)
 
 
 @contextmanager
@@ -51,7 +65,7 @@ def judged(own: SimulatedClass) -> Counter:
     """The help list and the plans of today, against the truth."""
     members, by_id = class_progress(own.room, own.cohort), {m.id: m for m in own.members}
     told = {need.student.id: [r.kind for r in need.reasons] for need in who_needs_help(members)}
-    median, found = np.median([len(m.truth()) for m in own.members]), Counter(classes=1)
+    middle, found = median([len(m.truth()) for m in own.members]), Counter(classes=1)
     for member in own.members:
         found[member.role] += 1
         if member.role != "ordinary":
@@ -59,7 +73,7 @@ def judged(own: SimulatedClass) -> Counter:
         elif kinds := told.get(member.id):
             found["others"] += 1
             found["others", kinds[0]] += 1
-            found["others", "truly behind"] += len(member.truth()) < 0.6 * median
+            found["others", "truly behind"] += len(member.truth()) < 0.6 * middle
     for row in class_table(own.room, members):
         found[row.sureness] += 1
         found[row.sureness, "expected"] += row.expected_errors
@@ -134,5 +148,59 @@ def advice(first_seed: int = SEED) -> None:
         )
 
 
+def copy_student(log: Log, student: int, name: str, cohort: str) -> None:
+    """Another student with the same work, and the same stored trace."""
+    new = roster.enrol(log, [name], cohort)[0].id
+    roster.set_due(log, new, None)
+    shift = log.value("SELECT max(id) FROM assessments")
+    changed = {"student": new, "id": f"id + {shift}", "assessment": f"assessment + {shift}"}
+    for table in "assessments", "answers", "standings", "walks", "steps", "questions", "traces":
+        columns = [row[1] for row in log.db.execute(f"PRAGMA table_info({table})")]
+        own = f"student = {student}"
+        if "student" not in columns:
+            own = f"assessment IN (SELECT id FROM assessments WHERE {own})"
+        values = ", ".join(str(changed.get(column, column)) for column in columns)
+        log.db.execute(f"INSERT INTO {table} SELECT {values} FROM {table} WHERE {own}")
+
+
+def speed() -> None:
+    """A few students work for a year, and are copied."""
+    with simulated_room(kst.read_course(BUNDLED_COURSES["elementary-math"])) as room:
+        log, planted = room.log, {"stuck": 1}
+        own = SimulatedClass(room, 4, SEED, planted=planted, start=START, own_questions=True)
+        own.assess()
+        own.work(179, check_every=20)
+        answers = timeline.count(log, [room.course.run.id]) // len(own.members)
+        with log.writing():
+            for size in SIZES:
+                for n, member in zip(range(size), cycle(own.members)):
+                    copy_student(log, member.id, f"Copy {n}", str(size))
+        secret = access.new_secret(log)
+        students = [roster.students(log, str(size))[0].id for size in SIZES]
+        with TestClient(
+            create_app(Site(room)), headers={"Authorization": f"Bearer {secret}"}
+        ) as web:
+            web.post("/teacher/sign-in", data={"secret": secret})
+
+            def milliseconds(path: str) -> float:
+                start = time.process_time()
+                web.get(path, follow_redirects=False).raise_for_status()
+                return (time.process_time() - start) * 1e3
+
+            rows = [
+                [
+                    path,
+                    *(
+                        round(median(milliseconds(path.format(size=size, id=id)) for _ in range(5)))
+                        for size, id in zip(SIZES, students, strict=True)
+                    ),
+                ]
+                for path in PATHS
+            ]
+    print_rows(["Students", *map(str, SIZES)], rows, f"Median CPU ms; {answers:,} answers each")
+
+
 if __name__ == "__main__":
-    {"advice": advice}[sys.argv[1] if sys.argv[1:] else "advice"](*map(int, sys.argv[2:]))
+    {"advice": advice, "speed": speed}[sys.argv[1] if sys.argv[1:] else "advice"](
+        *map(int, sys.argv[2:])
+    )
