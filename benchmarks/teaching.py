@@ -164,10 +164,12 @@ def copy_student(log: Log, student: int, name: str, cohort: str) -> None:
 
 
 def speed() -> None:
-    """A few students work for a year, and are copied."""
+    """A few students work for a year, too slowly to finish the course, and are copied."""
     with simulated_room(kst.read_course(BUNDLED_COURSES["elementary-math"])) as room:
         log, planted = room.log, {"stuck": 1}
-        own = SimulatedClass(room, 4, SEED, planted=planted, start=START, own_questions=True)
+        own = SimulatedClass(
+            room, 3, SEED, planted=planted, learning=0.1, start=START, own_questions=True
+        )
         own.assess()
         own.work(179, check_every=20)
         answers = timeline.count(log, [room.course.run.id]) // len(own.members)

@@ -1,7 +1,7 @@
 """A class at a glance: how far each student is."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from engine.classroom.outlook import outlook
@@ -91,7 +91,13 @@ def class_progress(room: Classroom, cohort: str | None = None) -> list[Progress]
     students = [student.id for student in roster.students(room.log, cohort)]
     room.accounts.catch_up(students)
     with room.log.reading():
-        return [progress(room, student.id) for student in roster.students(room.log, cohort)]
+        listed = roster.students(room.log, cohort)
+        found = (progress(room, student.id) for student in listed)
+        # One who is in several classes appears as a member of this one.
+        return [
+            replace(own, work=replace(own.work, student=student))
+            for own, student in zip(found, listed, strict=True)
+        ]
 
 
 def results_table(

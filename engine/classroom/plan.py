@@ -131,7 +131,7 @@ def _best_topics(worth: Floats, wanted: int) -> list[int]:
     """Those that give the most, if each student takes the best: greedily, then by exchanges."""
     usable = np.flatnonzero(worth.any(axis=0))
     worth, chosen = worth[:, usable], list[int]()
-    popularity = _TIE * worth.mean(axis=0)  # decides once everybody has a topic
+    popularity = _TIE * worth.sum(axis=0) / (len(worth) or 1)  # decides once everybody has a topic
 
     def totals(kept: list[int]) -> Floats:
         held = worth[:, kept].max(axis=1, initial=0)

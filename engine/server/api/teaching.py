@@ -69,6 +69,7 @@ class Heading(BaseModel):
 class WorkedQuestion(BaseModel):
     prompt: Content
     choices: list[Content]
+    right_choice: int | None = Field(description="Its place among them, from 0.")
     answer: Content
     explanation: Content
 
@@ -117,17 +118,12 @@ def what_the_class_can_do(visit: CallerInClass, by: By = "area") -> Any:
 
 
 @router.get("/classes/{name:path}/worksheet", response_model=Worksheet)
-def make_a_worksheet(
+async def make_a_worksheet(
     visit: CallerInClass,
     item: str,
     questions: Annotated[int, Query(ge=1, le=worksheets.MOST_QUESTIONS)] = worksheets.QUESTIONS,
     version: Annotated[int, Query(ge=1, le=worksheets.LAST_VERSION)] = 1,
 ) -> Any:
     """Questions on an item with their answers, to print. A version always has the same ones."""
-    sheet = worksheets.worksheet(visit.room.course, item, questions, version)
-    worked = [
-        {part: asdict(getattr(own, part)) for part in ("prompt", "answer", "explanation")}
-        | {"choices": list(map(asdict, own.choices))}
-        for own in sheet.instances
-    ]
-    return {"item": item, "lesson": sheet.lesson and asdict(sheet.lesson), "questions": worked}
+    (sheet,) = await visit.elsewhere(worksheets.worksheets, [item], questions, version)
+    return asdict(sheet)

@@ -1,6 +1,6 @@
 """A class at a glance, its plan and its topics, and one student."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from fastapi import Form, Query, Response
 
@@ -42,21 +42,20 @@ def show_plan(visit: InClass, groups: int = plan.GROUPS) -> Response:
 
 
 @router.get("/class/plan/practice")
-def show_practice(
+async def show_practice(
     visit: InClass,
     topic: Annotated[list[str], Query(min_length=1, max_length=worksheets.MOST_SHEETS)],
     questions: int = worksheets.QUESTIONS,
     version: int = 1,
 ) -> Response:
-    course = visit.room.course
-    return visit.page(
-        "worksheets.html",
-        sheets=[worksheets.worksheet(course, own, questions, version) for own in topic],
-        questions=questions,
-        most=worksheets.MOST_QUESTIONS,
-        version=version,
-        next_version=version % worksheets.LAST_VERSION + 1,
-    )
+    context: dict[str, Any] = {
+        "sheets": await visit.elsewhere(worksheets.worksheets, topic, questions, version),
+        "questions": questions,
+        "most": worksheets.MOST_QUESTIONS,
+        "version": version,
+        "next_version": version % worksheets.LAST_VERSION + 1,
+    }
+    return await visit.site.read(lambda: visit.page("worksheets.html", **context))
 
 
 @router.get("/class/topics")

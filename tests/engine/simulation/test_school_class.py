@@ -1,13 +1,18 @@
 from datetime import UTC, datetime
 
 import pytest
+from fastapi.testclient import TestClient
 
 from engine.classroom import refitting
 from engine.classroom.editions import publish
 from engine.classroom.room import Classroom
 from engine.log import roster, timeline
+from engine.log.access import new_secret
+from engine.log.links import issue_link
 from engine.log.selection import select_runs
 from engine.log.store import Log
+from engine.server.app import create_app
+from engine.server.site import Site
 from engine.simulation.demo import demo_course
 from engine.simulation.school_class import SimulatedClass
 from kst.errors import KstError
@@ -70,3 +75,19 @@ def test_simulated_students_stay_so_when_their_log_is_served(tmp_path, part, mon
 def test_no_class_is_simulated_among_real_students(room, course):
     with pytest.raises(KstError, match="has real students"):
         publish(room.log, read_as_course(course), simulated=True)
+
+
+def test_the_demo_leaves_a_class_whose_pages_and_analysis_say_simulated(cli, monkeypatch, course):
+    monkeypatch.setattr("engine.simulation.demo.BUNDLED_COURSE", course)
+    left = cli.json("demo", "--classroom", "--weeks", 1)
+    assert left["new"] and left["serve"] == "kst serve elementary-math --db kst-demo/classroom.db"
+    assert not cli.json("demo", "--classroom")["new"]
+    assert "simulated" in cli("analyze", left["db"], "--workers", 1).stdout.lower()
+    with Log(left["db"]) as log:
+        assert log.value("SELECT max(answered) FROM steps") < log.now()
+        room, secret = Classroom(log, publish(log, read_as_course(course)).id), new_secret(log)
+        home = f"/s/{issue_link(log, 1)}"
+        with TestClient(create_app(Site(room))) as web:
+            web.post("/teacher/sign-in", data={"secret": secret})
+            for path in "/teacher/class?name=Simulated class", "/teacher/students/1", home:
+                assert "<b>Simulated.</b>" in web.get(path).text
