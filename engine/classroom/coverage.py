@@ -39,8 +39,10 @@ def headings(room: Classroom, by: By) -> dict[str | None, list[str]]:
     outline = room.log.model(course.run).outline
     found: dict[str | None, list[str]] = {}
     for item in course.area_of:
-        names = course.standards_of[item] if by == "standard" else outline.grade_name_of(item)
-        for name in dict.fromkeys([names] if isinstance(names, str) else names or [None]):
+        names: Sequence[str | None] = (
+            [outline.grade_name_of(item)] if by == "grade" else course.standards_of[item]
+        )
+        for name in dict.fromkeys(names or [None]):
             found.setdefault(name, []).append(item)
     order = outline.grade_names if by == "grade" else sorted(filter(None, found), key=_natural)
     return {name: found[name] for name in [*order, None] if name in found}

@@ -84,13 +84,13 @@ def plan(room: Classroom, class_members: Sequence[Progress], groups: int = GROUP
     formed = [
         Group(
             structure.items[topic],
-            [Placed(class_members[row].student, chances.item(row, topic)) for row in rows],
+            [Placed(class_members[row].student, chances.item(row, topic)) for row in rows.tolist()],
         )
         for topic, rows in sorted(rows_of.items(), key=lambda own: (sizes[own[1]].mean(), own[0]))
     ]
     alone = [
         _alone(class_members[row], norms, fits[row], chances[row], structure)
-        for row in np.flatnonzero(topic_of < 0)
+        for row in np.flatnonzero(topic_of < 0).tolist()
     ]
     return Plan(formed, alone)
 

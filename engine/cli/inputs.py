@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from engine.cli.output import note
 from kst.files import is_database
 
 if TYPE_CHECKING:
@@ -28,6 +29,8 @@ def load_responses(
         from engine.log.reading import read_log
 
         logged = read_log(path, **(chosen or {}), course=course, practice=practice)
+        if logged.flag("simulated").any():
+            note(f"{path}: These answers are simulated, and say nothing of real students.")
         return read_responses(logged, **columns)
     from items.lineage import following_renames
 

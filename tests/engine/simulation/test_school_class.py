@@ -83,6 +83,7 @@ def test_the_demo_leaves_a_class_whose_pages_and_analysis_say_simulated(cli, mon
     assert left["new"] and left["serve"] == "kst serve elementary-math --db kst-demo/classroom.db"
     assert not cli.json("demo", "--classroom")["new"]
     assert "simulated" in cli("analyze", left["db"], "--workers", 1).stdout.lower()
+    assert "are simulated" in cli("fit", course, left["db"], "-o", "m.json", "--classes", 1).stderr
     with Log(left["db"]) as log:
         assert log.value("SELECT max(answered) FROM steps") < log.now()
         room, secret = Classroom(log, publish(log, read_as_course(course)).id), new_secret(log)
