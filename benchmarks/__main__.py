@@ -11,6 +11,7 @@ TIMINGS = (
     "classical",
     "tracing speed",
     "gain speed",
+    "growth speed",
     "items",
     "server",
     "classroom",

@@ -15,9 +15,11 @@ import numpy as np
 
 import kst
 from benchmarks.common import print_rows
+from engine.classroom.downloads import answers_table
 from engine.classroom.editions import publish
 from engine.classroom.growth.measure import class_growth, student_growth
 from engine.classroom.room import Classroom
+from engine.classroom.trust import class_trust
 from engine.log.store import Log
 from engine.simulation.demo import demo_course
 from engine.simulation.habits import Habits
@@ -26,11 +28,12 @@ from items import BUNDLED_COURSE
 from kst.formats.course import Course
 from tests.growth_checks import taught_class
 
-# Who the students are changes from class to class. The model's prior knows only the first two.
+# Who the students are changes from class to class. Few of them are as the model assumes.
 _STUDENTS: list[dict[str, Any]] = [
     {"population": "grades"},
     {"population": "independent"},
     {"population": "gaps", "habits": Habits(rushing=0.2, guessing=0.2, skipping=0.2)},
+    {"population": "independent", "planted": PLANTED},
 ]
 _CASES: dict[str, dict[str, Any]] = {
     "Nothing; one check": {"learning": 0, "checks": 1, "days": 0},
@@ -55,32 +58,33 @@ def _measured(course: Course, cases: dict[str, dict[str, Any]], classes: int) ->
             for seed in range(classes):
                 students = _STUDENTS[seed % len(_STUDENTS)]
                 own, truth = taught_class(room, 28, seed, cohort=str(seed), **case, **students)
-                growth, true = class_growth(room, own.cohort), truth.mean()
-                errors += list(np.array([each.change for each in growth.students]) - truth)
+                growth = class_growth(room, own.cohort)
+                changes = np.array([(s.change, s.now - s.first) for s in growth.students], float)
+                has_figure = ~np.isnan(changes[:, 0])
+                true = truth[has_figure].mean()
+                errors += list(abs(changes - truth[:, None])[has_figure])
                 covers = growth.change_low <= true <= growth.change_high
                 margin = growth.change_high - growth.change
                 found.append([true, growth.change, growth.now - growth.first, margin, covers])
                 print(name, students["population"], np.round(found[-1], 1), file=sys.stderr)
         *means, _ = np.mean(found, axis=0)
         covered = f"{sum(row[-1] for row in found)} of {classes}"
-        rows.append([name, *means, covered, np.sqrt(np.mean(np.square(errors)))])
-    header = ["They learn", "True", "Growth", "Now - first", "Margin", "Covered", "Student's error"]
+        rows.append([name, *means, covered, *np.mean(errors, axis=0)])
+    header = ["They learn", "True", "Growth", "Now - first", "Margin", "Covered"]
+    header += ["A student's error", "That of now - first"]
     print_rows(header, rows, f"Simulated classes of 28, on {len(course.topics)} topics")
 
 
-def accuracy(classes: int = 6) -> None:
+def accuracy(classes: int = 8) -> None:
     _measured(kst.read_course(BUNDLED_COURSE), _CASES, classes)
 
 
-def coverage(classes: int = 30) -> None:
+def coverage(classes: int = 40) -> None:
     """On the demo's small course, where many classes are affordable."""
     _measured(demo_course(), dict(list(_CASES.items())[1:3]), classes)
 
 
 def speed(students: int = 30, days: int = 180) -> None:
-    from engine.classroom.downloads import answers_table
-    from engine.classroom.trust import class_trust
-
     with _room(kst.read_course(BUNDLED_COURSE)) as room:
         options = {"planted": PLANTED, "own_questions": False, "learning": 0.1}
         own, _ = taught_class(

@@ -19,7 +19,9 @@ _FLAGS = "correct", "dont_know", "extra"
 def outline(log: Log, student: int) -> list[dict[str, Any]]:
     """The assessments in order. `can_do` is None for one that is unfinished."""
     rows = log.db.query(
-        "SELECT kind, started, state, (SELECT source FROM runs WHERE runs.id = run) AS source, "
+        "SELECT kind, started, (SELECT source FROM runs WHERE runs.id = run) AS source, "
+        "ifnull((SELECT state FROM standings WHERE assessment = id AND walks = 0), state) "
+        "AS state, "
         "(SELECT count(*) FROM answers WHERE assessment = id) AS answers, "
         "(SELECT count(*) FROM walks WHERE assessment = id AND outcome = 'mastered') AS learned "
         f"FROM assessments WHERE student = ? AND {IS_ASKED} ORDER BY id",

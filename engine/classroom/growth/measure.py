@@ -14,6 +14,8 @@ import numpy as np
 from engine.classroom.growth.evidence import evidence_of
 from engine.classroom.growth.hindsight import Hindsight, Pace
 from engine.classroom.growth.pace import ClassPace, fit_pace
+from engine.classroom.needs import Norms
+from engine.classroom.overview import class_progress, progress
 from engine.classroom.room import Classroom
 from engine.log import paces, roster, timeline
 from engine.log.errors import StorageError
@@ -88,7 +90,8 @@ def class_growth(room: Classroom, cohort: str) -> ClassGrowth:
     room.accounts.catch_up(member.id for member in members)
     pace = _pace(room, cohort)
     with room.log.reading():
-        students = [_student(room, member, pace) for member in members]
+        doubtful = _doubtful(room, cohort, [member.id for member in members])
+        students = [_student(room, own, pace, own.id in doubtful) for own in members]
     if not (pace and (compared := [own for own in students if own.change is not None])):
         return ClassGrowth(students)
     table = np.array([(own.first, own.now, own.change, own.correction) for own in compared], float)
@@ -105,7 +108,8 @@ def class_growth(room: Classroom, cohort: str) -> ClassGrowth:
 def student_growth(room: Classroom, student: int, cohort: str | None = None) -> StudentGrowth:
     """The student's row of `class_growth`, by default in the class where they were enrolled."""
     own = roster.student(room.log, student)
-    return _student(room, own, _pace(room, cohort or own.cohort))
+    pace = _pace(room, cohort := cohort or own.cohort)
+    return _student(room, own, pace, bool(_doubtful(room, cohort, [student])))
 
 
 def student_growth_if_quick(room: Classroom, student: int, cohort: str) -> StudentGrowth | None:
@@ -114,10 +118,23 @@ def student_growth_if_quick(room: Classroom, student: int, cohort: str) -> Stude
         history, pace = _history(room, student), _kept_pace(room, cohort)
         if pace is None and history and history.goes_on:
             return None
-        return _student(room, roster.student(room.log, student), pace)
+        own = roster.student(room.log, student)
+        return _student(room, own, pace, bool(_doubtful(room, cohort, [student])))
 
 
-def _student(room: Classroom, student: roster.Student, pace: ClassPace | None) -> StudentGrowth:
+def _doubtful(room: Classroom, cohort: str, students: Sequence[int]) -> set[int]:
+    """Those whom the help list calls inconsistent. Random answers would pass for change."""
+    alone = Norms([])  # it is stricter than any class's, and needs no classmates
+    members = (progress(room, id) for id in students)
+    if not (suspects := list(filter(alone.is_inconsistent, members))):
+        return set()
+    norms = Norms(class_progress(room, cohort))
+    return {own.student.id for own in suspects if norms.is_inconsistent(own)}
+
+
+def _student(
+    room: Classroom, student: roster.Student, pace: ClassPace | None, is_doubtful: bool
+) -> StudentGrowth:
     history, work = _history(room, student.id), room.work(student.id)
     who, now = (student.id, student.label), len(work.standing.state) if work.standing else None
     if history is None or now is None:
@@ -127,8 +144,10 @@ def _student(room: Classroom, student: roster.Student, pace: ClassPace | None) -
         return StudentGrowth(*who, now=now, left_out=reason)
     evidence = history.hindsight.evidence
     days = [None if time == UNTIMED else date.fromtimestamp(time) for time in evidence.time]
-    if not (pace and history.goes_on):
+    if is_doubtful or not (pace and history.goes_on):
         reason = "has finished no topic or check since the first assessment"
+        if is_doubtful and history.goes_on:
+            reason = "answers too inconsistently for growth to be measured"
         return StudentGrowth(*who, history.first, now, left_out=reason, since=days[0])
     gained, is_clear = _gained(pace, history.hindsight)
     assessed = {days[0], *(day for day, gap in zip(days, evidence.days, strict=True) if gap)}
@@ -156,10 +175,12 @@ def _pace(room: Classroom, cohort: str) -> ClassPace | None:
     """None while nobody has gone on from a first assessment."""
     if kept := _kept_pace(room, cohort):
         return kept
+    room.accounts.catch_up(member.id for member in roster.students(room.log, cohort))
     with room.log.reading():
         done = paces.work_done(room.log, cohort)
         ids = [member.id for member in roster.students(room.log, cohort)]
-        shuffled = (_history(room, id) for id in sorted(ids, key=lambda id: crc32(b"%d" % id)))
+        ids = sorted(set(ids) - _doubtful(room, cohort, ids), key=lambda id: crc32(b"%d" % id))
+        shuffled = (_history(room, id) for id in ids)
         some = [*islice((own.hindsight for own in shuffled if own and own.goes_on), _MOST_FITTED)]
     if not some:
         return None

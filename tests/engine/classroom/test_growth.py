@@ -116,6 +116,17 @@ def test_a_class_that_learns_shows_what_it_truly_learned(school):
         assert own.first + own.change + own.correction == pytest.approx(own.now)
 
 
+def test_random_answers_are_not_taken_for_growth(school):
+    options = {"checks": 1, "learning": 0, "planted": {"guessing": 1}}
+    own, _ = taught_class(school, 6, cohort="guessing", **options)
+    (guesser,) = (member.id for member in own.members if member.role == "guessing")
+    growth = class_growth(school, "guessing")
+    (left_out,) = (each for each in growth.students if each.change is None)
+    assert (left_out.id, growth.compared) == (guesser, 5)
+    assert "inconsistently" in left_out.left_out
+    assert student_growth(school, guesser) == left_out
+
+
 def test_who_has_no_growth_is_told_why_and_new_work_counts_at_once(room):
     ids = [own.id for own in roster.enrol(room.log, ["Ada", "Ben", "Cy", "Dee"], "5B")]
     room.begin_assessment(ids[0], seed=1)
