@@ -51,10 +51,10 @@ def test_pages_downloads_and_api_agree_and_speak_a_teachers_words(web, room, tau
     web.headers["Authorization"] = f"Bearer {web.secret}"
     paths = [f"/teacher/students/1{tail}" for tail in ("", "/map", "/map.svg", "/map?area=Numbers")]
     for name in COHORT, "Other", "Empty":
-        tabs = "", "/growth", "/gain", "/trust"
+        tabs = "", "/plan", "/topics", "/growth", "/gain", "/trust", "/students", "/settings"
         paths += [f"/teacher/class{tab}?{urlencode({'name': name})}" for tab in tabs]
     pages = {}
-    for path in paths:
+    for path in *paths, "/teacher", "/teacher/keys", "/teacher/teachers":
         reply = web.get(path)
         assert reply.status_code == 200, path
         assert not re.search("<i>|<b>Late|, <b>|Sums <b>", reply.text), path
