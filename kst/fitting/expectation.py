@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kst.bits import Bools, Floats, Ints
-from kst.compiled import compiled
+from kst.compiled import compiled, in_place
 from kst.inference.circuit import Circuit
 from kst.inference.lanes import (
     WIDTH,
@@ -28,7 +28,7 @@ from kst.inference.lanes import (
     store,
     total,
 )
-from kst.inference.passes import Operands, ascend
+from kst.inference.passes import Operands, added, ascend
 from kst.responses import Responses
 
 _NEGLIGIBLE = 1e-9  # a block of classes this unlikely adds nothing to the counts
@@ -103,17 +103,18 @@ class Expectation:
         shape = circuit.is_sum, circuit.leaves
         prior = self._left, self._right
         _share(circuit.operands, self._swapped, *shape, tables.g, self._value, *prior)
-        logs, classes = np.empty(len(students)), np.empty((len(students), blocks * WIDTH))
-        mastered, missing = np.zeros((2, *tables.mastered.shape))
-        surplus = np.empty((2, *tables.g.shape))
-        ratio = tables.mastered / tables.missing
-        reach = np.log2(np.maximum(ratio.max(axis=2), 1 / ratio.min(axis=2))).ravel() / _NARROW
+        logs, classes = np.empty(len(students)), aligned(len(students), blocks)
+        by_answer = aligned(4, *tables.mastered.shape[:2], blocks)
+        ratio, without, mastered, missing = by_answer.reshape(4, *tables.mastered.shape)
+        surplus, reach = np.empty((2, *tables.g.shape)), np.empty(math.prod(ratio.shape[:2]))
+        _lay_out(tables.mastered, tables.missing, ratio, without, reach)
+        by_answer[2:], classes = 0, classes.reshape(len(students), blocks * WIDTH)
         _expect(
             circuit.operands,
             *shape,
             circuit.root,
             prior,
-            (tables.weights, ratio, tables.missing, reach),
+            (tables.weights, ratio, without, reach / _NARROW),
             self._answers,
             students,
             self._programs,
@@ -122,6 +123,21 @@ class Expectation:
         )
         _push_down(circuit.operands, *shape, self._left, self._shift, surplus)
         return Counts(logs, classes, mastered, missing, surplus)
+
+
+@in_place
+def _lay_out(mastered: Floats, missing: Floats, ratio: Floats, without: Floats, reach: Floats) -> None:
+    """Fill two aligned tables, and `reach` with a bound on each row's ratios, in powers of two."""
+    blocks = missing.shape[2] // WIDTH
+    for row in range(len(reach)):
+        powers = spread(0.0)
+        for at in range(row * blocks, (row + 1) * blocks):
+            store(without, at, load(missing, at))
+            store(ratio, at, load(mastered, at) / load(missing, at))
+            power = exponent_of(load(ratio, at))
+            powers = maximum(powers, maximum(power + 1.0, 0.0 - power))
+        # The 4-norm is at least the largest lane, and under twice that.
+        reach[row] = math.sqrt(math.sqrt(total((powers * powers) * (powers * powers))))
 
 
 @compiled
@@ -240,28 +256,33 @@ def _expect(
                     increase(scales, block, exponent_of(common))
                     common = mantissa_of(common)
                 store(joint, block, common)
-        for slot in range(1 + count, used):
-            row, own = first_row + slot, slot * blocks
+        for slot in range(np.uint64(1 + count), np.uint64(used)):
+            row, own = np.uint64(first_row) + slot, np.int64(slot) * blocks
             a, b, gate = rows[row, 0] * blocks, rows[row, 1] * blocks, rows[row, 2] * blocks
-            for block in range(blocks):
-                first, second, power = load(value, a + block), load(value, b + block), zero
-                if is_wide:
+            if is_wide:
+                for block in range(blocks):
+                    first, second = load(value, a + block), load(value, b + block)
                     power_a, power_b = load(exponent, a + block), load(exponent, b + block)
-                    power = maximum(power_a, power_b) if gate else power_a + power_b
+                    result, power = first * second, power_a + power_b
                     if gate:
-                        first = first * power_of_two(power_a - power)
-                        second = second * power_of_two(power_b - power)
-                if gate:
-                    first = first * load(left, gate + block)
-                    result = first + second * load(right, gate + block)
-                    store(share, own + block, first / result)
-                else:
-                    result = first * second
-                if is_wide:
+                        first = first * load(left, gate + block)
+                        second = second * load(right, gate + block)
+                        result, power, part = added(first, power_a, second, power_b)
+                        store(share, own + block, part)
                     store(exponent, own + block, power + exponent_of(result))
-                    result = mantissa_of(result)
-                store(value, own + block, result)
-                store(flow, own + block, zero)
+                    store(value, own + block, mantissa_of(result))
+                    store(flow, own + block, zero)
+            elif gate:
+                for block in range(blocks):
+                    first = load(value, a + block) * load(left, gate + block)
+                    result = first + load(value, b + block) * load(right, gate + block)
+                    store(share, own + block, first / result)
+                    store(value, own + block, result)
+                    store(flow, own + block, zero)
+            else:
+                for block in range(blocks):
+                    store(value, own + block, load(value, a + block) * load(value, b + block))
+                    store(flow, own + block, zero)
         for block in range(blocks):
             common, own_value = load(joint, block), load(value, top + block)
             power = exponent_of(own_value) + (load(exponent, top + block) if is_wide else zero)
