@@ -6,7 +6,7 @@ from statistics import NormalDist
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from kst.bits import Bools, Floats, Ints
 
@@ -36,11 +36,15 @@ def ranks(score: Floats) -> Ints:
     return np.unique(score.round(12), return_inverse=True)[1]
 
 
-def auroc(rank: Ints, correct: Bools, weights: Floats | None = None) -> float:
+def auroc(rank: Ints, correct: Bools) -> float:
     """The chance that a right answer outranks a wrong one. A tie counts half."""
-    cells = np.bincount(2 * rank + correct, weights, 2 * (rank.max(initial=0) + 1))
-    wrong, right = cells.reshape(-1, 2).T
-    return float(ratio((right * (wrong.cumsum() - wrong / 2)).sum(), right.sum() * wrong.sum()))
+    cells = np.bincount(2 * rank + correct, minlength=2 * (rank.max(initial=0) + 1))
+    return auroc_of_counts(*cells.reshape(-1, 2).T)
+
+
+def auroc_of_counts(wrong: NDArray[Any], right: NDArray[Any]) -> float:
+    """The same from the answers at each rank."""
+    return float(ratio(right @ wrong.cumsum() - right @ wrong / 2, right.sum() * wrong.sum()))
 
 
 def bootstrap(draw: Draw, samples: int, batch: int, seed: Sequence[int], map: Map = map) -> Floats:

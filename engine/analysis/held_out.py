@@ -41,7 +41,7 @@ def predict_hidden(
     tasks: Sequence[tuple[Predictor, HeldOut]],
     workers: Workers = None,
     progress: Progress | None = None,
-    people_a_job: int = 250,
+    people_a_job: int = 500,
 ) -> list[Floats]:
     """Each task's rows. The tasks share the workers, and each must have a hidden answer."""
     jobs = [

@@ -126,7 +126,9 @@ class Expectation:
 
 
 @in_place
-def _lay_out(mastered: Floats, missing: Floats, ratio: Floats, without: Floats, reach: Floats) -> None:
+def _lay_out(
+    mastered: Floats, missing: Floats, ratio: Floats, without: Floats, reach: Floats
+) -> None:
     """Fill two aligned tables, and `reach` with a bound on each row's ratios, in powers of two."""
     blocks = missing.shape[2] // WIDTH
     for row in range(len(reach)):

@@ -4,19 +4,61 @@ Each gives [hidden answer, column]: P(right) after 0, 1, ... `questions`, and la
 visible answers. A person with fewer of those keeps the prediction after the last of them.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from engine.analysis.held_out import HeldOut
 from engine.analysis.prediction.irt import ABILITIES, IrtModel
 from engine.assessment import Assessment
-from kst.bits import Floats
+from kst.answers import Answer
+from kst.bits import Floats, Ints
 from kst.models.model import Model
+from kst.models.posterior import Posterior
+from kst.models.rates import AVERAGE, Shifts
+
+_MOST_SHARED = 16  # answers; hardly two people have more in common
+
+_Told = frozenset[tuple[int, Answer]]
+_Findings = dict[str, Floats]
+
+
+class _SharedPosterior(Posterior):
+    """For people who answer each item once. Those with the same answers share the work."""
+
+    def __init__(self, model: Model, known: dict[_Told, _Findings]) -> None:
+        super().__init__(model)
+        self._known, self._all = known, np.arange(len(model.structure.items))
+        self._told: _Told = frozenset()
+
+    def observe(self, item: int, answer: Answer, shifts: Shifts = AVERAGE) -> None:
+        super().observe(item, answer, shifts)
+        self._told |= {(item, answer)}
+
+    def _shared(self, name: str, find: Callable[..., Floats], *arguments: Ints) -> Floats:
+        is_shared = len(self._told) <= _MOST_SHARED
+        findings = self._known.setdefault(self._told, {}) if is_shared else {}
+        if name not in findings:
+            findings[name] = find(*arguments)
+        return findings[name]
+
+    def by_notion(self) -> Floats:
+        return self._shared("by_notion", super().by_notion)
+
+    def success(self, items: Ints) -> Floats:
+        return self._shared("success", super().success, self._all)[items]
+
+    def information(self, items: Ints) -> Floats:
+        if len(items) == 1:
+            return np.ones(1)
+        return self._shared("information", super().information, self._all)[items]
 
 
 def by_assessment(model: Model, questions: int, method: str, seed: int, batch: HeldOut) -> Floats:
     people = batch.first + len(batch.visible)
     seeds = np.random.default_rng(seed).integers(2**63, size=people)[batch.first :]
-    rows = []
+    rows: list[Floats] = []
+    known: dict[_Told, _Findings] = {}
     for person, visible, items in batch.by_person():
         answers, own = dict(visible), np.empty((questions + 2, len(items)))
         assessment = Assessment(
@@ -29,6 +71,9 @@ def by_assessment(model: Model, questions: int, method: str, seed: int, batch: H
             settled=None,
             method=method,
         )
+        # Only a model that looks ahead chooses slowly enough for sharing to pay.
+        if isinstance(first := assessment.estimate, Posterior) and first.answering.looks_ahead:
+            assessment.estimate = _SharedPosterior(model, known)
         own[:] = assessment.estimate.success(items)
         while (item := assessment.next_item()) is not None:
             assessment.answer(answers.pop(item))

@@ -15,9 +15,9 @@ from kst.statistics import ratio, wilson
 _BINS = 10
 
 
-def state_tables(predictions: Predictions, weights: Floats | None = None) -> NDArray[Any]:
+def state_tables(predictions: Predictions) -> NDArray[Any]:
     """[cell, item]: outside the state and wrong, outside and right, inside and wrong, and right."""
-    return predictions.cross(predictions.in_state, predictions.correct, weights)
+    return predictions.cross(predictions.in_state, predictions.correct)
 
 
 def final_state(predictions: Predictions) -> pd.DataFrame:

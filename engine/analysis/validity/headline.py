@@ -5,15 +5,22 @@ from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
+from scipy.sparse import csr_array
 
 from engine.analysis.validity.careless import CarelessModel, Method
-from engine.analysis.validity.final_state import corrected_point_biserial, state_tables
+from engine.analysis.validity.final_state import corrected_point_biserial
 from engine.analysis.validity.observations import Predictions, RepeatedProblems, Walks
-from engine.analysis.validity.statistics import percentile, phi, tetrachoric
-from engine.analysis.validity.vincent import correlations_at
+from engine.analysis.validity.statistics import (
+    biserial_of_sums,
+    biserial_terms,
+    percentile,
+    phi,
+    tetrachoric,
+)
 from engine.workers import Workers, spread
 from kst.bits import Bools, Floats, Ints
-from kst.statistics import Z_95, auroc, bootstrap, ranks, ratio
+from kst.statistics import Z_95, auroc_of_counts, bootstrap, ranks, ratio
 
 BOOTSTRAP = 200
 MIN_STUDENTS = 20  # with fewer, resampling them understates the uncertainty
@@ -73,14 +80,38 @@ class HeadlineFigures:
         return [list(self.figures(times).values()) for times in counts]
 
     @cached_property
-    def _ranks(self) -> tuple[Ints, Ints]:
-        return ranks(self.predictions.curve[:, 0]), ranks(self.predictions.probability)
+    def _sums(self) -> "dict[str, list[csr_array[np.float64]]]":
+        """Sums over the predictions as [row, student], so that a resample is one product each."""
+        own, items = self.predictions, len(self.predictions.items)
+
+        def by_student(row: Ints, rows: int, values: ArrayLike) -> "csr_array[np.float64]":
+            table = csr_array(
+                (np.asarray(values, float), (row, own.student)), (rows, self.students)
+            )
+            table.eliminate_zeros()
+            return table
+
+        def by_rank(score: Floats) -> "list[csr_array[np.float64]]":
+            # Neighbouring ranks whose answers are all wrong, or all right, count as one.
+            rank = ranks(score)
+            right = np.bincount(rank, own.correct) / np.bincount(rank)
+            rank = np.cumsum((np.diff(right, prepend=-1) != 0) | (right % 1 != 0))[rank]
+            return [by_student(rank, rank.max(initial=0) + 1, own.correct == k) for k in (0, 1)]
+
+        cell = 2 * own.in_state + own.correct
+        terms = biserial_terms(own.probability, own.correct, own.item)
+        return {
+            "tables": [by_student(own.item, items, cell == k) for k in range(4)],
+            "auroc": by_rank(own.probability),
+            "auroc_before": by_rank(own.curve[:, 0]),
+            "biserial": [by_student(own.item, items, term) for term in terms],
+        }
 
     def figures(self, times: Floats) -> dict[str, float]:
         """With each student counted so many times."""
-        predictions, pairs, walks = self.predictions, self.pairs, self.walks
-        weights = times[predictions.student]
-        tables = state_tables(predictions, weights)
+        pairs, walks = self.pairs, self.walks
+        sums = {name: [table @ times for table in own] for name, own in self._sums.items()}
+        tables = np.array(sums["tables"])  # as `state_tables` has them
         grouped = tables.sum(axis=1)
         counts = pairs.cross(pairs.extra, pairs.ordinary, times[pairs.student])
         slips = CarelessModel(counts, self.guess, self.method)
@@ -88,10 +119,10 @@ class HeadlineFigures:
         _, _, failed, mastered = walks.cross(walks.finished, walks.mastered, times[walks.student])
         mastery = ratio(mastered, failed + mastered)[self.has_mastery]
         return {
-            "auroc": auroc(self._ranks[1], predictions.correct, weights),
-            "auroc_before": auroc(self._ranks[0], predictions.correct, weights),
+            "auroc": auroc_of_counts(*sums["auroc"]),
+            "auroc_before": auroc_of_counts(*sums["auroc_before"]),
             "accuracy": float(ratio(grouped[0] + grouped[3], grouped.sum())),
-            "point_biserial": percentile(correlations_at(predictions, -1, weights)[self.has_curve]),
+            "point_biserial": percentile(biserial_of_sums(*sums["biserial"])[self.has_curve]),
             "tetrachoric": percentile(tetrachoric(tables[:, self.has_phi])),
             "tetrachoric_grouped": float(tetrachoric(grouped)),
             "phi": percentile(phi(tables[:, self.has_phi])),

@@ -11,6 +11,7 @@ from kst.bits import Bools, Floats, Ints
 from kst.statistics import ratio
 
 _FLAT = 1e-18  # a variance below this is rounding
+_ROUNDING = 1e-12  # and so is one below this share of the mean square
 
 
 def percentile(values: ArrayLike, percent: float = 50) -> float:
@@ -33,14 +34,21 @@ def point_biserial(
 ) -> Floats:
     """By group. A score that never varies predicts nothing, so its correlation is 0."""
     weights = np.ones(len(score)) if weights is None else weights
-    size = np.bincount(group, weights, groups)
+    terms = biserial_terms(score, correct, group)
+    return biserial_of_sums(*(np.bincount(group, weights * own, groups) for own in terms))
 
-    def mean(values: NDArray[Any]) -> Floats:
-        return ratio(np.bincount(group, weights * values, groups), size)
 
-    centred, right = score - np.nan_to_num(mean(score))[group], mean(correct)
-    variance = mean(centred**2)
-    covariance = np.where(variance < _FLAT, 0, mean(centred * correct))
+def biserial_terms(score: Floats, correct: Bools, group: Ints) -> list[NDArray[Any]]:
+    """What is summed for each group. Scores count from its mean, so that rounding stays small."""
+    centred = score - ratio(np.bincount(group, score), np.bincount(group))[group]
+    return [np.ones(len(score)), correct, centred, centred**2, centred * correct]
+
+
+def biserial_of_sums(size: Floats, *sums: Floats) -> Floats:
+    right, score, square, product = (ratio(own, size) for own in sums)
+    variance = square - score**2
+    is_flat = variance < _FLAT + _ROUNDING * square
+    covariance = np.where(is_flat, 0, product - score * right)
     return ratio(covariance, np.sqrt(np.maximum(variance, _FLAT) * right * (1 - right)))
 
 

@@ -32,10 +32,10 @@ def has_enough(predictions: Predictions) -> Bools:
     return enough
 
 
-def correlations_at(predictions: Predictions, point: int, weights: Floats | None = None) -> Floats:
+def correlations_at(predictions: Predictions, point: int) -> Floats:
     """By item: the point biserial between the prediction at a point and the answer."""
     score, items = predictions.curve[:, point], len(predictions.items)
-    return point_biserial(score, predictions.correct, predictions.item, items, weights)
+    return point_biserial(score, predictions.correct, predictions.item, items)
 
 
 def item_curves(predictions: Predictions) -> pd.DataFrame:

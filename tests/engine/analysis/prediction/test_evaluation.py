@@ -67,6 +67,14 @@ def test_hidden_answers_never_reach_the_predictions(method):
     assert not np.allclose(before[0], before[4])
 
 
+def test_people_with_the_same_answers_share_work_without_changing_a_prediction(monkeypatch):
+    split, model = Split.of(as_responses(simulate(200))), kst.Model(TRUE, fitted=True)
+    assert model.given().answering.looks_ahead
+    shared = assessed(model, split, 9)
+    monkeypatch.setattr("engine.analysis.prediction.predictors._MOST_SHARED", -1)
+    np.testing.assert_allclose(shared, assessed(model, split, 9), atol=1e-12)
+
+
 def test_the_first_and_last_predictions_are_the_models():
     frame, model = simulate(30), kst.Model(TRUE)
     frame.iloc[5, :] = np.nan

@@ -59,7 +59,7 @@ def test_weighted_statistics_equal_those_of_repeated_rows():
     score, group, times = rng.random(300).round(1), rng.integers(2, size=300), rng.poisson(1, 300)
     correct = rng.random(300) < score
     x, y, g = (np.repeat(column, times) for column in (score, correct, group))
-    assert auroc(ranks(score), correct, times) == pytest.approx(roc_auc_score(y, x))
+    assert auroc(ranks(x), y) == pytest.approx(roc_auc_score(y, x))
     assert point_biserial(score, correct, group, 2, times) == pytest.approx(
         [stats.pointbiserialr(y[g == n], x[g == n])[0] for n in (0, 1)]
     )
@@ -103,6 +103,30 @@ def test_mastery_rates_follow_the_gamblers_ruin(lower, upper):
     ruin = (1 - odds**-lower) / (1 - odds ** (upper - lower))
     assert table.rate.tolist() == pytest.approx(ruin, abs=0.025)
     assert table.unfinished.tolist() == [each // 10] * 3
+
+
+def test_a_resample_has_the_figures_of_its_repeated_students():
+    rng, none = np.random.default_rng(0), np.zeros(0, int)
+    student, item, times = rng.integers(50, size=400), rng.integers(3, size=400), rng.poisson(1, 50)
+    curve = np.column_stack([item / 4, rng.random(400).round(2)])  # both have ties
+    correct, layer = rng.random(400) < curve[:, 1], np.where(curve[:, 1] > 0.5, -1, 1)
+    predictions = Predictions(tuple("abc"), student, item, correct, curve, layer)
+    others = RepeatedProblems(tuple("abc"), *[none] * 5), Walks(tuple("abc"), *[none] * 4)
+    masks = np.repeat([[True], [True], [False], [False]], 3, axis=1)
+    headline = HeadlineFigures(50, predictions, *others, np.zeros(3), "chi-square", *masks)
+    found, own = (
+        headline.figures(1.0 * times),
+        predictions.where(np.repeat(range(400), times[student])),
+    )
+    by_item = [own.where(own.item == n) for n in range(3)]
+    wanted = {
+        "auroc": roc_auc_score(own.correct, own.probability),
+        "auroc_before": roc_auc_score(own.correct, own.curve[:, 0]),
+        "accuracy": np.mean(own.correct == own.in_state),
+        "point_biserial": np.median([np.corrcoef(p.correct, p.probability)[0, 1] for p in by_item]),
+        "phi": np.median([np.corrcoef(p.correct, p.in_state)[0, 1] for p in by_item]),
+    }
+    assert {name: found[name] for name in wanted} == pytest.approx(wanted)
 
 
 def test_the_bootstrap_resamples_students_and_not_walks():
