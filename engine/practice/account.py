@@ -226,7 +226,7 @@ class Account:
         return back is not None and back.item == item
 
     def may_resume(self, item: str) -> bool:
-        """Whether an unfinished walk on it can go on, which it cannot while it lacks something."""
+        """Whether an unfinished walk on an item can go on: not while a prerequisite is missing."""
         growth = self._growth
         return bool((growth.open | growth.state) >> self._notion(item) & 1)
 
