@@ -67,3 +67,16 @@ def finish(room, student, knows=("Add",)):
         reply = room.answer(student, question.number, question.item in knows)
         question = reply.next
     return reply
+
+
+def stored(room, student):
+    """The standing, and the trace with the steps that wait beside it."""
+    standing, accounts = room.work(student).standing, room.accounts
+    ledger = accounts._load(accounts._key(student)) or accounts._rebuild(accounts._key(student))
+    return standing, ledger.stored()
+
+
+def rebuilt(room, student):
+    with room.log.writing():
+        room.log.db.execute("DELETE FROM traces")
+    return stored(room, student)

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 import pandas as pd
 import pytest
-from classroom_kit import COURSE, PRODUCT, finish
+from classroom_kit import COURSE, PRODUCT, finish, rebuilt, stored
 
 import engine
 import kst
@@ -21,19 +21,6 @@ from kst.formats.model_file import write_model
 from kst.formats.structure_files import read_as_course
 
 DAY = timedelta(days=1)
-
-
-def stored(room, student):
-    """The standing, and the trace with the steps that wait beside it."""
-    standing, accounts = room.work(student).standing, room.accounts
-    ledger = accounts._load(accounts._key(student)) or accounts._rebuild(accounts._key(student))
-    return standing, ledger.stored()
-
-
-def rebuilt(room, student):
-    with room.log.writing():
-        room.log.db.execute("DELETE FROM traces")
-    return stored(room, student)
 
 
 def assessed(room, student, knows, kind=None, **settings):

@@ -3,7 +3,7 @@
 import random
 
 import pytest
-from classroom_kit import COURSE, PRODUCT, SIDE_TOPICS, finish
+from classroom_kit import COURSE, PRODUCT, SIDE_TOPICS, finish, rebuilt, stored
 
 import engine
 from engine.classroom import overview
@@ -36,15 +36,6 @@ def step(room, student, item, *answers):
 
 def offered(room, student):
     return [(own.item, own.kind) for own in outlook(room, student).steps]
-
-
-def assert_rebuilt_alike(room, student):
-    sql = "SELECT * FROM traces"
-    stored = room.log.db.execute(sql).fetchall()
-    with room.log.writing():
-        room.log.db.execute("DELETE FROM traces")
-    room.work(student)
-    assert room.log.db.execute(sql).fetchall() == stored
 
 
 def test_three_steps_lead_and_one_of_them_is_a_review_that_is_due(room, ada, monkeypatch):
@@ -84,7 +75,7 @@ def test_a_failure_says_what_was_lost_and_leads_with_the_way_back(room, ada):
     }
     assert offered(room, ada)[0] == ("Subtract", "go-back")
     assert PRODUCT not in dict(offered(room, ada))
-    assert_rebuilt_alike(room, ada)
+    assert stored(room, ada) == rebuilt(room, ada)
     step(room, ada, "Subtract", True)
     assert overview.result(room, ada)["change"] is None
 
@@ -104,7 +95,7 @@ def test_a_later_assessment_says_what_was_gained_and_lost(room, ada, kind):
     change = overview.result(room, ada)["change"]
     assert (change["gained"], change["lost"]) == (["Coins"], ["Subtract", PRODUCT])
     assert offered(room, ada)[0] == ("Subtract", "go-back")
-    assert_rebuilt_alike(room, ada)
+    assert stored(room, ada) == rebuilt(room, ada)
 
 
 def test_a_loss_through_practice_elsewhere_is_told_too(room, ada):
@@ -132,7 +123,7 @@ def test_switching_keeps_the_steps_the_question_and_the_one_chance_to_check(room
     assert room.answer(ada, again.number, True).outcome == "mastered"
     assert step(room, ada, "Miles", False).outcome == "failed"
     assert step(room, ada, "Miles").reached == 0
-    assert_rebuilt_alike(room, ada)
+    assert stored(room, ada) == rebuilt(room, ada)
 
 
 def test_steps_outlast_own_questions_and_a_new_topic_but_not_an_assessment(
@@ -145,7 +136,7 @@ def test_steps_outlast_own_questions_and_a_new_topic_but_not_an_assessment(
     room = open_room()
     step(room, ada, "Eggs", True)
     assert step(room, ada, "Coins", True).next.reached == 2
-    assert_rebuilt_alike(room, ada)
+    assert stored(room, ada) == rebuilt(room, ada)
     assess(room, ada, ["Add"])
     assert step(room, ada, "Coins").reached == 0
 
@@ -183,4 +174,4 @@ def test_a_student_who_flits_about_is_the_same_in_the_log_and_as_a_learner(
         assert reply.outcome == learner.answer(answer, last.question, last.time)
         assert room.accounts.today(ada).change == learner.change
     assert overview.result(room, ada)["probabilities"] == learner.probabilities
-    assert_rebuilt_alike(room, ada)
+    assert stored(room, ada) == rebuilt(room, ada)
