@@ -24,6 +24,11 @@ def put(log: Log, path: str, values: dict[str, Any]) -> str:
     return key
 
 
+def drop(log: Log, path: str, key: str) -> None:
+    with log.writing():
+        log.db.execute("DELETE FROM carried WHERE digest = ?", [digest_of(f"{path} {key}")])
+
+
 def get(log: Log, path: str, key: str) -> dict[str, Any]:
     """Empty for a key that is old, unknown, or another page's."""
     content = log.value("SELECT content FROM carried WHERE digest = ?", digest_of(f"{path} {key}"))

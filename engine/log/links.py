@@ -1,6 +1,5 @@
 """Students' links. The log holds only their digests."""
 
-import hashlib
 import re
 import secrets
 from urllib.parse import unquote
@@ -11,23 +10,23 @@ _LETTERS = "23456789abcdefghjkmnpqrstuvwxyz"  # none that a child could take for
 _CODE_LENGTH = 20  # 99 bits
 
 
-def issue_link(log: Log, student: int, source: str | None = None, renew: bool = True) -> str | None:
-    """The code of a new link, which ends the old one. Without `renew`, None if there is one.
-
-    The same secret `source` gives the same code, so a request that comes twice shows one link.
-    """
-    drawn = hashlib.sha256(f"{source or secrets.token_hex()}/{student}".encode()).digest()
-    number, base = int.from_bytes(drawn), len(_LETTERS)
-    code = "".join(_LETTERS[number // base**place % base] for place in range(_CODE_LENGTH))
+def issue_link(log: Log, student: int, renew: bool = True) -> str | None:
+    """The code of a new link, which ends the old one. Without `renew`, None if there is one."""
+    code = "".join(secrets.choice(_LETTERS) for _ in range(_CODE_LENGTH))
     with log.writing():
         # An imported student is enrolled by the first link.
         log.db.execute("INSERT OR IGNORE INTO enrolments (student) VALUES (?)", [student])
         changed = log.db.execute(
-            "UPDATE enrolments SET link = :link "
-            "WHERE student = :student AND (:renew OR link IS NULL OR link = :link)",
+            "UPDATE enrolments SET link = :link WHERE student = :student AND (:renew OR link IS NULL)",
             {"link": digest_of(code), "student": student, "renew": renew},
         ).rowcount
     return tidy_code(code) if changed else None
+
+
+def holders(log: Log, cohort: str) -> set[int]:
+    """The students of a class who have a link."""
+    sql = "SELECT student FROM members JOIN enrolments USING (student) WHERE cohort = ?"
+    return {id for (id,) in log.db.execute(f"{sql} AND link IS NOT NULL", [cohort])}
 
 
 def tidy_code(typed: str) -> str:

@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable
 from typing import Literal, NamedTuple
 
+from icu import Collator, Locale
+
 from engine.log import cohorts
 from engine.log.errors import NotFoundError
 from engine.log.history import IS_ASKED
@@ -19,6 +21,8 @@ LONGEST_NAME = 100
 LONGEST_ID = 255
 MOST_AT_ONCE = 2_000
 
+_COLLATOR = Collator.createInstance(Locale("und-u-kn"))  # Unicode's own order, numbers by value
+
 # Those who were enrolled, and the real students of imported files.
 _SERVED = (
     "LEFT JOIN enrolments ON enrolments.student = students.id "
@@ -27,9 +31,13 @@ _SERVED = (
 )
 _MEMBERS = f"members JOIN students ON id = members.student {_SERVED}"
 _STUDENT = (
-    "SELECT id, name, cohort, due, outside_id, (SELECT count(*) > 1 FROM students AS other "
-    "WHERE (other.cohort, other.name) = (students.cohort, students.name)) "
-    f"FROM students {_SERVED} AND id = ?"
+    "WITH own AS (SELECT cohort FROM members WHERE student = ?1) "
+    "SELECT id, name, cohort, due, outside_id, EXISTS ("
+    "SELECT 1 FROM students AS other "
+    "WHERE other.cohort IN own AND other.name = students.name AND other.id != ?1 UNION ALL "
+    "SELECT 1 FROM memberships JOIN students AS other ON other.id = memberships.student "
+    "WHERE memberships.cohort IN own AND other.name = students.name AND other.id != ?1) "
+    f"FROM students {_SERVED} AND id = ?1"
 )
 
 
@@ -46,7 +54,8 @@ class Student(NamedTuple):
         """The name, with an id where that is needed to tell students of a class apart."""
         if not self.has_namesake:
             return self.name
-        return f"{self.name} ({self.outside_id or f'#{self.id}'})"
+        has_id = self.outside_id not in (None, self.name)
+        return f"{self.name} ({self.outside_id if has_id else f'#{self.id}'})"
 
 
 def tidy_name(name: str, what: str = "A name") -> str:
@@ -60,9 +69,29 @@ def tidy_name(name: str, what: str = "A name") -> str:
     return name
 
 
-def alphabetical(name: str) -> str:
-    """A key to sort names by."""
-    return name.casefold()
+def alphabetical(name: str) -> bytes:
+    """A key to sort names by.
+
+    >>> sorted(["Zoe", "Émile", "10A", "9A", "eva"], key=alphabetical)
+    ['9A', '10A', 'Émile', 'eva', 'Zoe']
+    """
+    key: bytes = _COLLATOR.getSortKey(name)
+    return key
+
+
+def class_key(name: str) -> str:
+    """The same for two spellings of a class. A space counts only between digits.
+
+    >>> class_key("5 B Room 12") == class_key("5b room12"), class_key("1 12") == class_key("11 2")
+    (True, False)
+    """
+    return re.sub(r"(?<!\d) | (?!\d)", "", " ".join(clean(name).casefold().split()))
+
+
+def spelled_like(name: str, cohorts: Collection[str]) -> str | None:
+    """Which of some classes a typed name means."""
+    key = class_key(name)
+    return name if name in cohorts else next((c for c in cohorts if class_key(c) == key), None)
 
 
 def check_text(text: str, what: str, longest: int) -> None:
@@ -87,6 +116,30 @@ def enrol(log: Log, names: Iterable[str], cohort: str = DEFAULT_CLASS) -> list[S
         )
     with log.writing():
         return [_enrolled(log, log.add_student(name, cohort)) for name in listed]
+
+
+def add(log: Log, name: str, cohort: str, outside_id: str | None = None) -> int:
+    """The id of a new student, whoever else has the name."""
+    with log.writing():
+        if outside_id is not None and (id := _find(log, cohort, outside_id)):
+            raise KstError(f"{student(log, id).name!r} in {cohort!r} has the id {outside_id!r}.")
+        id = log.insert("students", cohort=cohort, name=tidy_name(name), outside_id=outside_id)
+        set_due(log, id, "initial")
+        return id
+
+
+def _find(log: Log, cohort: str, outside_id: str | None) -> int | None:
+    sql = "SELECT id FROM students WHERE outside_id = ? AND ? IN "
+    classes = "(SELECT cohort FROM members WHERE student = students.id)"
+    id: int | None = log.value(sql + classes, outside_id, cohort)
+    return id
+
+
+def set_outside_id(log: Log, id: int, outside_id: str) -> None:
+    """Unless a classmate has it."""
+    with log.writing():
+        if not any(_find(log, cohort, outside_id) for cohort in classes_of(log, id)):
+            log.db.execute("UPDATE students SET outside_id = ? WHERE id = ?", [outside_id, id])
 
 
 def enrol_by_id(
@@ -175,11 +228,7 @@ def join(log: Log, id: int, cohort: str) -> None:
     with log.writing():
         if cohort in classes_of(log, id):
             return
-        if log.value(
-            f"SELECT 1 FROM {_MEMBERS} AND members.cohort = ? AND outside_id = ?",
-            cohort,
-            student(log, id).outside_id,
-        ):
+        if _find(log, cohort, student(log, id).outside_id):
             raise KstError(f"The class {cohort!r} already has a student with this one's id.")
         cohorts.add(log, cohort)
         log.insert("memberships", student=id, cohort=cohort)
@@ -189,7 +238,11 @@ def leave(log: Log, id: int, cohort: str) -> None:
     """Take a student out of one of several classes."""
     with log.writing():
         if not (others := [name for name in classes_of(log, id) if name != cohort]):
-            raise KstError(f"{cohort!r} is this student's only class.")
+            raise KstError(
+                f"{cohort!r} is the only class of {student(log, id).label}. Move the student to "
+                "another class, or erase them on their own page."
+            )
+        cohorts.add(log, cohort)  # it stays when its last student goes
         sql = "DELETE FROM memberships WHERE student = ? AND cohort IN (?, ?)"
         log.db.execute(sql, [id, cohort, others[0]])
         log.db.execute("UPDATE students SET cohort = ? WHERE id = ?", [others[0], id])

@@ -30,8 +30,7 @@ class Sheet:
     """A file's rows, before it is known which of them is the header."""
 
     def __init__(self, path: PathLike, encoding: str | None = None) -> None:
-        is_spreadsheet = starts_with(path, *_SPREADSHEET_STARTS)
-        rows = _spreadsheet(path) if is_spreadsheet else _delimited(path, encoding)
+        rows = _spreadsheet(path) if is_spreadsheet(path) else _delimited(path, encoding)
         lengths: list[int] = []
 
         def measured() -> Iterator[Iterator[str]]:
@@ -54,6 +53,10 @@ class Sheet:
         self._empty = np.flatnonzero((filled == 0) & np.greater(lengths, 1)) + 1
         self._starts = self._ends - np.array(lengths)[kept]
         self.top_rows = list(map(self._row, range(min(len(kept), _MOST_TITLE_ROWS))))
+
+    def __len__(self) -> int:
+        """The rows that are not empty."""
+        return len(self._numbers)
 
     def _row(self, row: int) -> Row:
         return tuple(self._texts[self._cells[self._starts[row] : self._ends[row]]])
@@ -125,6 +128,10 @@ class Sheet:
             raise _unnamed(self._numbers[row], *next(pair for pair in beyond if pair[1]))
         empty = self._empty[self._empty > self._numbers[max(first - 1, 0)]].tolist()
         return Table(header, cells, self._texts, self._numbers[first:], tuple(empty))
+
+
+def is_spreadsheet(path: PathLike) -> bool:
+    return starts_with(path, *_SPREADSHEET_STARTS)
 
 
 def frame_table(frame: "pd.DataFrame") -> Table:

@@ -69,6 +69,7 @@ def command(
             Log(db or Path(stack.enter_context(TemporaryDirectory()), "log.db"), create=True)
         )
         room = open_classroom(log, read, settings, walk_rule, removed)
+        cohort = roster.spelled_like(cohort, roster.classes(log)) or cohort
         (own,) = roster.enrol(log, [student], cohort)
         if grade is not None:
             room.set_grade(own.cohort, grade)
