@@ -3,11 +3,11 @@
 import re
 import warnings
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from itertools import takewhile
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Self, get_args
 
 from engine.log import roster
 from kst.errors import KstError, KstWarning, TooLargeError
@@ -60,9 +60,17 @@ class Reading(NamedTuple):
     name: int = 0  # the whole name, or the first name where there is a `last`
     last: int = 0
     id: int = 0
-    cohort: int = 0
-    only: str = ""  # the value in the column `cohort` whose rows are taken; "" for all
+    group: int = 0  # the student's class
+    only: str = ""  # the value in the column `group` whose rows are taken; "" for all
     order: Order = ""  # which name is put first; "" keeps a whole name as it is written
+
+    @classmethod
+    def from_texts(cls, texts: Mapping[str, str], columns: Collection[int]) -> Self:
+        """As a form gives it. A column that the list lacks is none."""
+        known = {str(column): column for column in columns}
+        name, last, id, group = (known.get(texts.get(field, ""), 0) for field in cls._fields[:4])
+        order = next((own for own in get_args(Order) if own == texts.get("order")), "")
+        return cls(name, 0 if last == name else last, id, group, texts.get("only", ""), order)
 
 
 class Entry(NamedTuple):
@@ -264,11 +272,11 @@ class ClassList:
 
     def entries(self, reading: Reading) -> list[Entry]:
         """One for each row, other than those of classes that are not wanted."""
-        columns = reading.name, reading.last, reading.id, reading.cohort
-        if not reading.name or not set(columns) <= {0, *self.columns}:
+        columns = reading.name, reading.last, reading.id, reading.group
+        if not reading.name:
             raise KstError("Choose the column that has the names.")
         is_numbered = _mostly(self._cells(reading.name), _NUMBER.match)
-        only = reading.only if reading.only in self.classes(reading.cohort) else ""
+        only = reading.only if reading.only in self.classes(reading.group) else ""
         entries = []
         for position, row in enumerate(self._rows):
             name, last, id, cohort = (row[column - 1] if column else "" for column in columns)
@@ -293,7 +301,9 @@ class ClassList:
         if not re.search(r"\w", name):
             return "No name"
         is_last = position >= len(self._rows) - 2 and sum(map(bool, row)) == 1
-        if keyword(name) in _NO_STUDENTS or (is_last and _TITLE.search(name) and self._is_title(row)):
+        if keyword(name) in _NO_STUDENTS or (
+            is_last and _TITLE.search(name) and self._is_title(row)
+        ):
             return "Not a student"
         role = said.get("role") or said.get("roles") or ""
         if _ADULT.search(role) and "student" not in role:

@@ -5,6 +5,7 @@ What is out of reach is refused just like what does not exist.
 
 from collections.abc import Collection
 from contextlib import suppress
+from typing import NamedTuple
 
 from engine.classroom.school import School
 from engine.log import access, cohorts, erasure, roster, teachers
@@ -12,7 +13,14 @@ from engine.log.access import Actor
 from engine.log.errors import ForbiddenError, NotFoundError
 from engine.log.roster import Student
 from kst.errors import KstError
-from kst.spelling import folded
+
+
+class Placement(NamedTuple):
+    """A student's classes, as one teacher may know them."""
+
+    classes: list[str]
+    others: list[str]  # of the same course, which the student could join
+    is_shared: bool  # with a class that is out of reach
 
 
 class Permit:
@@ -48,7 +56,7 @@ class Permit:
 
     def student(self, id: int) -> Student:
         """As a member of a class that is within reach."""
-        if not (seen := list(filter(self.actor.sees, roster.classes_of(self.log, id)))):
+        if not (seen := self.classes_of(id)):
             raise NotFoundError(f"There is no student {id}.")
         return roster.student(self.log, id)._replace(cohort=seen[0])
 
@@ -57,27 +65,51 @@ class Permit:
             return roster.students(self.log, self.cohort(cohort))
         return [own for own in roster.students(self.log) if self.actor.sees(own.cohort)]
 
-    def find_class(self, name: str) -> str | None:
-        """The class within reach that a typed name means, whatever its capitals and spaces."""
+    def classes_of(self, student: int) -> list[str]:
+        """Those within reach."""
+        return list(filter(self.actor.sees, roster.classes_of(self.log, student)))
+
+    def classes_taking(self, cohort: str | None, course: int | str | None = None) -> list[str]:
+        """Those within reach that take the course of a class or, without one, this course."""
+        id = self._course_of(cohort) if cohort else self.school.room(course).course_id
+        return [own for own in self.classes() if self._course_of(own) == id]
+
+    def placement(self, student: int) -> Placement:
+        own = self.classes_of(self.student(student).id)
+        others = [cohort for cohort in self.classes_taking(own[0]) if cohort not in own]
+        return Placement(own, others, len(own) < len(roster.classes_of(self.log, student)))
+
+    def find_class(self, name: str, course: int | str | None = None) -> str | None:
+        """The class within reach that a typed name means, whatever its capitals and spaces.
+
+        If there is one, and a course is given, it must take that course.
+        """
         name = roster.tidy_name(name, "The name of a class")
-        with suppress(NotFoundError):
-            return self.cohort(name)
-        spellings = folded(name), folded(self._with_own_name(name))
-        return next((own for own in self.classes() if folded(own) in spellings), None)
+        found: str | None
+        try:
+            found = self.cohort(name)
+        except NotFoundError:
+            own = self.classes()
+            found = roster.spelled_like(name, own) or roster.spelled_like(
+                self._with_own_name(name), own
+            )
+        if (
+            found
+            and course is not None
+            and self._course_of(found) != self.school.room(course).course_id
+        ):
+            raise KstError(f"The class {found!r} takes another course.")
+        return found
 
     def class_for(self, name: str, course: int | str | None = None) -> str:
         """The class that a typed name means, which is added if there is none."""
         with self.log.writing():
-            if found := self.find_class(name):
-                if course is not None and self.school.room(course) is not self.school.room_of(
-                    found
-                ):
-                    raise KstError(f"The class {found!r} takes another course.")
+            if found := self.find_class(name, course):
                 return found
             name = roster.tidy_name(name)
             if self.actor.is_limited:
                 raise NotFoundError(f"There is no class {name!r}.")
-            if folded(name) in map(folded, roster.classes(self.log)):  # another teacher has it
+            if roster.spelled_like(name, roster.classes(self.log)):  # another teacher has it
                 name = self._with_own_name(name)
             name = cohorts.free_name(self.log, name)
             cohorts.add(self.log, name, self.school.room(course).course_id)
@@ -120,9 +152,11 @@ class Permit:
 
             return roster.enrol_by_id(self.log, outside_id, name, own, is_kin)
 
+    def _course_of(self, cohort: str) -> int:
+        return cohorts.named(self.log, cohort).course or min(self.school.rooms)
+
     def _share_course(self, one: str, other: str) -> bool:
-        oldest = min(self.school.rooms)
-        return len({cohorts.named(self.log, name).course or oldest for name in (one, other)}) == 1
+        return self._course_of(one) == self._course_of(other)
 
     def join(self, student: int, cohort: str) -> None:
         """Put a student into a further class of the same course."""

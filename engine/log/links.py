@@ -17,7 +17,8 @@ def issue_link(log: Log, student: int, renew: bool = True) -> str | None:
         # An imported student is enrolled by the first link.
         log.db.execute("INSERT OR IGNORE INTO enrolments (student) VALUES (?)", [student])
         changed = log.db.execute(
-            "UPDATE enrolments SET link = :link WHERE student = :student AND (:renew OR link IS NULL)",
+            "UPDATE enrolments SET link = :link "
+            "WHERE student = :student AND (:renew OR link IS NULL)",
             {"link": digest_of(code), "student": student, "renew": renew},
         ).rowcount
     return tidy_code(code) if changed else None

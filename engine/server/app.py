@@ -27,12 +27,19 @@ from engine.server import api, health, reference, student_pages
 from engine.server.api import classes, keys, students, teaching
 from engine.server.api import evidence as evidence_api
 from engine.server.background import keep_finishing_erasures, keep_refitting
-from engine.server.guards import SignInError
-from engine.server.site import CONTENT_POLICY, HAS_LTI, Site, see
-from engine.server.teacher import evidence, rosters, school, signing_in, today
+from engine.server.guards import SentBeforeError, SignInError
+from engine.server.site import CONTENT_POLICY, HAS_LTI, MOST_BYTES, Site, see
+from engine.server.teacher import (
+    evidence,
+    lists,
+    problems,
+    rosters,
+    school,
+    signing_in,
+    slips,
+    today,
+)
 from kst.errors import KstError
-
-MOST_BYTES = 512 * 1024  # in a request's body
 
 _HEADERS = {
     "Content-Security-Policy": CONTENT_POLICY,
@@ -62,6 +69,9 @@ _PAGES = [
     school,
     today,
     rosters,
+    lists,
+    slips,
+    problems,
     evidence,
     reference,
 ]
@@ -84,6 +94,9 @@ class WithHeaders:
                 headers = MutableHeaders(scope=message)
                 if scope["path"].startswith("/static/"):
                     headers["Cache-Control"] = "max-age=600"
+                if message["status"] == 413 and _is_teachers_form(Request(scope)):
+                    message["status"] = 303  # the limit on bodies sends a reply of its own
+                    headers["Location"] = f"{problems.PATH}?status=413"
                 for name, value in _HEADERS.items():
                     headers.setdefault(name, value)
                 if sites := state.get("frame_ancestors"):
@@ -133,14 +146,22 @@ def create_app(site: Site) -> FastAPI:
     app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MOST_BYTES)
     app.add_middleware(WithHeaders)
-    for kind in KstError, HTTPException, RequestValidationError, SignInError:
+    for kind in KstError, HTTPException, RequestValidationError, SentBeforeError, SignInError:
         app.add_exception_handler(kind, _explain)
     return app
 
 
+def _is_teachers_form(request: Request) -> bool:
+    return request.method == "POST" and request.url.path.startswith("/teacher")
+
+
 async def _explain(request: Request, error: Exception) -> Response:
     site, path, headers = request.app.state.site, request.url.path, None
+    if isinstance(error, SentBeforeError):
+        return error.reply
     if isinstance(error, SignInError):
+        if _is_teachers_form(request):
+            return see("/teacher/sign-in?why=expired")
         return signing_in.sign_in_page(site)
     if isinstance(error, HTTPException):
         status, message, headers = error.status_code, error.detail, error.headers
@@ -152,6 +173,8 @@ async def _explain(request: Request, error: Exception) -> Response:
         message = str(error).removeprefix(f"{site.log.path}: ")
     if path.startswith(("/api", "/health")):
         return JSONResponse({"detail": message.encode(errors="replace").decode()}, status, headers)
+    if _is_teachers_form(request):
+        return problems.see_problem(status, message)
     back = "/teacher" if path.startswith("/teacher") else "/"
     if path.startswith("/s/"):
         home = "/".join(path.split("/")[:3])

@@ -7,14 +7,15 @@ from typing import Any, get_args
 
 from fastapi import APIRouter
 
-from engine.server.guards import Visit
+from engine.server.guards import Staff, Visit
 
 
 class Routes(APIRouter):
     """Each route takes one of the guards. A plain function runs on the log's thread.
 
-    There a GET only reads, and any other request is one transaction. A coroutine runs on the event
-    loop, and reaches the log through `Site.read`, `Site.write` and `elsewhere` alone.
+    There a GET only reads, and any other request is one transaction; a teacher's form that comes
+    twice is acted on once. A coroutine runs on the event loop, and reaches the log through
+    `Site.read`, `Site.write`, `write_once` and `elsewhere` alone.
     """
 
     def add_api_route(self, path: str, endpoint: Callable[..., Any], **options: Any) -> None:
@@ -35,7 +36,9 @@ def _on_the_logs_thread(endpoint: Callable[..., Any], guard: str) -> Callable[..
     @wraps(endpoint)
     async def handed_over(**arguments: Any) -> Any:
         visit: Visit = arguments[guard]
-        run = visit.site.read if visit.request.method in ("GET", "HEAD") else visit.site.write
-        return await run(partial(endpoint, **arguments))
+        work = partial(endpoint, **arguments)
+        if visit.request.method in ("GET", "HEAD"):
+            return await visit.site.read(work)
+        return await (visit.write_once if isinstance(visit, Staff) else visit.site.write)(work)
 
     return handed_over

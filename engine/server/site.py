@@ -37,6 +37,7 @@ CONTENT_POLICY = (
     "base-uri 'none'; frame-ancestors 'none'"
 )
 HAS_LTI = all(map(find_spec, ("httpx", "joserfc")))  # the extra `lti`
+MOST_BYTES = 512 * 1024  # in a request's body
 LARGEST_ID = 2**63 - 1
 LOOPBACK = "127.0.0.1", "localhost", "::1"
 EVERYWHERE = "0.0.0.0", "::"

@@ -1,5 +1,6 @@
 """Signing a teacher's browser in and out, and joining by invitation."""
 
+import secrets
 from typing import Annotated
 
 from fastapi import Form, Response
@@ -10,6 +11,11 @@ from engine.server.routes import Routes
 from engine.server.site import Site, see
 
 router = Routes(prefix="/teacher")
+
+_WHY = {
+    "refused": "That is not a teacher's secret.",
+    "expired": "You were signed out, so nothing was changed. Sign in, and do it again.",
+}
 
 
 def sign_in_page(site: Site, problem: str = "") -> Response:
@@ -34,15 +40,13 @@ def _signed_in(visit: Visit, teacher: int | None, response: Response) -> Respons
 @router.post("/sign-in")
 def sign_in(visit: Anyone, secret: Annotated[str, Form()] = "") -> Response:
     if (actor := access.with_secret(visit.log, secret)) is None:
-        return see("/teacher/sign-in?refused=yes")
+        return see("/teacher/sign-in?why=refused")
     return _signed_in(visit, actor.teacher, see("/teacher"))
 
 
 @router.get("/sign-in")
-def show_sign_in(visit: Anyone, refused: str = "") -> Response:
-    return (
-        sign_in_page(visit.site, "That is not a teacher's secret.") if refused else see("/teacher")
-    )
+def show_sign_in(visit: Anyone, why: str = "") -> Response:
+    return sign_in_page(visit.site, _WHY[why]) if why in _WHY else see("/teacher")
 
 
 @router.post("/sign-out")
@@ -56,10 +60,16 @@ def sign_out(visit: Teacher) -> Response:
 @router.get("/join/{code}")
 def show_invitation(visit: Anyone, code: str) -> Response:
     """Nothing is used up yet, since mail programs open links to check them."""
-    return visit.page("join.html", invited=access.invited(visit.log, code), code=code)
+    invited = access.invited(visit.log, code)
+    return visit.page("join.html", invited=invited, code=code, once=secrets.token_hex(16))
 
 
 @router.post("/join/{code}")
-def join(visit: Anyone, code: str) -> Response:
-    teacher = access.invited(visit.log, code).id
-    return _signed_in(visit, teacher, visit.see("/teacher", secret=access.accept(visit.log, code)))
+async def join(visit: Anyone, code: str) -> Response:
+    """A double click must not use the invitation up and lose the secret."""
+
+    def accept() -> Response:
+        teacher, secret = access.invited(visit.log, code).id, access.accept(visit.log, code)
+        return _signed_in(visit, teacher, visit.see("/teacher", secret=secret))
+
+    return await visit.write_once(accept)
