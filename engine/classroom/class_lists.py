@@ -36,8 +36,9 @@ _NO_STUDENTS |= {"teststudent", "studenttest"}
 _ADULT = re.compile("teacher|instructor|aide|admin|guardian|parent|relative|observer|proctor|^ta$")
 _TITLE = re.compile(
     r"(?i)\b(class|roster|list|period|grade|room|register|section|year|term|teacher|students"
-    r"|total|page|printed|exported|generated|20\d\d)\b|:$|^#"
+    r"|printed|exported|generated|20\d\d)\b|:$|^#"
 )
+_FOOTER = re.compile(r"(?i)(total|page|count)\b.*\d|\d+ (students|pupils)$|printed|generated")
 _ADDRESS = re.compile(r"[<(]?([\w.+'-]{1,64}@[\w.-]+\w)[>)]?")
 _BULLET = re.compile(r"^(?:\(?\d{1,4}[.):]|[-*•·\N{EN DASH}](?= )|•)\s*(?=[^\W\d])")
 _NUMBER = re.compile(r"^\d{1,3} (?:- )?(?=[^\W\d])")
@@ -300,10 +301,7 @@ class ClassList:
             return "A title"
         if not re.search(r"\w", name):
             return "No name"
-        is_last = position >= len(self._rows) - 2 and sum(map(bool, row)) == 1
-        if keyword(name) in _NO_STUDENTS or (
-            is_last and _TITLE.search(name) and self._is_title(row)
-        ):
+        if keyword(name) in _NO_STUDENTS or _FOOTER.match(next(filter(None, row))):
             return "Not a student"
         role = said.get("role") or said.get("roles") or ""
         if _ADULT.search(role) and "student" not in role:

@@ -93,11 +93,7 @@ class Permit:
             found = roster.spelled_like(name, own) or roster.spelled_like(
                 self._with_own_name(name), own
             )
-        if (
-            found
-            and course is not None
-            and self._course_of(found) != self.school.room(course).course_id
-        ):
+        if found and course and self._course_of(found) != self.school.room(course).course_id:
             raise KstError(f"The class {found!r} takes another course.")
         return found
 

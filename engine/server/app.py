@@ -174,7 +174,7 @@ async def _explain(request: Request, error: Exception) -> Response:
     if path.startswith(("/api", "/health")):
         return JSONResponse({"detail": message.encode(errors="replace").decode()}, status, headers)
     if _is_teachers_form(request):
-        return problems.see_problem(status, message)
+        return problems.see_problem(request, status, message)
     back = "/teacher" if path.startswith("/teacher") else "/"
     if path.startswith("/s/"):
         home = "/".join(path.split("/")[:3])

@@ -144,6 +144,15 @@ def see(path: str) -> Response:
     return RedirectResponse(path, 303)
 
 
+def set_cookie_for_frames(
+    response: Response, name: str, value: str, path: str, seconds: int | None
+) -> None:
+    """One that a frame gets where third-party cookies are blocked. Starlette's need Python 3.14."""
+    age = "" if seconds is None else f"; Max-Age={seconds}"
+    flags = "Secure; HttpOnly; SameSite=None; Partitioned"
+    response.headers.append("Set-Cookie", f"{name}={value}; Path={path}{age}; {flags}")
+
+
 MEDIA_TYPES = {
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
     "csv": "text/csv",

@@ -26,7 +26,14 @@ from engine.lti.registration import Tool
 from engine.lti.sites import require_among, site_of
 from engine.server.guards import Anyone, Choosing, Entering, Visit, lms_cookie_name
 from engine.server.routes import Routes
-from engine.server.site import CONTENT_POLICY, LARGEST_ID, Text, class_path, see
+from engine.server.site import (
+    CONTENT_POLICY,
+    LARGEST_ID,
+    Text,
+    class_path,
+    see,
+    set_cookie_for_frames,
+)
 
 router = Routes(prefix="/lti")
 
@@ -55,13 +62,6 @@ def scripted(visit: Visit, template: str, posts_to: str = "", **context: Any) ->
     return page
 
 
-def _with_cookie(response: Response, name: str, value: str, path: str, seconds: int | None) -> None:
-    """One that a frame gets where third-party cookies are blocked. Starlette's need Python 3.14."""
-    age = "" if seconds is None else f"; Max-Age={seconds}"
-    flags = "Secure; HttpOnly; SameSite=None; Partitioned"
-    response.headers.append("Set-Cookie", f"{name}={value}; Path={path}{age}; {flags}")
-
-
 def _proof_cookie(state: State) -> str:
     return f"__Host-kst-launch-{state.name}"  # the prefix keeps sibling sites from setting it
 
@@ -87,7 +87,7 @@ async def begin_login(visit: Anyone) -> Response:
     platform, hints = await _first_step(visit)
     state = State.new(platform)
     response = see(f"/lti/login/next?{urlencode(hints | {'state': state})}")
-    _with_cookie(response, _proof_cookie(state), secrets.token_hex(20), "/", LOGIN_SECONDS)
+    set_cookie_for_frames(response, _proof_cookie(state), secrets.token_hex(20), "/", LOGIN_SECONDS)
     return response
 
 
@@ -139,7 +139,7 @@ async def take_launch(
 
     await site.write(claim)
     response = await _let_in(visit, platform, launch, bool(cookie))
-    _with_cookie(response, _proof_cookie(began), "", "/", 0)
+    set_cookie_for_frames(response, _proof_cookie(began), "", "/", 0)
     return response
 
 
@@ -199,7 +199,7 @@ async def _let_student_in(
         await site.catch_up(room, [student])
     response = see(f"/s/{await site.write(begin)}")
     # On a shared computer, the teacher who came before is no longer signed in.
-    _with_cookie(response, lms_cookie_name(visit.request), "", "/teacher", 0)
+    set_cookie_for_frames(response, lms_cookie_name(visit.request), "", "/teacher", 0)
     return linked, response
 
 
@@ -218,7 +218,7 @@ def _let_teacher_in(
 def _signed_in(visit: Visit, platform: Platform, teacher: int, cohort: str) -> Response:
     response = see(class_path(cohort))
     session = lms_sessions.begin_teacher(visit.log, teacher, platform.id)
-    _with_cookie(response, lms_cookie_name(visit.request), session, "/teacher", None)
+    set_cookie_for_frames(response, lms_cookie_name(visit.request), session, "/teacher", None)
     return response
 
 

@@ -42,10 +42,12 @@ def test_a_student_is_assessed_and_learns_and_the_teacher_sees_it(page, tmp_path
         press(page, "Enter")
         page.get_by_label("Name of the class").fill("Room 12")
         page.get_by_label("Students").fill("Zoë <b>\nBen")
-        press(page, "Tab", "Enter")
+        press(page, "Tab", "Tab", "Enter")
+        page.get_by_role("button", name="Add and make links").focus()
+        press(page, "Enter")
         with page.expect_download() as download:
             page.get_by_role("link", name="Links (CSV)").click()
-        code = page.locator(".code").first.inner_text()
+        code = page.locator(".slips li", has_text="Zoë").locator(".code").inner_text()
         assert code in download.value.path().read_text(encoding="utf-8")
 
         page.goto(server["url"])

@@ -105,22 +105,19 @@ def test_a_session_ends(web, room, ada, keys, monkeypatch):
 
 def test_a_class_gets_its_links_once_and_the_log_holds_no_secret(web, room, keys):
     data = keys | {"cohort": COHORT, "names": "\r\n\r\n".join(NAMES)}
-    page = web.post("/teacher/students", data=data)
+    preview = web.post("/teacher/students", data=data)
+    page = web.post(preview.url, data=keys | {"seen": field(preview, "seen")})
     assert len(set(links(page))) == len(NAMES)
-    assert links(web.post("/teacher/students", data=data)) == links(page)  # a double click
+    assert not re.search("<script|<i>", preview.text + page.text)
     table = rows(unquote(re.search(r'href="data:text/csv;charset=utf-8,(.*?)"', page.text)[1]))
     assert table[2] == [COHORT, "'=1+1", links(page)[1]]
     first = unquote_to_bytes(re.search(r'href="data:.*?,(.*?)"', page.text)[1])
     assert sheet(first)[1:] == [[COHORT, *own] for own in zip(NAMES, links(page), strict=True)]
-    later = data | {"once": "other", "names": "007\nNew"}
-    assert len(links(web.post("/teacher/students", data=later))) == 1
     assert "Hello, 007" in web.get(links(page)[2]).text
     dump = "\n".join(room.log.db.conn.iterdump())
     codes = [link.rpartition("/")[2] for link in links(page)]
     for secret in web.secret, *web.cookies.values(), *codes, *(c.replace("-", "") for c in codes):
         assert secret not in dump
-    refused = web.post("/teacher/students", data=data | {"names": "Sam\nSam"})
-    assert (refused.status_code, "Sam\nSam" in refused.text) == (200, True)
 
 
 def test_the_teacher_sees_results_as_text_and_downloads_them(web, room, keys):
@@ -162,7 +159,7 @@ def test_the_teacher_sets_a_check_renames_relinks_and_erases(web, room, ada, hom
     assert [room.work(id).stage for id in (ada, ben.id)] == ["waiting", "assessment"]
     assert "Welcome back" in web.get(home).text
     web.post(f"/teacher/students/{ada}/assign", data=keys | {"kind": "none"})
-    web.post(f"/teacher/students/{ada}/rename", data=keys | {"name": "Ada L", "cohort": "5a"})
+    web.post(f"/teacher/students/{ada}/rename", data=keys | {"name": "Ada L"})
     (new,) = links(web.post(f"/teacher/students/{ada}/link", data=keys))
     assert (web.get(home).status_code, "Well done, Ada L" in web.get(new).text) == (404, True)
     assert web.post(f"/teacher/students/{ada}/erase", data=keys).status_code == 400

@@ -43,6 +43,7 @@ ALLOWED = {
     # Signing in. Nobody here holds an invitation.
     "GET /teacher/sign-in": EVERYONE,
     "POST /teacher/sign-in": EVERYONE,
+    "GET /teacher/problem": EVERYONE,
     "POST /teacher/sign-out": STAFF,
     "GET /teacher/join/{code}": set(),
     "POST /teacher/join/{code}": set(),
@@ -95,6 +96,11 @@ ALLOWED = {
     # Rosters
     "GET /teacher/class/students": OURS,
     "POST /teacher/students": STAFF,
+    "GET /teacher/list": STAFF,
+    "POST /teacher/list": STAFF,
+    "GET /teacher/class/slips": OURS,
+    "POST /teacher/class/members": OURS,
+    "POST /teacher/students/{id}/classes": OURS,
     "POST /teacher/class/links": OURS,
     "POST /teacher/class/erase": OURS,
     "POST /teacher/students/{id}/link": OURS,
@@ -149,6 +155,7 @@ BODIES = {
     "POST /api/classes": {"name": "5B"},
 }
 FORM = {"sure": "yes", "kind": "progress", "once": "x", "cohort": "5B", "names": "New", "name": "A"}
+FORM |= {"change": "join", "student": 1, "to": "6A"}
 REFUSED = 401, 403, 404
 
 
@@ -184,8 +191,15 @@ def ask(web, route, code, session, key, form_key=None):
     form = FORM | {"form_key": form_key or digest_of(f"forms/{session}")}
     body = {"json": BODIES.get(route, {})} if path.startswith("/api") else {"data": form}
     options = {} if method == "GET" else body
-    follows = path.startswith("/s/")  # a student's refused form leads to the page that says so
-    return web.request(method, url, headers=headers, follow_redirects=follows, **options)
+    reply = web.request(method, url, headers=headers, follow_redirects=False, **options)
+    if method == "POST" and not path.startswith("/api"):
+        assert reply.status_code == 303, f"A reload would repeat {route}."
+    # A refused form leads to the page that says so.
+    leads_to = reply.headers.get("Location", "")
+    if leads_to.startswith(("/s/", "/teacher/problem", "/teacher/sign-in")):
+        cookie = reply.headers.get("Set-Cookie", "").partition(";")[0]
+        return web.get(leads_to, headers={"Cookie": cookie})
+    return reply
 
 
 def test_every_route_with_every_role(room, credentials):
