@@ -19,6 +19,8 @@ from kst.tables.table import MISSING, keyword
 MOST_ROWS = 10_000  # a whole school's, of which one class is taken
 MOST_COLUMNS = 40  # beyond these a gradebook has only marks
 
+_FILE = "class-list"
+
 _NAME = [*words.NAME, "lastfirst", "namelastfirst", "displayname", "sortablename", "childname"]
 _NAME += [*words.PERSON, "child", "names", "students", "pupils", "studentnames", "schüler", "élève"]
 _NAME += ["nom", "nombre", "naam", "nome", "alumno", "estudiante"]
@@ -42,6 +44,7 @@ _FOOTER = re.compile(r"(?i)(total|page|count)\b.*\d|\d+ (students|pupils)$|print
 _ADDRESS = re.compile(r"[<(]?([\w.+'-]{1,64}@[\w.-]+\w)[>)]?")
 _BULLET = re.compile(r"^(?:\(?\d{1,4}[.):]|[-*•·\N{EN DASH}](?= )|•)\s*(?=[^\W\d])")
 _NUMBER = re.compile(r"^\d{1,3} (?:- )?(?=[^\W\d])")
+_OF_A_TABLE = re.compile(r'[;\t\0]|^"[^"]*" *(,|$)|^(sep=|```)')
 _SUFFIX = re.compile(r"(?i)(jr|sr|ii|iii|iv)\.?")
 
 Order = Literal["", "first", "last"]
@@ -81,36 +84,49 @@ class Entry(NamedTuple):
     left_out: str = ""  # why the row seems to be no student's
 
 
-def read_listing(content: str | bytes) -> Listing:
-    """From pasted text, or the bytes of a text file or a spreadsheet."""
-    with TemporaryDirectory() as folder, warnings.catch_warnings(record=True) as caught:
+def read_pasted(text: str) -> Listing:
+    return _listing(text.encode("utf-8-sig", errors="replace"))
+
+
+def read_file(content: bytes) -> Listing:
+    """From a text file or a spreadsheet. It catches warnings, so it is not for threads."""
+    with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", KstWarning)
-        path = Path(folder, "list")
-        path.write_bytes(content if isinstance(content, bytes) else content.encode("utf-8-sig"))
+        listing = _listing(content)
+    notes = (_for_teachers(own.message) for own in caught if own.category is KstWarning)
+    return listing._replace(notes=list(dict.fromkeys(notes)))
+
+
+def _listing(content: bytes) -> Listing:
+    with TemporaryDirectory() as folder:
+        (path := Path(folder, _FILE)).write_bytes(content)
         try:
             rows = _rows(path)
         except KstError as error:
-            raise type(error)(_for_teachers(error, path)) from None
+            raise type(error)(_for_teachers(error)) from None
     if len(rows) == 1 and _is_row_of_names(cells := rows[min(rows)]):
         rows = {number: [cell] for number, cell in enumerate(filter(None, cells), 1)}
-    notes = (_for_teachers(own.message, path) for own in caught if own.category is KstWarning)
-    return Listing(list(rows.values()), list(rows), list(dict.fromkeys(notes)))
+    return Listing(list(rows.values()), list(rows), [])
 
 
-def _for_teachers(message: object, path: Path) -> str:
-    text = str(message).replace(f"{path}: only", "Only").replace(str(path), "The file")
-    return re.sub(r"(If that is wrong, give|, or it needs another) `encoding=`.*", "", text)
+def _for_teachers(message: object) -> str:
+    text = re.sub(f"^.*{_FILE}:?", "The file", str(message)).replace("The file only", "Only")
+    return re.sub(r"( If that is wrong, give|, or it needs another) `encoding=`.*", "", text)
 
 
 def _rows(path: Path) -> dict[int, list[str]]:
+    delimiter = ""
     if not is_spreadsheet(path):
         text = re.sub(r"(?<=\w>)[,;] *", "\n", read_text(path))  # a mail program's recipients
-        if _has_a_name_on_each_line(text):
-            lines = enumerate(map(clean, text.splitlines()), 1)
-            rows = {number: [line] for number, line in lines if line}
-            _check_rows(len(rows))
-            return rows
-    sheet = Sheet(path)
+        lines = {n: line for n, line in enumerate(text.splitlines(), 1) if clean(line)}
+        _check_rows(len(lines))
+        filled = list(lines.values())
+        if _has_a_name_on_each_line(filled):
+            return {number: [clean(line)] for number, line in lines.items()}
+        # Beside these, a comma with a space after it is part of a name.
+        marks = "\t" if re.search(r",\S", text) else "\t;"
+        delimiter = next((mark for mark in marks if _mostly(filled, re.compile(mark).search)), "")
+    sheet = Sheet(path, delimiter=delimiter)
     _check_rows(len(sheet))
     table = sheet.without_header()
     table = table.only_columns(range(min(len(table.header), MOST_COLUMNS)))
@@ -124,16 +140,16 @@ def _check_rows(count: int) -> None:
         raise TooLargeError(f"A list may have at most {MOST_ROWS:,} rows.")
 
 
-def _has_a_name_on_each_line(text: str) -> bool:
+def _has_a_name_on_each_line(lines: list[str]) -> bool:
     """So that the comma in "Lee, Ann" parts no columns."""
-    lines = [line.strip(" ").split(",") for line in text.splitlines() if line.strip()]
-    if re.search(r'(?m)[;\0]|\S *\t|^\t|^"[^"]*" *(,|\r?$)|^(sep=|```)', text):
+    if any(map(_OF_A_TABLE.search, lines)):
         return False
-    if any(len(line) > 1 and _header_words(line) > 1 for line in lines[:50]):
+    rows = [_ADDRESS.sub("", line).split(",") if "<" in line else line.split(",") for line in lines]
+    if any(_header_words(row) > 1 for row in rows[:50]):
         return False
-    if len(lines) == 1 and _is_row_of_names(lines[0]):
+    if len(rows) == 1 and _is_row_of_names(rows[0]):
         return False
-    later = [cell for line in lines for cell in line[1:]]
+    later = [cell for row in rows for cell in row[1:]]
     return not later or _mostly(later, lambda cell: cell[:1].isspace() and _is_wordy(cell))
 
 
@@ -163,7 +179,7 @@ def _header_words(row: Sequence[str]) -> int:
 class ClassList:
     """Finds the header and the titles, and gives the students under any `Reading`.
 
-    >>> own = ClassList(read_listing("Class 5B\\nSurname\\tFirst name\\nLee\\tAnn"))
+    >>> own = ClassList(read_pasted("Class 5B\\nSurname\\tFirst name\\nLee\\tAnn"))
     >>> [entry.name for entry in own.entries(own.likely_reading()) if not entry.left_out]
     ['Ann Lee']
     """

@@ -56,47 +56,60 @@ def compare(
     found = permit.find_class(cohort, course)
     members = permit.students(found) if found else []
     lines = list(map(_checked, entries))
-    wanted = [position for position, line in enumerate(lines) if line.verdict == "new"]
-    if len(wanted) > roster.MOST_AT_ONCE:
+    if len(_new(lines)) > roster.MOST_AT_ONCE:
         raise TooLargeError(f"Add at most {roster.MOST_AT_ONCE:,} students at a time.")
 
-    by_id = {_own_id(own): own for own in members if _own_id(own)}
-    for position in wanted:
-        entry = lines[position].entry
-        own = by_id.get(_id_key(entry.id))
-        if own and not set(_name_key(own.name)).isdisjoint(_name_key(entry.name)):
-            lines[position] = Line(entry, "known", own)
-        elif own:  # the ids only number the rows
-            lines[position] = Line(entry._replace(id=None), "new")
-    taken = {line.student for line in lines if line.student}
-
-    by_name = defaultdict(list)
-    for own in members:
-        if own not in taken:
-            by_name[_name_key(own.name)].append(own)
-    named = []
-    for position in (position for position in wanted if lines[position].verdict == "new"):
-        entry = lines[position].entry
-        namesakes = by_name[_name_key(entry.name)]
-        # Where some ids agree they are of one kind, and then another id is another student.
-        if own := next((s for s in namesakes if not (taken and entry.id and _own_id(s))), None):
-            namesakes.remove(own)
-            lines[position] = Line(entry, "known", own)
-            named.append(position)
-    if len(named) == 1 and not taken and len(members) > 1:
+    are_ids_of_a_kind = _match_ids(lines, members)
+    named = _match_names(lines, members, are_ids_of_a_kind)
+    if len(named) == sum(line.verdict == "known" for line in lines) == 1 and len(members) > 1:
         lines[named[0]] = lines[named[0]]._replace(verdict="doubtful")
 
     elsewhere = _in_other_classes(permit, found, course) if any(e.id for e in entries) else {}
-    new = [position for position in wanted if lines[position].verdict == "new"]
     times = Counter(_name_key(own.name) for own in members)
-    times.update(_name_key(lines[position].entry.name) for position in new)
-    for position in new:
-        entry = lines[position].entry
+    times.update(_name_key(entry.name) for entry in _new(lines).values())
+    for position, entry in _new(lines).items():
         if own := elsewhere.get((_id_key(entry.id), _name_key(entry.name))):
             lines[position] = Line(entry, "joins", own)
         elif times[_name_key(entry.name)] > 1:
             lines[position] = Line(entry, "namesake")
     return lines
+
+
+def _new(lines: list[Line]) -> dict[int, Entry]:
+    return {position: line.entry for position, line in enumerate(lines) if line.verdict == "new"}
+
+
+def _match_ids(lines: list[Line], members: list[Student]) -> bool:
+    """Whether the list's ids are those that the class has. They may also only number the rows."""
+    by_id = {_own_id(own): own for own in members if _own_id(own)}
+    pairs = [
+        (position, entry, own, _name_key(entry.name), _name_key(own.name))
+        for position, entry in _new(lines).items()
+        if (own := by_id.pop(_id_key(entry.id), None))
+    ]
+    # A name may change, but hardly in all of its words.
+    are_sound = bool(pairs) and all(set(listed) & set(known) for *_, listed, known in pairs)
+    for position, entry, own, listed, known in pairs:
+        if are_sound or listed == known:
+            lines[position] = Line(entry, "known", own)
+        else:
+            lines[position] = Line(entry._replace(id=None), "new")
+    return are_sound
+
+
+def _match_names(lines: list[Line], members: list[Student], ids_decide: bool) -> list[int]:
+    """Gives the positions of those found. Each student is found once."""
+    taken, by_name, found = {line.student for line in lines}, defaultdict(list), []
+    for own in members:
+        if own not in taken:
+            by_name[_name_key(own.name)].append(own)
+    for position, entry in _new(lines).items():
+        namesakes = by_name[_name_key(entry.name)]
+        if fitting := [own for own in namesakes if not (ids_decide and entry.id and _own_id(own))]:
+            namesakes.remove(fitting[0])
+            lines[position] = Line(entry, "known", fitting[0])
+            found.append(position)
+    return found
 
 
 def _checked(entry: Entry) -> Line:

@@ -29,8 +29,8 @@ _ROWS_AT_ONCE = 200
 class Sheet:
     """A file's rows, before it is known which of them is the header."""
 
-    def __init__(self, path: PathLike, encoding: str | None = None) -> None:
-        rows = _spreadsheet(path) if is_spreadsheet(path) else _delimited(path, encoding)
+    def __init__(self, path: PathLike, encoding: str | None = None, delimiter: str = "") -> None:
+        rows = _spreadsheet(path) if is_spreadsheet(path) else _delimited(path, encoding, delimiter)
         lengths: list[int] = []
 
         def measured() -> Iterator[Iterator[str]]:
@@ -180,7 +180,7 @@ def _unnamed(number: int, column: int, cell: str) -> KstError:
     )
 
 
-def _delimited(path: PathLike, encoding: str | None) -> Iterator[list[str]]:
+def _delimited(path: PathLike, encoding: str | None, delimiter: str) -> Iterator[list[str]]:
     text = read_text(path, encoding)
     if "\0" in text:
         raise KstError("This is not a text file: it holds a NUL character.")
@@ -188,7 +188,7 @@ def _delimited(path: PathLike, encoding: str | None) -> Iterator[list[str]]:
         text = "\n" + text.partition("\n")[2].rstrip().removesuffix("```")
     if stated := re.match(r'"?sep=([^\w\s"]|\t)"?[,;\t]*(?=[\r\n])', text):  # Excel's own hint
         delimiter, text = stated[1], text[stated.end() :]
-    else:
+    elif not delimiter:
         delimiter = _delimiter(text[:20_000])
     lines = io.StringIO(_tightened(text, delimiter), newline=None)
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)

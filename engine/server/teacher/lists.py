@@ -2,11 +2,11 @@
 
 from typing import Annotated, Any
 
-from anyio import to_process
+from anyio import to_process, to_thread
 from fastapi import Form, Query, Response, UploadFile
 
 from engine.classroom import enrolling
-from engine.classroom.class_lists import ClassList, Listing, Reading, read_listing
+from engine.classroom.class_lists import ClassList, Listing, Reading, read_file, read_pasted
 from engine.log import carried, links
 from engine.log.store import digest_of
 from engine.server.guards import CARRIED, Staff, Teacher
@@ -47,10 +47,9 @@ async def take_list(
     try:
         if content is not None and names.strip():
             raise KstError("Either paste the names or choose a file, not both.")
-        given = names if content is None else content
-        # A spreadsheet may take long, and the reader's notes are warnings, which threads share.
-        is_empty = content is None and not names.strip()
-        listing = None if is_empty else await to_process.run_sync(read_listing, given)
+        listing = await to_thread.run_sync(read_pasted, names) if names.strip() else None
+        if content is not None:
+            listing = await to_process.run_sync(read_file, content)
         return await visit.write_once(lambda: go_on(listing))
     except KstError as error:
         back = class_path(cohort, "/students") if from_class else "/teacher"

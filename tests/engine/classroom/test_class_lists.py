@@ -6,13 +6,17 @@ import zipfile
 import openpyxl
 import pytest
 
-from engine.classroom.class_lists import MOST_ROWS, ClassList, read_listing
+from engine.classroom.class_lists import MOST_ROWS, ClassList, read_file, read_pasted
 from kst.errors import KstError
 
 PLAIN = ["Ann Lee", "José Pérez", "Max O'Neil"]
 TURNED = ["Lee, Ann", "Pérez, José", "O'Neil, Max"]
 MAILS = ["ann@school.example", "jose@school.example", "max@school.example"]
 NUMBERS = ["00417", "00532", "00618"]
+
+
+def read_listing(content):
+    return read_pasted(content) if isinstance(content, str) else read_file(content)
 
 
 def read(content, cohort="5B", **changes):

@@ -1,7 +1,7 @@
 import pytest
 
 from engine.classroom import enrolling
-from engine.classroom.class_lists import ClassList, read_listing
+from engine.classroom.class_lists import ClassList, read_pasted
 from engine.classroom.permit import Permit
 from engine.classroom.school import School
 from engine.log import links, roster, teachers
@@ -15,7 +15,7 @@ def permit(room):
 
 def add(permit, text, cohort="5B", **word):
     """Gives the verdicts, and how many got a slip."""
-    own = ClassList(read_listing(text), cohort)
+    own = ClassList(read_pasted(text), cohort)
     lines = enrolling.compare(permit, own.entries(own.likely_reading()), cohort)
     _, codes = enrolling.enrol(permit, enrolling.chosen(lines, **word), cohort)
     verdicts = [line.verdict for line in lines if line.verdict != "left out"]

@@ -135,8 +135,8 @@ def test_the_teacher_sees_results_as_text_and_downloads_them(web, room, keys):
         assert not re.search("<script|<i>|Sums <b>|, <b>", shown)
     assert "Subtract" in own[1].text
     results = rows(web.get("/teacher/class/results.csv", **where).text)
-    assert [row[1] for row in results[1:]] == ["007", NAMES[0], "'=1+1", NAMES[3]]
-    assert results[3][2:] == ["Assessed", "1", "", "1", "1", "0", "can do", "ready", "not yet"]
+    assert [row[1] for row in results[1:]] == [NAMES[0], "'=1+1", "007", NAMES[3]]
+    assert results[2][2:] == ["Assessed", "1", "", "1", "1", "0", "can do", "ready", "not yet"]
     answers = rows(web.get("/teacher/class/answers.csv", **where).text)
     assert len(answers) - 1 == room.log.value("SELECT count(*) FROM answers")
     assert page.index("results.xlsx") < page.index("answers.xlsx") < page.index(".csv")

@@ -230,7 +230,7 @@ def test_no_page_joins_names_with_commas(web, room):
     for own in roster.enrol(room.log, listed.splitlines(), "5B")[:2]:
         room.begin_assessment(own.id, seed=1)
         finish(room, own.id)
-    page = send(web, web.get(STUDENTS), "/class/links")
+    send(web, web.get(STUDENTS), "/class/links")
     page = send(web, send(web, web.get(STUDENTS), "/students", names=listed), "/list")
     tabs = re.findall(r'href="(/teacher/class[^"]*)"', web.get(STUDENTS).text)
     assert "Roy, Ben" in page.text
