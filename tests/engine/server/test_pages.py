@@ -141,7 +141,7 @@ def test_the_teacher_sees_results_as_text_and_downloads_them(web, room, keys):
     assert len(answers) - 1 == room.log.value("SELECT count(*) FROM answers")
     assert page.index("results.xlsx") < page.index("answers.xlsx") < page.index(".csv")
     cells = sheet(web.get("/teacher/class/results.xlsx", **where).content)
-    assert cells[1][1] == "007" and cells[3][1:8] == ["=1+1", "Assessed", 1, None, 1, 1, 0]
+    assert cells[3][1] == "007" and cells[2][1:8] == ["=1+1", "Assessed", 1, None, 1, 1, 0]
     secret = {"Authorization": f"Bearer {web.secret}"}
     assert len(sheet(web.get("/api/answers.xlsx", headers=secret).content)) == len(answers)
     assert web.get("/api/answers.ods", headers=secret).is_client_error

@@ -192,7 +192,7 @@ def ask(web, route, code, session, key, form_key=None):
     body = {"json": BODIES.get(route, {})} if path.startswith("/api") else {"data": form}
     options = {} if method == "GET" else body
     reply = web.request(method, url, headers=headers, follow_redirects=False, **options)
-    if method == "POST" and not path.startswith("/api"):
+    if method == "POST" and not path.startswith(("/api", "/lti")):  # those follow protocols
         assert reply.status_code == 303, f"A reload would repeat {route}."
     # A refused form leads to the page that says so.
     leads_to = reply.headers.get("Location", "")
