@@ -20,25 +20,33 @@ Workers = int | str | None
 Progress = Callable[[int, int], None]
 
 _WORTH_STARTING = 6.0  # seconds of work; starting a process takes about two
+_THREADS = 4  # more would wait for each other in the Python between the kernels
 _GLANCE = 1.0  # seconds between two looks at whether a cluster has workers
 _DIED = "A worker process died, perhaps for lack of memory. Try again with fewer workers."
 
 
 def spread(
-    function: Callable[[_Job], _Result], jobs: Sequence[_Job], workers: Workers = None
+    function: Callable[[_Job], _Result],
+    jobs: Sequence[_Job],
+    workers: Workers = None,
+    compiled: bool = False,
 ) -> Iterator[_Result]:
-    """`map`, in order. A job must carry its own seed, and the function must be picklable."""
+    """`map`, in order. A job must carry its own seed, and the function must be picklable.
+
+    By default, processes are started only for long work. Until then, jobs that are mostly
+    `compiled` code run in threads, so they must not change what they share.
+    """
     if workers is not None and not isinstance(workers, str):
         whole_number(workers, "The number of workers", least=1, most=1024)
         workers = workers if len(jobs) > 1 else 1
-    done = 0
+    done, at_once = 0, _THREADS if compiled and workers is None else 1
     while done < len(jobs) and workers in (None, 1):
         start = time.perf_counter()
-        result = function(jobs[done])
-        done += 1
-        left = (time.perf_counter() - start) * (len(jobs) - done)
-        yield result
-        if workers is None and done > 1 and left > _WORTH_STARTING:  # the first job may compile
+        results = _here(function, jobs[done : done + at_once])
+        done += len(results)
+        left = (time.perf_counter() - start) * (len(jobs) - done) / at_once
+        yield from results
+        if workers is None and done > at_once and left > _WORTH_STARTING:  # the first may compile
             break
     if done == len(jobs):
         return
@@ -54,13 +62,21 @@ def spread(
             raise KstError(_DIED) from None
 
 
+def _here(function: Callable[[_Job], _Result], jobs: Sequence[_Job]) -> list[_Result]:
+    if len(jobs) == 1:
+        return [function(jobs[0])]
+    from joblib import Parallel, delayed
+
+    return list(Parallel(len(jobs), backend="threading")(map(delayed(function), jobs)))
+
+
 def _on_cluster(
     function: Callable[[_Job], _Result], jobs: Sequence[_Job], address: str
 ) -> Iterator[_Result]:
     """Dask reruns the jobs of a worker that dies, so nothing is scattered or kept on workers."""
     try:
         from distributed import Client, KilledWorker
-        from distributed.comm import CommClosedError
+        from distributed.comm.core import CommClosedError
     except ImportError:
         raise KstError("A cluster needs Dask: pip install 'kst-engine[cluster]'.") from None
     try:

@@ -50,7 +50,7 @@ def predict_hidden(
         for batch in held_out.batches(people_a_job)
     ]
     by_task: list[list[Floats]] = [[] for _ in tasks]
-    for done, (task, rows) in enumerate(spread(_run, jobs, workers), 1):
+    for done, (task, rows) in enumerate(spread(_run, jobs, workers, compiled=True), 1):
         by_task[task].append(rows)
         if progress:
             progress(done, len(jobs))

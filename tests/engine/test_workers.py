@@ -64,7 +64,8 @@ def test_a_cluster_fits_and_evaluates_as_one_machine_does(cluster):
         before = tasks_done()
         remote = engine.evaluate(answers, structure, workers=address)
         assert tasks_done() == before + 2 * 4 + 3  # the starts of two fits, and three predictors
-    assert remote.to_dict() == engine.evaluate(answers, structure, workers=1).to_dict()
+    for workers in 1, None:
+        assert remote.to_dict() == engine.evaluate(answers, structure, workers=workers).to_dict()
 
 
 def test_a_cluster_that_loses_a_worker_gives_the_same_results(cluster, tmp_path):
@@ -121,6 +122,12 @@ def test_local_workers_are_other_processes_and_keep_the_order():
     results = list(spread(lambda job: (job, os.getpid()), range(9), workers=2))
     assert [job for job, _ in results] == list(range(9))
     assert os.getpid() not in {pid for _, pid in results}
+
+
+def test_short_compiled_jobs_run_at_once_in_threads_and_keep_the_order():
+    meeting = threading.Barrier(2, timeout=30)  # a job alone would wait in vain
+    results = spread(lambda job: (job, meeting.wait() < 2, os.getpid()), range(6), compiled=True)
+    assert list(results) == [(job, True, os.getpid()) for job in range(6)]
 
 
 def test_an_address_that_is_none_gets_a_message():

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import minimize
 from scipy.sparse import csr_array
 from scipy.special import expit
 
@@ -20,6 +19,8 @@ _ITERATIONS = 300
 
 def logistic_predictions(responses: Responses, is_tested: Bools) -> Floats:
     """For the tested answers, from a fit to the others."""
+    from scipy.optimize import minimize  # slow to import
+
     features = _features(responses)
     known, right = features[np.flatnonzero(~is_tested)], responses.correct[~is_tested]
     # In units of each weight's own uncertainty, the search takes a tenth of the steps.

@@ -84,7 +84,8 @@ def evaluate(
     Settings(max_questions=whole_number(questions, "questions", 1, _MOST_QUESTIONS), method=method)
     if structure is not None and start is not None:
         raise KstError("Give a structure to evaluate, or one to start learning from, not both.")
-    responses, in_parallel = as_responses(responses), partial(spread, workers=workers)
+    responses = as_responses(responses)
+    in_parallel = partial(spread, workers=workers, compiled=True)
     if practice_among(responses, practice).any():
         if structure is None:
             structure = learn_structure(

@@ -52,7 +52,7 @@ def held_out_predictions(
             groups.append((None, responses.of_people(is_tested)))
 
     fitted: list[Model] = []
-    for model in spread(_fit, fits, workers):
+    for model in spread(_fit, fits, workers, compiled=True):
         fitted.append(model)
         if progress:
             progress(len(fitted), 2 * len(fits))

@@ -110,7 +110,9 @@ class HeadlineFigures:
     def figures(self, times: Floats) -> dict[str, float]:
         """With each student counted so many times."""
         pairs, walks = self.pairs, self.walks
-        sums = {name: [table @ times for table in own] for name, own in self._sums.items()}
+        sums = {
+            name: [np.asarray(table @ times) for table in own] for name, own in self._sums.items()
+        }
         tables = np.array(sums["tables"])  # as `state_tables` has them
         grouped = tables.sum(axis=1)
         counts = pairs.cross(pairs.extra, pairs.ordinary, times[pairs.student])

@@ -44,7 +44,7 @@ def biserial_terms(score: Floats, correct: Bools, group: Ints) -> list[NDArray[A
     return [np.ones(len(score)), correct, centred, centred**2, centred * correct]
 
 
-def biserial_of_sums(size: Floats, *sums: Floats) -> Floats:
+def biserial_of_sums(size: ArrayLike, *sums: ArrayLike) -> Floats:
     right, score, square, product = (ratio(own, size) for own in sums)
     variance = square - score**2
     is_flat = variance < _FLAT + _ROUNDING * square

@@ -123,7 +123,7 @@ def command(
     elif kind != "classes":
         raise click.UsageError(f"--kind {kind} needs a STRUCTURE.")
     in_parallel = partial(spread, workers=workers)
-    estimation |= {"seed": seed, "map": in_parallel}
+    estimation |= {"seed": seed, "map": partial(in_parallel, compiled=kind == "classes")}
     result = fit(course.structure if course else None, answers, kind, **estimation)
     if output:
         write_model(result.model, output, course)

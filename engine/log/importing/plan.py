@@ -92,8 +92,8 @@ def plan_import(log: Log, request: Request) -> Plan | None:
     is_latest = ~(new.time.fillna(np.inf) < latest)
     newest = new.loc[is_latest, ["student", "time"]].sort_values("time", kind="stable")
     students = {id: (person, False) for id, person in zip(ids, request.people, strict=True)}
-    newest = newest.student.drop_duplicates(keep="last")
-    for id, person in zip(newest, request.answers.student[newest.index], strict=True):
+    newest = newest.drop_duplicates("student", keep="last")
+    for id, person in zip(newest.student, request.answers.student[newest.index], strict=True):
         students[id] = request.people[person], True
 
     if request.details["adaptive"]:  # such an assessment goes on where its first answers are
@@ -252,7 +252,7 @@ def _in_sittings(
     is_pooled &= bool((is_pooled & answers.in_file).any())
     keys = answers.student, answers.occasion, answers.sitting.where(~is_pooled, 0)
     history = numbered(*(key.array for key in keys))[1]
-    order = np.lexsort([answers.place, answers.moment, history])
+    order = np.lexsort([answers.place.to_numpy(), answers.moment.to_numpy(), history])
     pooled = answers[["moment", "item", "question", "run"]].assign(history=history)
     pooled = pooled.take(pooled_rows := order[is_pooled.to_numpy()[order]])
 

@@ -170,8 +170,9 @@ def _with_extra_problem(model: Model, run: Run, answers: Responses) -> Assessmen
     assert answers.question is not None
     is_extra = answers.flag("extra")
     # An extra problem is drawn from the askable items, so it is the only askable one.
-    own = {"extra_problem": True, "items": [answers.items[q] for q in answers.item[is_extra]]}
-    assessment = Assessment(model, 0, **run.settings | own)
+    askable = [answers.items[item] for item in answers.item[is_extra]]
+    settings: dict[str, Any] = {"extra_problem": True, "items": askable}
+    assessment = Assessment(model, 0, **run.settings | settings)
     columns = answers.item, answers.answer, is_extra, answers.question
     for item, code, extra, question in zip(*(own.tolist() for own in columns), strict=True):
         assessment.tell(answers.items[item], ANSWERS[code], extra, answers.questions[question])
