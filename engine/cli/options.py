@@ -112,6 +112,8 @@ workers_options = bundled(
     scheduler={"metavar": "ADDRESS", "help": "Run on the Dask cluster with this scheduler."},
 )
 
+_SHEET = {"metavar": "NAME", "help": "The sheet to read, in a workbook with several tables."}
+
 # Gives `reading`, for `kst.read_structure(path, **reading)`.
 structure_options = bundled(
     "reading",
@@ -129,6 +131,7 @@ structure_options = bundled(
     label_values={"metavar": "A,B,...", "help": "The labels that mark a prerequisite."},
     separator={"metavar": "MARK", "help": "What separates prerequisites in a cell, or 'none'."},
     encoding={"metavar": "NAME", "help": "The encoding of text tables, such as cp1250."},
+    sheet=_SHEET,
 )
 
 
@@ -172,6 +175,7 @@ response_options = bundled(
     keep=_column("This column of a wide table is an item; repeatable.") | {"multiple": True},
     day_first={"type": bool, "default": None, "help": "Whether 01/02/2026 is in February."},
     encoding={"metavar": "NAME", "help": "That of a text file, such as cp1250."},
+    sheet=_SHEET,
 )
 
 

@@ -30,7 +30,7 @@ def read_items(path: PathLike, **reading: Any) -> Course:
         if suffix in (".txt", ""):
             names = [name for name in map(clean, read_text(path, encoding).splitlines()) if name]
         elif suffix in (".csv", ".tsv", ".xlsx", ".xls", ".ods"):
-            names = _name_column(Sheet(path, encoding))
+            names = _name_column(Sheet(path, encoding, name=reading.get("sheet")))
         if names is not None:
             return Course(Path(path).stem, Structure.from_prerequisites([], names))
     return read_as_course(path, **reading)

@@ -54,6 +54,7 @@ def read_structure(
     label_values: str | None = None,
     separator: str | None = None,
     encoding: str | None = None,
+    sheet: str | None = None,
 ) -> Structure:
     """Read a course, model, GraphML or DOT file, an edge list, or a table of 0 and 1.
 
@@ -77,6 +78,8 @@ def read_structure(
         What stands between the prerequisites in a cell. With "none", a cell is one name.
     encoding : str, optional
         That of a text table or DOT file, such as "cp1250".
+    sheet : str, optional
+        The one to read, in a workbook with several tables.
 
     Returns
     -------
@@ -94,6 +97,7 @@ def read_structure(
         path,
         kind,
         encoding,
+        sheet,
         prerequisite=prerequisite,
         dependent=dependent,
         label=label,
@@ -103,7 +107,11 @@ def read_structure(
 
 
 def read_as_course(
-    path: PathLike, kind: Kind | None = None, encoding: str | None = None, **edge_options: Any
+    path: PathLike,
+    kind: Kind | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    **edge_options: Any,
 ) -> Course:
     """Like `read_structure`, but keeping the title and the rates that the file may have."""
     if kind is not None and kind not in KINDS:
@@ -126,10 +134,10 @@ def read_as_course(
         if kstio.is_kstio(path):
             digits = kstio.parse_digits(read_text(path, encoding))
             return Course(stem, _from_digits(digits, kind, stem))
-        sheet = Sheet(path, encoding)
-        if edges := find_edge_list(sheet, options):
+        rows = Sheet(path, encoding, name=sheet)
+        if edges := find_edge_list(rows, options):
             return Course(stem, from_edge_list(edges, options, path))
-        return Course(stem, from_set_table(without_remarks(sheet.with_any_header()), kind, stem))
+        return Course(stem, from_set_table(without_remarks(rows.with_any_header()), kind, stem))
 
 
 def _from_digits(digits: kstio.Digits, kind: Kind | None, stem: str) -> Structure:

@@ -16,7 +16,7 @@ from kst.response_reader.long_tables import FLAGS
 from kst.response_reader.marking import BLANK, DONT_KNOW, mark_table
 from kst.response_reader.options import Options
 from kst.response_reader.ordering import Order, order_rows
-from kst.response_reader.students import clear_placeholders, identify, ids_of
+from kst.response_reader.students import clear_placeholders, identify, ids_of, refuse_shared_ids
 from kst.responses import Codes, Responses, is_right
 from kst.spelling import note_near_twins
 from kst.structures.names import MAX_ITEMS
@@ -28,6 +28,7 @@ _SEVERAL_ITEMS = "~~"  # between the skills of one question, as in DataShop
 def assemble(columns: Columns, options: Options, source: str) -> Responses:
     """Rows are marked, named and ordered, and then each of their marks becomes an answer."""
     clear_placeholders(columns)
+    refuse_shared_ids(columns)
     _drop_unnamed(columns)
     marks = _drop_unanswered(columns, mark_table(columns, options))
     people, students, person = identify(columns)
@@ -45,7 +46,7 @@ def assemble(columns: Columns, options: Options, source: str) -> Responses:
         note_near_twins(people)
         note_near_twins(items)
     else:
-        _refuse_second_rows(columns, order, people, person)
+        _refuse_second_rows(columns, options, order, people, person)
     place, slot = np.nonzero(~np.isnan(marks[order.rows]))
     row = order.rows[place]
     mark = marks[row, slot]
@@ -180,8 +181,17 @@ def _merged(
 
 
 def _refuse_second_rows(
-    columns: Columns, order: Order, people: tuple[str, ...], person: Ints
+    columns: Columns, options: Options, order: Order, people: tuple[str, ...], person: Ints
 ) -> None:
+    roles, repeated = columns.roles, np.flatnonzero(np.bincount(person) > 1)
+    is_told = roles["student"] or roles["occasion"] or options.occasion or options.time
+    # Where few names come twice, a namesake is as likely as a second attempt.
+    if roles["time"] and not (is_told or options.order) and 0 < 2 * len(repeated) < len(people):
+        raise KstError(
+            f"{people[repeated[0]]!r} has a second row, and there are no ids. For two students of "
+            "one name, add a column of ids or change one name. For repeat attempts, name the "
+            f"column {columns.table.header[roles['time'][0]]!r} with `time=`."
+        )
     first, own = numbered(person, order.occasion)
     for row in np.flatnonzero(first[own] != np.arange(len(own))):
         if not (columns.is_export and order.occasions):  # two attempts may start in one minute

@@ -142,6 +142,8 @@ def _find_marks(columns: Columns, marker: Marker) -> None:
             raise KstError(f"The columns {both} disagree. Say with `correct=` which has the marks.")
         if found[0] in verdicts and other in scores and len(known):
             columns.marks, roles["verdict"] = [Marks(other)], found[:1]
+    if not roles["out_of"] and columns.marks[0].column in scores:
+        roles["out_of"] = _weights(columns, marker)
     if columns.marks[0].column in verdicts:
         del roles["out_of"][:]  # a verdict is 0 or 1, whatever the question was worth
 
@@ -155,6 +157,24 @@ def _full_marks(columns: Columns) -> list[int]:
         if table.count(column) > 1
         and table.count(question, column) == table.count(question) < len(table.numbers)
     ]
+
+
+def _weights(columns: Columns, marker: Marker) -> list[int]:
+    """A question's weight is its full marks if the scores are points, and not if shares."""
+    table, question = columns.table, (columns.roles["question"] or columns.roles["item"])[0]
+    for column in _called(columns, words.WEIGHT):
+        points = table.each(columns.marks[0].column, marker.points, float)
+        points[~np.isfinite(points)] = 0
+        most = table.each(column, as_number, float)
+        fits = table.count(question, column) == table.count(question) and (points <= most).all()
+        if fits and (points > 1).any():
+            return [column]
+        if fits and (most != 1).any():
+            raise KstError(
+                f"Does the column {table.header[column]!r} hold the full marks? Name it with "
+                "`out_of=` if it does, and otherwise with `ignore=`."
+            )
+    return []
 
 
 def _may_be_typed(cell: str) -> bool:

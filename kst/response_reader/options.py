@@ -32,6 +32,7 @@ class Options:
     credit: float = 1.0
     day_first: bool | None = None
     encoding: str | None = None
+    sheet: str | None = None
 
     def __post_init__(self) -> None:
         proportion(self.credit, "The share of marks that counts as right", least=0.001)

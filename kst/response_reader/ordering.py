@@ -119,6 +119,11 @@ def _by_clock(
     if is_decided or (is_ranked and (is_doubtful or order.unclear_times)):
         return
     rows = _by_time(order.rows, clock, person)
+    if order.occasions and columns.is_long and not clock.are_moments:
+        sitting = numbered(person[order.rows], order.occasion[order.rows])[1]
+        by_row = sitting[order.rows.argsort()]
+        if np.count_nonzero(np.diff(by_row[rows])) > sitting.max():  # each has its own clock
+            rows, order.time = _by_time(order.rows, clock, by_row), None
     steps = np.diff(np.unique(clock.values))
     if is_doubtful and (steps != 1).any() and (rows != order.rows).any():
         raise KstError(

@@ -64,6 +64,8 @@ def read_responses(source: Source, **options: Any) -> Responses:
         Whether 01/02/2026 is in February, where no date shows it.
     encoding : str, optional
         That of a text file, such as "cp1250".
+    sheet : str, optional
+        The one to read, in a workbook with several tables.
 
     Returns
     -------
@@ -101,7 +103,9 @@ def as_responses(given: ResponsesLike) -> Responses:
 
 def _already_read(responses: Responses, options: Options) -> Responses:
     """Only the pass mark can still be changed."""
-    usual = vars(Options(credit=options.credit, group=options.group))
+    # A command's structure may need these.
+    of_files: dict[str, Any] = {"encoding": options.encoding, "sheet": options.sheet}
+    usual = vars(Options(credit=options.credit, group=options.group, **of_files))
     if odd := [
         f"`{name}=`"
         for name, value in vars(options).items()
@@ -125,9 +129,9 @@ def _from_file(path: PathLike, options: Options) -> Responses:
     if has_digits:
         found = read_kstio_responses(path)
         reading = Reading(str(path), "a kstIO data file", {}, len(found), len(found.answer))
-        return replace(_already_read(found, replace(options, encoding=None)), reading=reading)
+        return replace(_already_read(found, options), reading=reading)
     with naming(path):
-        sheet = Sheet(path, options.encoding)
+        sheet = Sheet(path, options.encoding, name=options.sheet)
         exports = (
             layout.columns(sheet.under(top), options)
             for top, row in enumerate(_possible_headers(sheet))

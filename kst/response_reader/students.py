@@ -79,6 +79,23 @@ def clear_placeholders(columns: Columns) -> None:
             table.cells[rows, column] = 0
 
 
+def refuse_shared_ids(columns: Columns) -> None:
+    """Two classes in one table may both number their students from 1."""
+    table, roles, names = columns.table, columns.roles, _name_columns(columns)
+    if not (roles["student"] and names) or "@" in "".join(table.values(roles["student"][0])):
+        return
+    named = table.only_rows(table.cells[:, [roles["student"][0], names[0]]].all(axis=1))
+    who = roles["student"] + roles["cohort"]
+    pairs = named.count(*who, *names) if len(named.numbers) else 0
+    # A column of the questions' names has each under many ids.
+    if pairs and pairs >= 1.5 * named.count(*who) and named.count(*names) >= 0.8 * pairs:
+        ids, name = (repr(table.header[own[0]]) for own in (roles["student"], names))
+        raise KstError(
+            f"Many ids in {ids} have several names. If those are several students, add a column "
+            f"'class', or go by {name} with `student=`. If not, leave {name} out with `ignore=`."
+        )
+
+
 def _agree(table: Table, one: int, other: int) -> bool:
     return table.count(one) == table.count(other) == table.count(one, other)
 

@@ -16,7 +16,7 @@ _PAST_THE_HOUR = re.compile(r"(?<=\d):([0-5]\d)(?::(\d\d(?:\.\d+)?))?")
 _DAY = 86_400
 _SPREADSHEET_DAYS = 36_526, 54_789  # the years 2000 to 2049
 _SPREADSHEET_EPOCH = 25_569
-_EARLIEST = 1e8  # seconds: 1973. A smaller number is a count, a duration or an offset
+EARLIEST = 1e8  # seconds: 1973. A smaller number is a count, a duration or an offset
 
 
 class Times:
@@ -89,9 +89,9 @@ def _from_numbers(cells: list[str]) -> tuple[list[Floats], bool]:
         return [((values - _SPREADSHEET_EPOCH) * _DAY).round(3)], True
     if all(re.fullmatch(r"(19|20)\d\d[01]\d[0-3]\d(\d{6})?", cell) for cell in cells):
         return [_parsed([cell[:8] + f"T{cell[8:]:0<6}" for cell in cells], "ISO8601")], True
-    if known.min() < _EARLIEST:
+    if known.min() < EARLIEST:
         return [values], False
-    return [values / 1000 ** (np.log10(known.max() / _EARLIEST) // 3)], True
+    return [values / 1000 ** (np.log10(known.max() / EARLIEST) // 3)], True
 
 
 def _from_dates(cells: list[str], day_first: bool | None) -> list[Floats]:

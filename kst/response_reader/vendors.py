@@ -40,6 +40,25 @@ def _best_is_full_marks(columns: Columns) -> None:
             columns.left_out.append(LeftOut("question", marks.item or "", reason))
 
 
+def _one_key_version(columns: Columns) -> None:
+    """Another version may have another question under the same number, unless the keys agree."""
+    table = columns.table
+    keys = [c for c, name in enumerate(table.header) if keyword(name).startswith("prikey")]
+    for column in columns.roles["version"]:
+        versions = set(table.values(column)) - {""}
+        if len(versions) > 1 and (not keys or table.count(*keys) > 1):
+            raise KstError(
+                f"The quiz has the versions {quoted(sorted(versions))}. If a number is the same "
+                f"question in all, leave {table.header[column]!r} out with `ignore=`. If not, give "
+                "each version's rows in a file of their own."
+            )
+
+
+def _zipgrade(columns: Columns) -> None:
+    _one_key_version(columns)
+    _best_is_full_marks(columns)
+
+
 def _one_skill_model(columns: Columns) -> None:
     """DataShop has a column, or several, for each model of the skills. Two it makes up itself."""
     header = columns.table.header
@@ -288,8 +307,9 @@ _ZIPGRADE = Layout(
         **_NAMES,
         "cohort": ["quizclass"],
         "possible": ["possiblepoints|possiblepts"],
+        "version": ["keyversion"],
     },
-    finish=_best_is_full_marks,
+    finish=_zipgrade,
 )
 
 _ZIPGRADE_STANDARD = Layout(
@@ -298,8 +318,10 @@ _ZIPGRADE_STANDARD = Layout(
     mark=None,
     roles={
         "student": ["zipgradeid", "externalid"],
-        "ignored": ["quizname|num.*|percentcorrect|keyversion"],
+        "ignored": ["quizname|num.*|percentcorrect"],
+        "version": ["keyversion"],
     },
+    finish=_one_key_version,
 )
 
 _QUALTRICS = Layout(

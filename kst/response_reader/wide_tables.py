@@ -22,6 +22,7 @@ _FULL_MARKS = re.compile(
 )
 _FULL_MARKS_OR_FRACTION = re.compile(rf"(.*[^\W\d].*?) ?/ ?({POINTS})")  # "Q1/5", or "Add 1/2"
 _NUMBERED = re.compile(r"(\D*)\d.*")
+_FLAG = re.compile(r"(?i:is|has|was)[_.]|(?:is|has|was)[A-Z]")
 _NO_QUESTION = "it is not a question"
 
 
@@ -67,7 +68,35 @@ def find_wide_columns(columns: Columns, marker: Marker) -> None:
             f"The items are numbered, but not {quoted(doubtful)}. Name each such column with "
             "`keep=` if it is an item, and with `ignore=` if it is not."
         )
-    _check_total(columns, marker, [c for c in beside if keyword(table.header[c]) in words.TOTAL])
+    totals = [c for c in beside if keyword(table.header[c]) in words.TOTAL]
+    _refuse_likely_covariates(columns, marker, beside, totals)
+    _check_total(columns, marker, totals)
+
+
+def _refuse_likely_covariates(
+    columns: Columns, marker: Marker, beside: list[int], totals: list[int]
+) -> None:
+    """Columns that are named as flags, lie beyond a known covariate, or are not in the total."""
+    table, own = columns.table, np.array([marks.column for marks in columns.marks])
+    is_doubtful = np.array([bool(_FLAG.match(table.header[column])) for column in own])
+    is_doubtful &= 2 * is_doubtful.sum() < len(own)
+    for column in beside:
+        if keyword(table.header[column]) in (*words.COVARIATE, "age", "school", "teacher"):
+            is_doubtful |= min(own < column, own > column, key=np.count_nonzero)
+    for total in totals[:1] if len(table.numbers) > 3 else ():
+        points = np.nan_to_num(_points(columns, marker))
+        beyond = points.sum(axis=1) - table.each(total, marker.points, float)
+        is_doubtful |= (points == beyond[:, None]).all(axis=0) & beyond.any()
+    names = [
+        table.header[marks.column]
+        for marks, doubt in zip(columns.marks, is_doubtful, strict=True)
+        if doubt and marks.out_of is None and marks.column not in columns.kept
+    ]
+    if names := [name for name in names if not _NUMBERED.fullmatch(name)]:
+        raise KstError(
+            f"{quoted(names)} may describe the students. Name each such column with `keep=` if it "
+            "is an item, and with `ignore=` if it is not."
+        )
 
 
 def _leave_unkeyed(columns: Columns) -> None:

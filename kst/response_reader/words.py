@@ -35,6 +35,7 @@ MARK = [*VERDICT, *SCORE, *TYPED]
 OUT_OF = ["outof", "max", "maximum", "fullmarks", "pointspossible", "possiblepoints", "possible"]
 OUT_OF += ["maxscore", "maxpoints", "maxmark", "maxmarks", "maximumscore", "maximumpoints"]
 OUT_OF += ["pointsavailable", "marksavailable", "markspossible", "worth"]
+WEIGHT = ["weight", "weighting", "value", "pointvalue", "questionweight", "questionvalue"]
 KEY = ["key", "answerkey", "correctanswer", "rightanswer", "correctresponse", "solution"]
 
 COUNTER = ["order", "orderid", "trial", "position", "step"]
@@ -52,6 +53,7 @@ REMARKS = ["note", "notes", "comment", "comments", "remark", "remarks", "descrip
 # These describe a person, and are often coded as 0 and 1.
 COVARIATE = ["gender", "sex", "female", "male", "group", "treatment", "treat", "condition"]
 COVARIATE += ["treated", "control", "ethnicity", "race", "minority", "ell", "esl", "iep", "frl"]
+COVARIATE += ["girl", "boy", "eal", "lep", "sped", "pupilpremium", "geschlecht", "sexe", "sexo"]
 # A topic may be named like any of these, and then its column holds nothing but answers.
 BESIDE_ITEMS = {*STUDENT, *FIRST_NAME, *LAST_NAME, *COHORT, *COUNTER, *CLOCK, *OCCASION}
 BESIDE_ITEMS |= {*UNTIMED_OCCASION, *TOTAL, *REMARKS, *ATTEMPT, "average", "mean", "nr", "no"}

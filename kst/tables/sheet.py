@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from kst.answers import DONT_KNOW
-from kst.errors import KstError, TooLargeError, warn
+from kst.errors import KstError, TooLargeError, quoted, warn
 from kst.files import PathLike, check_size, clean, read_text, starts_with
 from kst.responses import MAX_CELLS
 from kst.tables.table import Row, Table, as_number, keyword
@@ -20,6 +20,7 @@ from kst.tables.writing import unguarded
 
 if TYPE_CHECKING:
     import pandas as pd
+    from python_calamine import CalamineSheet
 
 _SPREADSHEET_STARTS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"  # a file's suffix often lies
 _MOST_TITLE_ROWS = 50
@@ -29,8 +30,15 @@ _ROWS_AT_ONCE = 200
 class Sheet:
     """A file's rows, before it is known which of them is the header."""
 
-    def __init__(self, path: PathLike, encoding: str | None = None, delimiter: str = "") -> None:
-        rows = _spreadsheet(path) if is_spreadsheet(path) else _delimited(path, encoding, delimiter)
+    def __init__(
+        self,
+        path: PathLike,
+        encoding: str | None = None,
+        delimiter: str = "",
+        name: str | None = None,
+    ) -> None:
+        is_book = is_spreadsheet(path)
+        rows = _spreadsheet(path, name) if is_book else _delimited(path, encoding, delimiter)
         lengths: list[int] = []
 
         def measured() -> Iterator[Iterator[str]]:
@@ -222,7 +230,7 @@ def _delimiter(sample: str) -> str:
     return (dialect and dialect.delimiter) or max(present, key=sample.partition("\n")[0].count)
 
 
-def _spreadsheet(path: PathLike) -> Iterator[list[str]]:
+def _spreadsheet(path: PathLike, name: str | None) -> Iterator[list[str]]:
     from python_calamine import CalamineError, SheetVisibleEnum, load_workbook
 
     check_size(path)
@@ -230,11 +238,9 @@ def _spreadsheet(path: PathLike) -> Iterator[list[str]]:
         with Path(path).open("rb") as file, load_workbook(file) as book:
             shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
             every = (book.get_sheet_by_name(name, load_merged_cells=False) for name in shown)
-            filled = (sheet for sheet in every if sheet.height)
-            if (sheet := next(filled, None)) is None:
+            if not (filled := [sheet for sheet in every if sheet.height]):
                 return
-            if next(filled, None):
-                warn(f"{path}: only the first of its sheets was read, {sheet.name!r}.")
+            sheet = _chosen(path, filled, name) if filled[1:] else filled[0]
     except CalamineError as error:
         raise KstError(f"The spreadsheet cannot be read ({error}).") from None
     margin = [""] * (sheet.start or (0, 0))[1]
@@ -243,3 +249,25 @@ def _spreadsheet(path: PathLike) -> Iterator[list[str]]:
             yield []
         else:
             yield margin + [str(c).removesuffix(".0") if type(c) is float else str(c) for c in row]
+
+
+def _chosen(path: PathLike, sheets: "list[CalamineSheet]", name: str | None) -> "CalamineSheet":
+    """The first, if the others are only remarks: they have no figures and none of its headers."""
+    names = quoted(sheet.name for sheet in sheets)
+    if name is not None:
+        for sheet in sheets:
+            if sheet.name.strip().casefold() == name.strip().casefold():
+                return sheet
+        raise KstError(f"The workbook has no sheet {name!r}, but {names}.")
+    first, *others = (list(islice(sheet.iter_rows(), _MOST_TITLE_ROWS)) for sheet in sheets)
+    header = set(max(first, key=lambda row: len(row) - row.count(""))) - {""}
+    for rows in others:
+        full = [row for row in rows if len(row) - row.count("") > 1]
+        has_figures = any(as_number(str(cell)) is not None for row in full for cell in row)
+        if full[1:] and (has_figures or not header.isdisjoint(full[0])):
+            raise KstError(
+                f"The workbook has several tables, in the sheets {names}. Name one with `sheet=`, "
+                "or save it as a file of its own."
+            )
+    warn(f"{path}: the sheet {sheets[0].name!r} was read. The others hold only remarks.")
+    return sheets[0]

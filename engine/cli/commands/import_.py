@@ -25,6 +25,7 @@ from engine.cli.output import print_result, progress_bar
     help="What answers are that look like logged ones, with no time or occasion to tell.  "
     "[default: ask]",
 )
+@click.option("--renamed", is_flag=True, help="An id under another name is the same student.")
 @click.option(
     "--practice/--no-practice",
     default=None,

@@ -83,6 +83,7 @@ def import_responses(
     cohort: str | None = None,
     occasion_name: str | None = None,
     overlap: Overlap | None = None,
+    renamed: bool = False,
     practice: bool | None = None,
     walk_rule: WalkRule | None = None,
     workers: Workers = None,
@@ -109,6 +110,8 @@ def import_responses(
         A name for the sitting that the file holds, such as "june".
     overlap : {"same", "new"}, optional
         Whether answers that look like logged ones, with no time or occasion to tell, are those.
+    renamed : bool, default False
+        Whether an id that the log has under another name is the same student.
     practice : bool, optional
         Whether attempts are also read as mastery walks. By default, if most repeat an item.
     walk_rule : WalkRule, optional
@@ -140,7 +143,7 @@ def import_responses(
     name = Path(source).name if isinstance(source, str | os.PathLike) else "Imported responses"
     model = Model(model) if isinstance(model, Structure) else model
     with naming(name):
-        request = _request(responses, model, cohort, occasion_name, overlap, practice)
+        request = _request(responses, model, cohort, occasion_name, overlap, renamed, practice)
     read, reading = len(request.answers), responses.reading
     rows = (reading.rows, reading.rows_left_out) if reading else (read, 0)
 
@@ -190,6 +193,7 @@ def _request(
     cohort: str | None,
     occasion_name: str | None,
     overlap: Overlap | None,
+    renamed: bool,
     practice: bool | None,
 ) -> Request:
     if not len(responses.answer):
@@ -218,4 +222,5 @@ def _request(
         "practice_stated": practice,
         "unkept": dict(responses.reading.unkept) if responses.reading else {},
     }
-    return Request(answers, people, model, responses.items, overlap, bool(occasion_name), details)
+    said = overlap, bool(occasion_name), renamed
+    return Request(answers, people, model, responses.items, *said, details)

@@ -16,10 +16,12 @@ from numpy.typing import NDArray
 from engine.log.reading import microseconds
 from engine.log.store import ANSWER_CODE, Log, as_json, digest_of, joining_names
 from kst.bits import Ints
+from kst.response_reader.times import EARLIEST
 from kst.responses import Responses
 from kst.tables.table import numbered
 
 DAY = 86_400e6
+EARLIEST_MOMENT = EARLIEST * 1e6
 
 _SCORE_DIGITS = 12  # a spreadsheet rounds the last few
 

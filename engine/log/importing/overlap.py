@@ -9,20 +9,47 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from engine.log.importing.answers import DAY, has_one_bare_date, rows_of
+from engine.log.importing.answers import DAY, EARLIEST_MOMENT, has_one_bare_date, rows_of
 from kst.bits import Ints
-from kst.errors import KstError, quoted
+from kst.errors import KstError, quoted, warn
 
 Overlap = Literal["same", "new"]
 
 
-def twins_by_time(
+def on_the_logs_clock(
     new: pd.DataFrame, old: pd.DataFrame, overlap: Overlap | None, names: Mapping[int, str]
+) -> pd.DataFrame:
+    """Small timestamps count from any start. Where that is the file's own, they are dropped."""
+    ours, theirs = (
+        own[own.time < EARLIEST_MOMENT].groupby("student").time.agg(["min", "max"])
+        for own in (new, old)
+    )
+    theirs = theirs.reindex(ours.index)
+    both = ours.index[(ours["min"] <= theirs["max"]) & (theirs["min"] <= ours["max"])]
+    if both.empty or overlap == "same":
+        return new
+    if overlap is None and (new.occasion == "").any():
+        raise KstError(
+            f"The log has answers of {quoted(map(names.__getitem__, both), 3)} at times like "
+            "these, which are no dates. Nothing was added. If the files count on one clock, say "
+            '`overlap="same"`. If each starts its own, say `overlap="new"` or name this sitting '
+            "with `occasion_name=`."
+        )
+    warn("The times are no dates and overlap the log's, so only their order is kept.")
+    return new.assign(time=np.nan)
+
+
+def twins_by_time(
+    new: pd.DataFrame,
+    old: pd.DataFrame,
+    overlap: Overlap | None,
+    names: Mapping[int, str],
+    is_named: bool,
 ) -> Ints:
     """By answer of the file: the logged row of the same student, item, question and time, or -1."""
     twin = np.full(len(new), -1)
-    if overlap == "new" and has_one_bare_date(new):
-        return twin
+    if has_one_bare_date(new) and (is_named or overlap == "new"):
+        old = old[(old.occasion != "") & (overlap != "new")]
     ours, theirs = _at_shared_times(new, old), _at_shared_times(old, new)
     identity, optional = ["student", "item", "time"], ["question", "on_day"]
     _pair(ours, theirs, twin, [*identity, "code", "score"], optional)
@@ -31,7 +58,28 @@ def twins_by_time(
         changed = set(rows_of(new[unmarked != twin], "student", "time"))
         if changed := changed - _cut_ties(new, old, unmarked):
             raise _correction(sorted({names[student] for student, _ in changed}))
+    if overlap != "same" and len(doubtful := _on_split_days(new, ours, theirs, twin)):
+        if overlap is None and not is_named:
+            raise _question(dict.fromkeys(doubtful.student.map(names)), ())
+        twin[doubtful.index] = -1
     return twin
+
+
+def _on_split_days(
+    new: pd.DataFrame, ours: pd.DataFrame, theirs: pd.DataFrame, twin: Ints
+) -> pd.DataFrame:
+    """The answers that only a bare date ties to their twins, on a day that may have two lessons.
+
+    That is a file's only day, or one of which the file and the log each lack a part for a student.
+    """
+    ours = ours[ours.time % DAY == 0]
+    tied = ours[twin[ours.index] >= 0]
+    tied = tied[(tied.occasion == "") | (theirs.occasion[twin[tied.index]] == "").to_numpy()]
+    if tied.empty or has_one_bare_date(new):
+        return tied
+    alone = ours[twin[ours.index] < 0], theirs[~theirs.index.isin(twin)]
+    days = [own[["student", "time"]].drop_duplicates() for own in alone]
+    return tied[tied.time.isin(days[0].merge(days[1]).time)]
 
 
 def _at_shared_times(answers: pd.DataFrame, others: pd.DataFrame) -> pd.DataFrame:

@@ -10,6 +10,7 @@ import pandas as pd
 
 from engine.log.importing.answers import (
     DAY,
+    EARLIEST_MOMENT,
     content_digest,
     has_one_bare_date,
     logged_answers,
@@ -17,11 +18,12 @@ from engine.log.importing.answers import (
 from engine.log.importing.overlap import (
     Overlap,
     earlier_versions,
+    on_the_logs_clock,
     pair_within_versions,
     twins_by_time,
 )
 from engine.log.importing.sittings import cut, merged, mostly_repeats, with_moments
-from engine.log.importing.students import NO_COHORT, find_students, warn_of_other_names
+from engine.log.importing.students import NO_COHORT, find_students, refuse_other_names
 from engine.log.importing.writing import Rewrite, rewrite_of
 from engine.log.reading import microseconds
 from engine.log.store import Log, Run
@@ -44,6 +46,7 @@ class Request:
     items: Sequence[str]
     overlap: Overlap | None
     is_named: bool  # the user named the occasion
+    is_renamed: bool  # an id under another name is the same student
     details: dict[str, Any]  # for the run; `practice_stated` is True, False or None
 
 
@@ -73,12 +76,15 @@ def plan_import(log: Log, request: Request) -> Plan | None:
         return None
 
     ids = find_students(log, request.people, [run.id for run in format_1])
+    if not request.is_renamed:
+        refuse_other_names(log, ids, request.people)
     names = {id: person.name for id, person in zip(ids, request.people, strict=True)}
     new = request.answers.assign(student=np.array(ids)[request.answers.student])
     model, family, spellings = _family(log, imports, request)
     new["item"] = new["item"].replace(spellings) if spellings else new["item"]
     old = logged_answers(log, ids, (run.id for run in family))
-    twin = twins_by_time(new, old, request.overlap, names)
+    new = on_the_logs_clock(new, old, request.overlap, names)
+    twin = twins_by_time(new, old, request.overlap, names, request.is_named)
     versions = earlier_versions(
         new, old, twin, imported_at, request.overlap, names, request.is_named
     )
@@ -86,7 +92,6 @@ def plan_import(log: Log, request: Request) -> Plan | None:
     if (twin >= 0).all():
         _warn_of_another_structure(log, log.run(int(old.run[twin[0]])), request)
         return None
-    warn_of_other_names(log, ids, request.people)
 
     latest = new.student.map(old.groupby("student").time.max())
     is_latest = ~(new.time.fillna(np.inf) < latest)
@@ -113,7 +118,7 @@ def plan_import(log: Log, request: Request) -> Plan | None:
 def _content(request: Request) -> str | None:
     """What shows that a file is the same as an earlier one. Times alone show it too."""
     answers = request.answers
-    if answers.time.notna().all() and not has_one_bare_date(answers):
+    if (answers.time >= EARLIEST_MOMENT).all() and not has_one_bare_date(answers):
         return None
     who = [(person.cohort, person.id) for person in request.people]
     marks = answers[["item", "code", "score", "question", "occasion", "time"]].fillna({"time": 0.0})

@@ -1,10 +1,12 @@
 """Which of a log's students a file's people are."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
+from difflib import SequenceMatcher
 
 from engine.log.store import Log, as_json
-from kst.errors import KstError, quoted, warn
+from kst.errors import KstError, counted
 from kst.responses import Student
 
 NO_COHORT = "imported"
@@ -67,15 +69,16 @@ def find_students(log: Log, people: Sequence[Student], format_1_runs: Collection
 def save_student(log: Log, id: int, person: Student, is_latest: bool) -> int:
     """Add a new student, or fill in a known one's id and name. Gives the id in the log.
 
-    The class is that of the student's latest answers, unless a teacher has enrolled the student.
+    Class and name are those of the latest answers, unless a teacher has enrolled the student.
     """
     if id < 0:
         return log.add_student(person.name, person.cohort, person.id)
     if person.id != person.name:
         log.db.execute(
             "UPDATE OR IGNORE students SET outside_id = :id, name = :name "
-            "WHERE id = :own AND ifnull(outside_id, name) = name",
-            person._asdict() | {"own": id},
+            "WHERE id = :own AND (ifnull(outside_id, name) = name OR :is_latest "
+            "AND NOT EXISTS (SELECT 1 FROM enrolments WHERE student = students.id))",
+            person._asdict() | {"own": id, "is_latest": is_latest},
         )
     if is_latest and person.cohort != NO_COHORT:
         log.db.execute(
@@ -86,11 +89,27 @@ def save_student(log: Log, id: int, person: Student, is_latest: bool) -> int:
     return id
 
 
-def warn_of_other_names(log: Log, ids: Sequence[int], people: Sequence[Student]) -> None:
+def refuse_other_names(log: Log, ids: Sequence[int], people: Sequence[Student]) -> None:
+    """Two classes may both number their students from 1."""
     names = dict(log.db.execute("SELECT id, name FROM students WHERE name != outside_id"))
-    pairs = zip(ids, people, strict=True)
-    if others := [p.name for id, p in pairs if p.name not in (p.id, names.get(id, p.name))]:
-        warn(
-            f"The log has the ids of {quoted(others, 3)} under other names, and takes them for "
-            "the same students. The students of another class need `cohort=`."
+    others = [
+        (person, names[id])
+        for id, person in zip(ids, people, strict=True)
+        if id in names and person.name != person.id and not _is_respelled(person.name, names[id])
+    ]
+    if others:
+        person, logged = others[0]
+        raise KstError(
+            f"The log has {counted(len(others), 'id')} of this file under another name: "
+            f"{person.id!r} is {logged!r} in the log and {person.name!r} here. Nothing was added. "
+            "If these are the students of another class, name it with `cohort=`. If they are the "
+            "same students, say `renamed=True`."
         )
+
+
+def _is_respelled(name: str, other: str) -> bool:
+    """In another order, with a middle name more, or with a letter or two changed."""
+    ours, theirs = (set(re.findall(r"\w+", own.casefold())) for own in (name, other))
+    if ours <= theirs or theirs <= ours:
+        return True
+    return SequenceMatcher(None, *(" ".join(sorted(own)) for own in (ours, theirs))).ratio() > 0.85
