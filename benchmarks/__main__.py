@@ -7,6 +7,7 @@ TIMINGS = (
     "features",
     "reading",
     "assessment",
+    "live",
     "structures speed",
     "classical",
     "tracing speed",

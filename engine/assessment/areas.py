@@ -44,11 +44,16 @@ class Areas(NamedTuple):
     cleared: Floats  # by item: how many areas' debts it is expected to clear
 
 
+_TABLE, _FLAGS, _NUMBERS = np.zeros((0, 0), np.bool_), np.zeros(0, np.bool_), np.zeros(0)
+NONE = Areas(
+    *(_TABLE, _TABLE, _TABLE, np.zeros(0, np.int64), _NUMBERS),
+    *(_FLAGS, _NUMBERS, _FLAGS, False),
+    *(_FLAGS, _NUMBERS, _FLAGS, _NUMBERS),
+)
+
+
 @lru_cache(16)
-def _tables_of(model: Model | None) -> tuple[Bools, Bools, Bools, Ints, Floats]:
-    if model is None:
-        none = np.zeros((0, 0), np.bool_)
-        return none, none, none, np.zeros(0, np.int64), np.zeros(0)
+def _tables_of(model: Model) -> tuple[Bools, Bools, Bools, Ints, Floats]:
     family, own = model.structure.family, model.outline.in_area
     clauses = family.span.clauses
     left = [largest_state(clauses, family.everything & ~area) for area in from_matrix(own)]
@@ -57,8 +62,8 @@ def _tables_of(model: Model | None) -> tuple[Bools, Bools, Bools, Ints, Floats]:
     return own, witnesses, needs, model.structure.notion_of, worth
 
 
-def to_check(model: Model | None, askable: Ints, max_questions: int) -> Areas:
-    """The model's areas, or none, before any answer. An area with nothing to ask is let off."""
+def to_check(model: Model, askable: Ints, max_questions: int) -> Areas:
+    """The model's areas before any answer. An area with nothing to ask is let off."""
     own, _, needs, notion_of, _ = tables = _tables_of(model)
     own = own if len(askable) >= len(notion_of) else own[:, notion_of[askable]]
     unasked = np.asarray(own.any(axis=1))

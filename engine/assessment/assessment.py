@@ -16,6 +16,7 @@ from engine.assessment.decisions import Limits, choose, is_settled
 from engine.assessment.result import AssessmentResult, Stop, Trial
 from engine.assessment.second_chances import SecondChances
 from engine.assessment.settings import RULES, Settings
+from engine.assessment.shared_steps import SharedSteps
 from engine.assessment.start import starting_estimate, starting_point
 from kst.answers import ANSWERS, DONT_KNOW, Answer, as_answer
 from kst.bits import Bools, Floats, Ints, from_matrix, union
@@ -147,7 +148,9 @@ class Assessment:
         self._limits = Limits.of(self.settings, usual_errors)
         # A progress assessment starts from a result that has earned its areas.
         has_areas = settled == "auto" and trace is None and bool(model.outline.areas)
-        self._areas = areas.to_check(model if has_areas else None, self._askable, max_questions)
+        self._areas = (
+            areas.to_check(model, self._askable, max_questions) if has_areas else areas.NONE
+        )
         self._disowned: Bools | None = None  # see `with_extra`
 
     @cached_property
@@ -269,7 +272,9 @@ class Assessment:
             raise KstError(f"{item!r} is not due as the extra problem.")
         self._take(position, answer, extra, question)
 
-    def answer_by_chance(self, chances: Floats, rng: random.Random) -> Bools:
+    def answer_by_chance(
+        self, chances: Floats, rng: random.Random, shared: SharedSteps | None = None
+    ) -> Bools:
         """Answer to the end as a simulated student, in compiled code where the settings allow it.
 
         Parameters
@@ -279,6 +284,8 @@ class Assessment:
             second number up is "I don't know".
         rng : random.Random
             One number is drawn from it for each answer.
+        shared : SharedSteps, optional
+            Where students who begin with the same answers share the work.
 
         Returns
         -------
@@ -295,7 +302,7 @@ class Assessment:
         ):
             is_over = False
             while not is_over:
-                before, is_over = self._answer_some(estimate, chances, rng)
+                before, is_over = self._answer_some(estimate, chances, rng, shared)
                 states.append(before)
         else:
             while self.next_item() is not None:
@@ -306,7 +313,7 @@ class Assessment:
         return np.concatenate([*states, self.credited()[None]])
 
     def _answer_some(
-        self, estimate: Posterior, chances: Floats, rng: random.Random
+        self, estimate: Posterior, chances: Floats, rng: random.Random, shared: SharedSteps | None
     ) -> tuple[Bools, bool]:
         """Gives what was credited before each question, and whether the assessment is over."""
         self.extra_prior  # noqa: B018 - this is the last chance to work it out
@@ -315,7 +322,9 @@ class Assessment:
         luck = np.array([[draw() for _ in range(count)], self._coming_tie_breaks(count)])
         extra = unattended.Extra(sum(self._extra.tolist()), self._extra_turn, self._extra_due)
         known = self._limits, self._areas, self.questions, self._askable, extra
-        taken = unattended.answer_some(estimate, *known, chances, luck)
+        shared = shared if shared and not self.questions else SharedSteps()
+        tree = shared.tree_for(estimate, self._askable)
+        taken = unattended.answer_some(estimate, *known, tree, chances, luck)
         if len(taken.rows) < count:
             rng.setstate(unspent)
             for _ in taken.rows:

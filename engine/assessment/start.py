@@ -38,4 +38,7 @@ def starting_estimate(model: Model, method: str, start: Trace | None) -> BasePos
         from kst.models.published import PartsPosterior  # SciPy is slow to import
 
         return PartsPosterior(model, model.parts)
-    return Posterior(model if start is None else start.progress_model())
+    if start is not None:
+        return Posterior(start.progress_model())
+    model.prior_belief.probabilities()  # worked out once, since its copies then have them too
+    return Posterior(model)

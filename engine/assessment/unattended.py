@@ -6,7 +6,8 @@ import numpy as np
 
 from engine.assessment.areas import Areas, allow_stopping, take
 from engine.assessment.decisions import Limits, choose, is_settled
-from kst.answers import RIGHT, UNKNOWN, WRONG
+from engine.assessment.shared_steps import UNKNOWN_NODE, Tree, add_child, child_of
+from kst.answers import ANSWERS, RIGHT, UNKNOWN, WRONG
 from kst.bits import Bools, Floats, Ints
 from kst.compiled import in_place, inlined
 from kst.inference.lanes import aligned
@@ -21,6 +22,8 @@ from kst.models.posterior import (
     over_answer,
     states_of,
 )
+
+_CODES = len(ANSWERS)
 
 
 class Extra(NamedTuple):
@@ -48,6 +51,17 @@ def drawn_answer(chances: Floats, item: int, draw: float) -> int:
 _drawn_answer = inlined(drawn_answer)
 
 
+class _Student(NamedTuple):
+    """The arrays of one student's belief, with what the sweeps make of them."""
+
+    leaves: Floats
+    log_weights: Floats
+    totals: Floats
+    flow: Floats
+    mastered: Floats
+    scores: Floats
+
+
 def answer_some(
     posterior: Posterior,
     limits: Limits,
@@ -55,92 +69,93 @@ def answer_some(
     asked: int,
     items: Ints,
     extra: Extra,
+    tree: Tree,
     chances: Floats,
     luck: Floats,
 ) -> Taken:
     """`luck` has a row of draws for the answers, and one of tie breaks. Both limit the trials."""
     belief, rates, count = posterior.belief, posterior.model.rates, luck.shape[1]
-    circuit, classes = belief.circuit, len(belief.log_weights)
-    flow = aligned(len(belief.leaves), 1 + circuit.notions)
-    results = np.empty(classes), flow, np.empty(circuit.notions)
+    circuit, flow = belief.circuit, aligned(len(belief.leaves), 1 + belief.circuit.notions)
+    results = np.empty(len(belief.log_weights)), flow, np.empty(circuit.notions)
+    student = _Student(belief.leaves, belief.log_weights, *results, np.empty(len(items)))
     rows, predictions = np.empty((count, 3), np.int64), np.empty((count, 2))
     credited = np.empty((count + 1, circuit.notions), np.bool_)
-    trials, questions, is_over = _answer_some(
-        circuit.steps_up,
-        circuit.steps_to_mastered,
-        belief.lend(),
-        posterior.answering,
-        states_of(posterior.model),
-        (rates.log_ratio, rates.log_without),
-        belief.leaves,
-        belief.log_weights,
-        results,
-        posterior.scratch(),
-        np.empty(len(items)),
-        limits,
-        areas,
-        asked,
-        items,
-        extra,
-        chances,
-        luck,
-        (rows, predictions, credited),
+    sweeping = circuit.steps_up, circuit.steps_to_mastered, belief.lend(), posterior.scratch()
+    model = posterior.answering, states_of(posterior.model), rates.log_ratio, rates.log_without
+    assessment, taken = (limits, areas, asked, items, extra), (rows, predictions, credited)
+    trials, questions, is_over, has_results = _answer_some(
+        sweeping, model, assessment, student, tree, chances, luck, taken
     )
-    belief.take_back(*results)
+    if has_results:
+        belief.take_back(*results)
     return Taken(rows[:trials], predictions[:trials], credited[:questions], is_over)
+
+
+@inlined
+def _copy(source: Floats, target: Floats) -> None:
+    for index in range(len(source)):
+        target[index] = source[index]
 
 
 @in_place
 def _answer_some(
-    up: Steps,
-    down: Steps,
-    room: Room,
-    answering: Answering,
-    states: States,
-    likelihoods: tuple[Floats, Floats],
-    leaves: Floats,
-    log_weights: Floats,
-    results: tuple[Floats, Floats, Floats],
-    scratch: tuple[Floats, Floats],
-    scores: Floats,
-    limits: Limits,
-    areas: Areas,
-    asked_before: int,
-    items: Ints,
-    extra: Extra,
+    sweeping: tuple[Steps, Steps, Room, tuple[Floats, Floats]],
+    model: tuple[Answering, States, Floats, Floats],
+    assessment: tuple[Limits, Areas, int, Ints, Extra],
+    student: _Student,
+    tree: Tree,
     chances: Floats,
     luck: Floats,
     taken: tuple[Ints, Floats, Bools],
-) -> tuple[int, int, bool]:
-    (totals, flow, mastered), (rows, predictions, credited) = results, taken
-    sizes, points = answering.sizes, scratch[0]
-    trial = questions = 0
-    is_due = extra.is_due
+) -> tuple[int, int, bool, bool]:
+    (up, down, room, scratch), (answering, states, log_ratio, log_without) = sweeping, model
+    (limits, areas, asked_before, items, extra), (rows, predictions, credited) = assessment, taken
+    leaves, log_weights, totals, flow, mastered, scores = student
+    sizes, points, is_due = answering.sizes, scratch[0], extra.is_due
+    trial = questions = parent = key = 0
+    node, may_add = 0 if tree.size[0] else UNKNOWN_NODE, tree.size[0] < len(tree.links)
     while True:
-        ascend(up, room, leaves, log_weights, totals)
-        descend(down, room, totals, flow, mastered)
+        if node == UNKNOWN_NODE:
+            ascend(up, room, leaves, log_weights, totals)
+            descend(down, room, totals, flow, mastered)
+            success = over_answer(answering, flow, extra.item)
+        else:
+            _copy(tree.mastered[node], mastered)
+            success = tree.success[node, extra.item]
         fill_points(mastered, sizes, points)
         best, asked = credited[questions], asked_before + questions
         find_best(states, points, best)
         stops = asked >= limits.max_questions or (
             is_settled(limits, asked, sizes, mastered) and allow_stopping(areas, best)
         )
-        last = max(trial - 1, 0) if questions else trial
+        unpredicted = max(trial - 1, 0)
         if is_due and (stops or asked == extra.turn) and trial < len(rows):
             code = _drawn_answer(chances, extra.item, luck[0, trial])
             rows[trial, 0], rows[trial, 1], rows[trial, 2] = extra.item, code, True
             trial, is_due = trial + 1, False
-        for row in range(last, trial):
+        for row in range(unpredicted, trial):
             predictions[row, 0] = mastered[answering.notion_of[extra.item]]
-            predictions[row, 1] = over_answer(answering, flow, extra.item)
+            predictions[row, 1] = success
         if stops or trial == len(rows):
-            return trial, questions, stops and not is_due
-        fill_information(up, down, room, answering, flow, mastered, items, scratch, scores)
+            return trial, questions, stops and not is_due, node == UNKNOWN_NODE
+        if node != UNKNOWN_NODE:
+            _copy(tree.scores[node], scores)
+        else:
+            fill_information(up, down, room, answering, flow, mastered, items, scratch, scores)
+            if may_add:
+                new, may_add = add_child(tree, parent, key), False
+                _copy(mastered, tree.mastered[new])
+                _copy(scores, tree.scores[new])
+                for item in range(len(answering.notion_of)):
+                    tree.success[new, item] = over_answer(answering, flow, item)
         item = choose(limits, areas, asked, sizes, mastered, items, scores, luck[1, questions])
         code = _drawn_answer(chances, item, luck[0, trial])
         leaf = 1 + answering.notion_of[item]
-        weigh(leaves, log_weights, leaf, likelihoods[0][code, item], likelihoods[1][code, item])
+        weigh(leaves, log_weights, leaf, log_ratio[code, item], log_without[code, item])
         if len(areas.own):
             take(areas, item, code == RIGHT)
         rows[trial, 0], rows[trial, 1], rows[trial, 2] = item, code, False
         trial, questions = trial + 1, questions + 1
+        if node != UNKNOWN_NODE:
+            parent, key = node, item * _CODES + code
+            node = child_of(tree, parent, key)

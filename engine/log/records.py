@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
+from itertools import chain
 from typing import Any, NamedTuple
 
 from engine.assessment import Assessment, Trial
@@ -30,6 +32,9 @@ _COLUMNS = {
     "steps": f"walk step correct dont_know {_PARTICULARS}",
     "truths": "state misclassified",
 }
+_ROWS_AT_ONCE = 32
+# `correct` and `dont_know`. SQLite binds ints quicker than bools.
+_FLAGS: dict[Answer, tuple[int, int]] = {False: (0, 0), True: (1, 0), DONT_KNOW: (0, 1)}
 
 
 @dataclass
@@ -45,10 +50,10 @@ class Record:
 def record_of(run: Run, student: str, assessment: Assessment, walks: Sequence[Walk] = ()) -> Record:
     """An assessment that is over. One that was cut short, as imported ones are, is "ended"."""
     rows = {
-        "answers": [_answer(run, n, trial) for n, trial in enumerate(assessment.trials, 1)],
+        "answers": _answers(run, assessment.trials),
         "walks": [(n, run.item_ids[w.item], w.outcome) for n, w in enumerate(walks, 1)],
         "steps": [
-            (n, step, *_flags(answer))
+            (n, step, *_FLAGS[answer])
             for n, walk in enumerate(walks, 1)
             for step, answer in enumerate(walk.answers, 1)
         ],
@@ -83,22 +88,28 @@ def _end(assessment: Assessment) -> dict[str, Any]:
     }
 
 
-def _flags(answer: Answer) -> tuple[int, int]:
-    return 1 if answer else 0, 1 if answer is DONT_KNOW else 0  # SQLite binds ints quicker
-
-
-def _answer(run: Run, number: int, trial: Trial) -> Row:
-    item = run.item_ids[trial.item]
-    return number, item, *_flags(trial.answer), int(trial.extra), *trial[3:5]
+def _answers(run: Run, trials: Sequence[Trial], first: int = 1) -> list[Row]:
+    ids = run.item_ids
+    return [
+        (number, ids[item], correct, dont_know, 1 if extra else 0, mastery, success)
+        for number, (item, answer, extra, mastery, success, _) in enumerate(trials, first)
+        for correct, dont_know in [_FLAGS[answer]]
+    ]
 
 
 def append_rows(log: Log, assessment_id: int, rows: Mapping[str, Sequence[Row]]) -> None:
     for table, own in rows.items():
-        if own:
-            columns = _COLUMNS[table].split()[: len(own[0])]
-            values = f"{assessment_id:d}{', ?' * len(columns)}"
-            sql = f"INSERT INTO {table} (assessment, {', '.join(columns)}) VALUES ({values})"
-            log.db.conn.executemany(sql, own)
+        for start in range(0, len(own), _ROWS_AT_ONCE):
+            some = own[start : start + _ROWS_AT_ONCE]
+            sql = _insertion(table, len(some[0]), len(some))
+            log.db.conn.execute(sql, [assessment_id, *chain.from_iterable(some)])
+
+
+@cache
+def _insertion(table: str, columns: int, rows: int) -> str:
+    """One statement for many rows takes half the time of one for each."""
+    names, values = ", ".join(_COLUMNS[table].split()[:columns]), f"(?1{', ?' * columns})"
+    return f"INSERT INTO {table} (assessment, {names}) VALUES {', '.join([values] * rows)}"
 
 
 def write_records(log: Log, records: Iterable[Record], cohort: str) -> None:
@@ -120,7 +131,7 @@ def log_answer(
     log: Log, run: Run, assessment_id: int, assessment: Assessment, particulars: Particulars
 ) -> None:
     """Log the answer just taken and, if it was the last, the result."""
-    row = *_answer(run, len(assessment.trials), assessment.trials[-1]), *particulars
+    row = *_answers(run, assessment.trials[-1:], len(assessment.trials))[0], *particulars
     with log.writing():
         append_rows(log, assessment_id, {"answers": [row]})
         if assessment.stopped:
@@ -144,7 +155,7 @@ def log_step(
     log: Log, assessment_id: int, number: int, walk: Walk, particulars: Particulars
 ) -> None:
     """Log the step just taken in the walk of this number and, if any, its outcome."""
-    row = number, len(walk.answers), *_flags(walk.answers[-1]), *particulars
+    row = number, len(walk.answers), *_FLAGS[walk.answers[-1]], *particulars
     with log.writing():
         append_rows(log, assessment_id, {"steps": [row]})
         if walk.outcome:

@@ -108,7 +108,7 @@ class Population:
     def _independent(self, rngs: Sequence[np.random.Generator]) -> Bools:
         size = len(self._durations)
         noise = np.column_stack([rng.lognormal(0, 0.8, size) for rng in rngs])
-        order = self._order.times(self._durations[:, None] * noise).T.argsort(axis=1, kind="stable")
+        order = self._order.times(self._durations[:, None] * noise).T.argsort(axis=1)
         items_known = np.bincount(self.notion_of)[order].cumsum(axis=1)
         shares = np.array([[rng.beta(1.5, 2.2)] for rng in rngs])
         states = np.empty(order.shape, np.bool_)

@@ -5,6 +5,7 @@ import random
 import numpy as np
 
 from engine.assessment import Assessment
+from engine.assessment.shared_steps import SharedSteps
 from engine.assessment.unattended import drawn_answer
 from engine.practice.growth import Growth
 from engine.practice.learner import Learner
@@ -59,9 +60,9 @@ class SimulatedStudent:
         """By the model's items."""
         return self.state[self._notion_of]
 
-    def take(self, assessment: Assessment) -> list[int]:
+    def take(self, assessment: Assessment, shared: SharedSteps | None = None) -> list[int]:
         """Answer to the end. Gives the number of misclassified items after 0, 1, ... questions."""
-        states = assessment.answer_by_chance(self._chances(), self._random)
+        states = assessment.answer_by_chance(self._chances(), self._random, shared)
         found = states.take(assessment.model.structure.notion_of, axis=1)
         errors: list[int] = (found != self.mastered).sum(axis=1).tolist()
         return errors

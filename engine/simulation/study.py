@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from engine.assessment import Assessment
+from engine.assessment import Assessment, Settings
+from engine.assessment.shared_steps import SharedSteps
 from engine.log.records import Record, Row, record_of, write_records
 from engine.log.simulated import last_student
 from engine.log.states import encode_state
@@ -31,7 +32,8 @@ from kst.structures.structure import Structure
 MAX_STUDENTS = 100_000_000
 MAX_WALKS = 1_000_000
 
-_BATCH_GATES = 600_000  # students times gates: about two seconds of work
+_BATCH_GATES = 9_000_000  # students times gates: about two seconds of work
+_WALK_GATES = 1_000  # that take as long as a walk
 _FIRST_BATCH = 8  # to show progress, and the pace, at once
 
 
@@ -124,7 +126,7 @@ def simulate(
         log = stack.enter_context(Log(db, create=True))
         run = log.add_run("simulated", title, model, settings, walk_rule, details)
         before = done = _students_in(log, run)
-        batches = _batches(before, students, _work(model))
+        batches = _batches(before, students, _work(model, settings, learn, follow_up))
         for batch, records in zip(
             batches, spread(_Study(model, people, run), batches, workers), strict=True
         ):
@@ -148,13 +150,17 @@ def _students_in(log: Log, run: Run) -> int:
     return int(last.rpartition("-")[2]) if last else 0
 
 
-def _work(model: Model) -> int:
-    """The gates of a model with 16 latent classes whose questions take as long."""
-    return model.prior_belief.circuit.gates * max(len(model.prior.weights) // 16, 1)
+def _work(model: Model, settings: dict[str, Any], walks: int, follow_up: str | None) -> int:
+    """The gates of a model with 16 latent classes whose usual assessment takes as long."""
+    gates = model.prior_belief.circuit.gates * max(len(model.prior.weights) // 16, 1) + 1_000
+    if settings["method"] != "exact":
+        gates *= 10
+    assessments = max(settings["max_questions"] // Settings.max_questions, 1)
+    return int(gates * assessments * (4 if follow_up else 1) + _WALK_GATES * walks)
 
 
 def _batches(start: int, stop: int, gates: int) -> list[range]:
-    size = min(max(_BATCH_GATES // (gates + 1_000), _FIRST_BATCH), max((stop - start) // 8, 1))
+    size = min(max(_BATCH_GATES // gates, _FIRST_BATCH), max((stop - start) // 8, 1))
     starts = [start, *range(start + min(size, _FIRST_BATCH), stop, size)] if start < stop else []
     return [range(a, b) for a, b in zip(starts, [*starts[1:], stop], strict=False)]
 
@@ -168,15 +174,18 @@ class _Study:
     def __call__(self, numbers: range) -> list[Record]:
         rngs = [np.random.default_rng([self.run.details["seed"], 1 + n]) for n in numbers]
         records: list[Record] = []
+        shared = SharedSteps(len(numbers))
         classes, states = self.population.draw(rngs)
         for number, rng, of_class, state in zip(numbers, rngs, classes, states, strict=True):
             own, first, second = rng.integers(2**63, size=3).tolist()
             student = SimulatedStudent(self.population, of_class, state, own)
-            records += self._follow(student, f"sim{self.run.id}-{number + 1}", first, second)
+            records += self._follow(
+                student, f"sim{self.run.id}-{number + 1}", first, second, shared
+            )
         return records
 
     def _follow(
-        self, student: SimulatedStudent, name: str, first: int, second: int
+        self, student: SimulatedStudent, name: str, first: int, second: int, shared: SharedSteps
     ) -> Iterable[Record]:
         run, details = self.run, self.run.details
 
@@ -186,7 +195,7 @@ class _Study:
             return record
 
         def taken(assessment: Assessment) -> Row:
-            return encode_state(student.mastered), as_json(student.take(assessment))
+            return encode_state(student.mastered), as_json(student.take(assessment, shared))
 
         truth = taken(assessment := Assessment(self.model, first, **run.settings))
         if not (details["learn"] or details["follow_up"]):

@@ -98,7 +98,8 @@ class Belief:
         self._descended: tuple[Floats, Floats] | None = None
 
     def _room(self, down: Steps | None = None) -> Room:
-        slots = max(2 * self.circuit.steps_up.slots, down.slots if down else 0)
+        up = self.circuit.steps_up.slots
+        slots = up + max(up, down.slots if down else 0)
         return _memory.room_for(slots, len(self.leaves), 1 + self.circuit.sums)
 
     def _ascend(self) -> Floats:

@@ -114,21 +114,20 @@ def descend(down: Steps, room: Room, totals: Floats, flow: Floats, chances: Floa
 
 @inlined
 def covary(
-    up: Steps, down: Steps, room: Room, flow: Floats, points: Floats, moments: Floats
+    up: Steps, down: Steps, room: Room, flow: Floats, points: Floats, mean: float, moments: Floats
 ) -> None:
     """After `descend`: covariances with a score that gives `points[q]` for each mastered notion q.
 
-    `moments[block, 0]` gets the score's covariance with being in each class, and
+    Its `mean` must be given. `moments[block, 0]` gets its covariance with being in each class, and
     `moments[block, 1 + q]` that with being in the class and having mastered q.
     """
-    rows, slots, width, by_lane = up.rows, room.slots, flow.shape[1], spread(0.0)
+    rows, slots, width = up.rows, room.slots[down.slots :], flow.shape[1]
+    store(slots, 0, spread(0.0))
+    for notion in range(len(points)):
+        store(slots, 1 + notion, spread(points[notion]))
+    for leaf in range(width, up.fixed):
+        store(slots, leaf, spread(0.0))
     for block in range(len(flow)):
-        for notion in range(len(points)):
-            by_lane = by_lane + points[notion] * load(flow, block * width + 1 + notion)
-    mean = total(by_lane)
-    for block in range(len(flow)):
-        for leaf in range(up.fixed):
-            store(slots, leaf, spread(points[leaf - 1] if 0 < leaf < width else 0.0))
         for step in range(len(rows)):  # the score to be expected below each node
             score, number = load(slots, rows[step, A]) + load(slots, rows[step, B]), rows[step, SUM]
             if number:

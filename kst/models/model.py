@@ -17,7 +17,7 @@ from kst.models.priors import ClassPrior, PriorLike, as_prior, prior_from_dict
 from kst.models.questions import Question, Questions, questions_from_dict
 from kst.models.rates import CARELESS, DONT_KNOW_STRENGTH, GUESS, ByItem, Rates, by_item, require
 from kst.models.school import school_prior, weights_in_grade
-from kst.models.thinning import largest_states, tractable
+from kst.models.thinning import give_quick_circuit, largest_states, tractable
 from kst.models.tracing.dynamics import Dynamics
 from kst.models.tracing.histories import assessed_among
 from kst.models.tracing.setup import Setup
@@ -528,6 +528,8 @@ def _tree_family(family: Family, tree: "str | Family") -> Family:
         return tree
     if tree not in ("auto", "exact"):
         raise KstError(f"tree is 'auto' or 'exact', not {tree!r}.")
+    if tree == "exact" and isinstance(family, ClauseFamily) and "circuit" not in vars(family):
+        give_quick_circuit(family)
     chosen = tractable(family) if tree == "auto" else family
     if chosen is not family:
         warn(

@@ -207,16 +207,19 @@ def fill_information(
 ) -> None:
     """Each score's covariance with an answer, squared, over the answer's variance."""
     (points, moments), sizes = scratch, answering.sizes
-    for index in range(len(items)):
-        into[index] = 0.0
-    for scored in range(len(sizes) if answering.looks_ahead else 1):
+    scores = len(sizes) if answering.looks_ahead else 1
+    for scored in range(scores):
+        mean = 0.0
         for notion in range(len(sizes)):
             doubt = sizes[notion] * (mastered[notion] * (1 - mastered[notion])) ** 2
             points[notion] = 1.0 * (notion == scored) if answering.looks_ahead else doubt
-        covary(up, down, room, flow, points, moments)
+            mean += points[notion] * mastered[notion]
+        covary(up, down, room, flow, points, mean, moments)
         worth = sizes[scored] if answering.looks_ahead else 1.0
         for index in range(len(items)):
-            into[index] += worth * over_answer(answering, moments, items[index]) ** 2
-    for index in range(len(items)):
-        success = over_answer(answering, flow, items[index])
-        into[index] /= success * (1 - success) + 1e-15
+            explained = worth * over_answer(answering, moments, items[index]) ** 2
+            explained += into[index] if scored else 0.0
+            if scored == scores - 1:
+                success = over_answer(answering, flow, items[index])
+                explained /= success * (1 - success) + 1e-15
+            into[index] = explained

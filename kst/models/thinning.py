@@ -1,12 +1,14 @@
 """Graphs too dense for the exact tree: leave out the prerequisites that say least."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from kst.bits import Bools, Floats, from_matrix, members, to_matrix, union
 from kst.errors import TooLargeError
+from kst.inference.circuit import Circuit
 from kst.inference.tree import circuit_of_clauses, has_tree_within
 from kst.models.learning_order import LearningOrder
 from kst.structures.clause_family import ClauseFamily
@@ -24,19 +26,24 @@ _thinned: WeakKeyDictionary[Family, Family | None] = WeakKeyDictionary()
 def tractable(family: Family) -> Family:
     """The family itself if its tree is within the budget, and otherwise one with more states."""
     if family not in _thinned:
-        fits = not isinstance(family, ClauseFamily) or _compile(family)
+        fits = not isinstance(family, ClauseFamily) or give_quick_circuit(family)
         _thinned[family] = None if fits else thinned(family.span)
     return _thinned[family] or family
 
 
-def _compile(space: ClauseFamily) -> bool:
+def give_quick_circuit(space: ClauseFamily) -> bool:
+    """One that is polished for many answers, unless its tree is over the budget."""
+    if circuit := _polished(tuple(map(tuple, space.clauses)), tuple(space.necessary)):
+        space.circuit = circuit
+    return circuit is not None
+
+
+@lru_cache(2)  # a server makes its course's model, and then reads the same one from its log
+def _polished(clauses: tuple[tuple[int, ...], ...], necessary: tuple[int, ...]) -> Circuit | None:
     try:
-        space.circuit = circuit_of_clauses(
-            space.clauses, space.necessary, EXACT_ROWS, "usual", polish=True
-        )
+        return circuit_of_clauses(clauses, necessary, EXACT_ROWS, "usual", polish=True)
     except TooLargeError:
-        return False
-    return True
+        return None
 
 
 def thinned(space: ClauseFamily, rows: int = THINNED_ROWS) -> ClauseFamily:

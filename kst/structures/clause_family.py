@@ -68,13 +68,25 @@ class ClauseFamily(BaseFamily):
         return notions
 
     def _has_clause(self, notion: int, within: int) -> bool:
-        return any(not clause & ~within for clause in self.clauses[notion])
+        for clause in self.clauses[notion]:  # noqa: SIM110 - a generator takes thrice the time
+            if clause & within == clause:
+                return True
+        return False
 
     def __contains__(self, state: int) -> bool:
         return all(self._has_clause(q, state) for q in members(state))
 
     def outer_fringe(self, state: int) -> int:
-        return mask_of(q for q in members(self.everything & ~state) if self._has_clause(q, state))
+        return union([own for clause, own in self._owners if clause & state == clause]) & ~state
+
+    @cached_property
+    def _owners(self) -> list[tuple[int, int]]:
+        """Each distinct clause, with the notions that have it."""
+        owners: dict[int, int] = {}
+        for notion, own in enumerate(self.clauses):
+            for clause in own:
+                owners[clause] = owners.get(clause, 0) | 1 << notion
+        return list(owners.items())
 
     def fringe_after(self, state: int, fringe: int, notion: int) -> int:
         state |= 1 << notion

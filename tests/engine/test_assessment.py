@@ -9,6 +9,7 @@ from random_graphs import random_graph
 
 import engine
 import kst
+from engine.assessment.shared_steps import SharedSteps
 
 MODEL = kst.Model(random_graph(60, 2, seed=1, reach=8))
 
@@ -158,6 +159,7 @@ def test_only_a_clear_answer_to_an_open_question_is_taken():
     [
         {},
         {"max_questions": 0},
+        {"max_questions": 3},
         {"max_questions": 9, "extra_problem": False},
         {"max_questions": 31, "settled": None},
         {"max_questions": 70, "min_questions": 40, "max_errors": 0.01},
@@ -166,12 +168,12 @@ def test_only_a_clear_answer_to_an_open_question_is_taken():
     ],
 )
 def test_a_simulated_student_meets_the_assessment_of_a_live_one(settings):
-    items = MODEL.structure.items
+    items, shared = MODEL.structure.items, SharedSteps(8)
     for seed, truth in enumerate(MODEL.sample(12, seed=3)):
         chances = np.array([(0.85, 1) if item in truth else (0.05, 0.6) for item in items])
         simulated, live = (engine.Assessment(MODEL, seed, **settings) for _ in range(2))
         first, second = random.Random(seed), random.Random(seed)
-        states, expected = simulated.answer_by_chance(chances, first), [live.credited()]
+        states, expected = simulated.answer_by_chance(chances, first, shared), [live.credited()]
         while (item := live.next_item()) is not None:
             (right, unknown), draw = chances[items.index(item)], second.random()
             live.answer(bool(draw < right) or (kst.DONT_KNOW if draw >= unknown else False))

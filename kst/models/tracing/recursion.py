@@ -288,11 +288,14 @@ def _drift(
 ) -> bool:
     g, mastered, has_moved = student.g, student.mastered, False
     for change in range(2):
+        gap, odds = (0.0, 0.0, 0.0), (0.0, 0.0)
         for place in range(len(order)):
             notion = order[place if change else -1 - place]
             answers, days = gap_since(student.clocks, notion, np.nan, False)
             is_met = 1.0 if more[change] else student.clocks[notion, IS_MET]
-            odds = exposure(tables.gaps[change], answers, days + more[change], is_met)
+            if gap != (answers, days + more[change], is_met):  # most were last met together
+                gap = answers, days + more[change], is_met
+                odds = exposure(tables.gaps[change], *gap)
             if not (odds[0] or odds[1]):
                 continue
             has_moved, rates = True, tables.odds[item_of[notion], FORGETTING + change]

@@ -23,6 +23,8 @@ def test_a_model_has_a_smaller_circuit_with_the_same_states():
     plain = circuit_of_clauses(family.clauses, family.necessary)
     polished = kst.Model(structure, prior="uniform").family.circuit
     assert polished.gates < 0.75 * plain.gates
+    saved = kst.Model(structure, prior="uniform").to_dict()
+    assert kst.Model.from_dict(saved).family.circuit.gates == polished.gates
     np.testing.assert_allclose(
         Belief.uniform(polished).probabilities(), Belief.uniform(plain).probabilities()
     )
