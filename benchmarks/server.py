@@ -1,7 +1,7 @@
 """A server of its own, on loopback, under load and under SIGKILL.
 
 python -m benchmarks.server        60 students at once
-python -m benchmarks.server kills  50 kills, which take a few minutes
+python -m benchmarks.server kills  50 kills, which take a few minutes; or `kills 5`
 """
 
 import asyncio
@@ -80,9 +80,10 @@ def load() -> None:
 
 
 if __name__ == "__main__":
-    if sys.argv[1:] == ["kills"]:
+    if sys.argv[1:2] == ["kills"]:
+        times = int(sys.argv[2]) if sys.argv[2:] else 50
         with TemporaryDirectory() as scratch:
-            found = kills(BUNDLED_NAME, Path(scratch, "log.db"), 50, 50)
-        print_rows(list(found), [list(found.values())], "Answers under SIGKILL")
+            found = kills(BUNDLED_NAME, Path(scratch, "log.db"), times, 50)
+        print_rows(list(found), [list(found.values())], "Answers and grades under SIGKILL")
     else:
         load()

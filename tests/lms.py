@@ -40,7 +40,7 @@ class Lms:
     def __init__(self, host="127.0.0.1"):
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _handler(self))
         self.url = f"http://{host}:{self._server.server_port}"
-        self.client_id, self.key_name = "client-1", "first"
+        self.client_id, self.key_name, self.title = "client-1", "first", "Maths 101"
         self.tool_keys = None  # the tool's key set
         self.members = None  # None while it has no roster service
         self.calls, self.tokens = [], {}
@@ -89,7 +89,7 @@ class Lms:
             f"{CLAIM}version": "1.3.0",
             f"{CLAIM}deployment_id": "d1",
             f"{CLAIM}roles": list(roles),
-            f"{CLAIM}context": {"id": context, "title": "Maths 101"},
+            f"{CLAIM}context": {"id": context, "title": self.title},
             f"{CLAIM}resource_link": {"id": link, "title": None},
             f"{CLAIM}custom": {"kst_course": "1", "kst_activity": activity} if activity else [],
             GRADEBOOK: {"scope": [SCORE_SCOPE], "lineitem": f"{self.url}/items/{link}?type_id=2"},

@@ -4,13 +4,19 @@ import asyncio
 import itertools
 import json
 import random
+import re
 import sqlite3
 import subprocess
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
+
+import httpx
+
+from tests.lms import Lms
 
 
 @contextmanager
@@ -117,17 +123,67 @@ def _logged(db: Path) -> dict[str, list[tuple[str, int]]]:
     return {name: [r[1:] for r in own] for name, own in itertools.groupby(rows, lambda r: r[0])}
 
 
+def _client(server: dict[str, Any], secret: str) -> httpx.Client:
+    headers = {"Authorization": f"Bearer {secret}"}
+    options = {"timeout": 90, "trust_env": False, "follow_redirects": True}
+    return httpx.Client(base_url=server["url"], headers=headers, **options)
+
+
+def _launch_all(lms: Lms, web: httpx.Client, secret: str, pupils: list[_Pupil]) -> None:
+    """Each opens two activities, in the class where the API looks for a name."""
+    page = web.post("/teacher/sign-in", data={"secret": secret})
+    key = re.findall('name="form_key" value="(.*?)"', page.text)[0]
+    web.post("/teacher/lms/new", data=lms.registration() | {"form_key": key}).raise_for_status()
+    lms.tool_keys, lms.title = web.get("/lti/keys").json(), "Students"
+    for pupil, kind in itertools.product(pupils, ("learning", "assessment")):
+        lms.launch(web, pupil.name, link=kind, activity=kind, name=pupil.name).raise_for_status()
+
+
+def _slow_and_shaky(lms: Lms, on_their_way: list[object]) -> Any:
+    def trouble(call: Any) -> Any:
+        on_their_way.append(call)
+        time.sleep(0.2)
+        on_their_way.remove(call)
+        return len(lms.calls) % 50 == 49 and (503, "", {"Retry-After": "1"})
+
+    return trouble
+
+
+def _grades_that_differ(lms: Lms, web: httpx.Client) -> int:
+    """From what the API says that students can do, once the server has had time to send them."""
+    topics, earned = len(web.get("/api/course").json()["items"]), {}
+    for own in web.get("/api/students").json():
+        if (result := web.get(f"/api/students/{own['id']}/result")).is_success:
+            earned[own["name"], "learning"] = len(result.json()["state"]), topics
+            earned[own["name"], "assessment"] = 1, 1
+    keys, deadline = {*earned, *((s, link) for link, s in lms.gradebook)}, time.monotonic() + 120
+    while differing := sum(lms.grade(*key) != earned.get(key) for key in keys):
+        if time.monotonic() > deadline:
+            break
+        time.sleep(0.1)
+    return differing
+
+
 def kills(course: object, db: Path, times: int, students: int) -> dict[str, int]:
-    """Compare what was acknowledged with what the log holds in the end, answer by answer."""
-    pupils, secret, in_flight = list(map(_Pupil, range(students))), "", 0
-    for _ in range(times):
-        with serving(course, db) as server:
-            secret = secret or server["secret"]
-            asyncio.run(asyncio.wait_for(_until_killed(pupils, server, secret), 120))
-        in_flight += sum(pupil.unanswered is not None for pupil in pupils)
-    with serving(course, db) as server:
-        for pupil in pupils:
-            asyncio.run(pupil.work(server["port"], secret, False))
+    """Compare what was acknowledged with what the log holds in the end, answer by answer.
+
+    The students come from a slow LMS that fails now and then, and whose gradebook is compared too.
+    """
+    pupils, in_flight, on_their_way, cut_off = list(map(_Pupil, range(students))), 0, [], 0
+    with Lms() as lms:
+        for number in range(times):
+            with serving(course, db) as server:
+                if not number:
+                    with _client(server, secret := server["secret"]) as web:
+                        _launch_all(lms, web, secret, pupils)
+                    lms.trouble = _slow_and_shaky(lms, on_their_way)
+                asyncio.run(asyncio.wait_for(_until_killed(pupils, server, secret), 120))
+                cut_off += len(on_their_way)
+            in_flight += sum(pupil.unanswered is not None for pupil in pupils)
+        with serving(course, db) as server, _client(server, secret) as web:
+            for pupil in pupils:
+                asyncio.run(pupil.work(server["port"], secret, False))
+            differing = _grades_that_differ(lms, web)
     logged = _logged(db)
     return {
         "Kills": times,
@@ -135,4 +191,7 @@ def kills(course: object, db: Path, times: int, students: int) -> dict[str, int]
         "Sent again": in_flight,
         "Logged": sum(map(len, logged.values())),
         "Students who differ": sum(logged.get(p.name, []) != p.acknowledged for p in pupils),
+        "Grades taken": len(lms.scores),
+        "LMS calls cut off": cut_off,
+        "Grades that differ": differing,
     }

@@ -25,7 +25,8 @@ def test_three_kills_lose_and_double_nothing(course, tmp_path):
     found = kills(course, tmp_path / "class.db", times=3, students=8)
     assert found["Logged"] == found["Acknowledged"] >= 72
     assert found["Sent again"] > 0
-    assert found["Students who differ"] == 0
+    assert found["Grades taken"] >= 16
+    assert found["Students who differ"] == found["Grades that differ"] == 0
 
 
 def test_two_workers_serve_a_log_that_is_analyzed_meanwhile(cli, course, room, capfd):
