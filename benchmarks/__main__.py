@@ -15,6 +15,7 @@ TIMINGS = (
     "growth speed",
     "items",
     "server",
+    "lms",
     "classroom",
     "teaching speed",
     "released",

@@ -43,6 +43,7 @@ class Lms:
         self.client_id, self.key_name, self.title = "client-1", "first", "Maths 101"
         self.tool_keys = None  # the tool's key set
         self.members = None  # None while it has no roster service
+        self.page_size = 2
         self.calls, self.tokens = [], {}
         self.scores = []  # all that were taken, in the order of their arrival
         self.gradebook = {}  # by link and user
@@ -167,11 +168,11 @@ class Lms:
             return self._token(dict(parse_qsl(call.body)))
         scope = self.tokens.get(call.headers.get("Authorization", "").removeprefix("Bearer "))
         if call.path == "/members" and scope == ROSTER_SCOPE:
-            start = int(call.query.get("from", 0))
+            end = (start := int(call.query.get("from", 0))) + self.page_size
             url = f"{self.url}/members"
-            link = {"Link": f'<{url}>; rel="first",<{url}?from={start + 2}>; rel="next"'}
-            page = {"id": "list", "members": self.members[start : start + 2]}
-            return 200, page, link if start + 2 < len(self.members) else {}
+            link = {"Link": f'<{url}>; rel="first",<{url}?from={end}>; rel="next"'}
+            page = {"id": "list", "members": self.members[start:end]}
+            return 200, page, link if end < len(self.members) else {}
         if (found := re.fullmatch(r"/items/(\w+)/scores", call.path)) and scope == SCORE_SCOPE:
             assert call.query == {"type_id": "2"}
             assert call.headers["Content-Type"] == "application/vnd.ims.lis.v1.score+json"

@@ -9,7 +9,7 @@ import sqlite3
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -90,10 +90,13 @@ class _Pupil:
             result = json.loads(await connection.send("GET", f"/api/students{home}/result"))
             for item in result["choices"][:1]:
                 return (await connection.api(f"{home}/walks", item=item))["question"]
-        return (await connection.api(f"{home}/assessments"))["question"]
+        # Short ones, so that grades change between any two kills.
+        return (await connection.api(f"{home}/assessments", max_questions=4))["question"]
 
 
-async def _until_killed(pupils: list[_Pupil], server: dict[str, Any], secret: str) -> None:
+async def _until_killed(
+    pupils: list[_Pupil], server: dict[str, Any], secret: str, is_ripe: Callable[[], object]
+) -> None:
     def count() -> int:
         return sum(len(pupil.acknowledged) for pupil in pupils)
 
@@ -105,6 +108,9 @@ async def _until_killed(pupils: list[_Pupil], server: dict[str, Any], secret: st
     while count() < enough and not working.done():
         await asyncio.sleep(0.01)
     await asyncio.sleep(random.uniform(0, 0.3))
+    latest = time.monotonic() + 3
+    while not is_ripe() and time.monotonic() < latest:
+        await asyncio.sleep(0.01)
     server["process"].kill()
     await working
 
@@ -177,7 +183,9 @@ def kills(course: object, db: Path, times: int, students: int) -> dict[str, int]
                     with _client(server, secret := server["secret"]) as web:
                         _launch_all(lms, web, secret, pupils)
                     lms.trouble = _slow_and_shaky(lms, on_their_way)
-                asyncio.run(asyncio.wait_for(_until_killed(pupils, server, secret), 120))
+                # Every second kill waits a little for a call to the LMS to be under way.
+                is_ripe = on_their_way.__len__ if number % 2 else lambda: True
+                asyncio.run(asyncio.wait_for(_until_killed(pupils, server, secret, is_ripe), 120))
                 cut_off += len(on_their_way)
             in_flight += sum(pupil.unanswered is not None for pupil in pupils)
         with serving(course, db) as server, _client(server, secret) as web:

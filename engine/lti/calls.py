@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import secrets
 import time
 from collections import defaultdict
@@ -165,6 +166,8 @@ def _refusal(site: str, response: httpx.Response, body: bytes) -> PlatformError:
         return PlatformError(f"{site} asks for fewer calls.", 429, wait)
     if response.is_redirect:
         return PlatformError(f"{site} redirects elsewhere, which is not followed.", status)
+    if message := re.search(r'"(?:message|error_description|detail)": ?"(.+?)"[,}]', said):
+        said = message[1]
     said = response.reason_phrase if said.startswith("<") or not said else said[:200]
     return PlatformError(f"{site} answered {status}: {said}", status, wait)
 

@@ -12,6 +12,7 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
+from engine.classroom.room import Classroom
 from engine.log import lms_grades, lms_platforms
 from engine.log.errors import StorageError
 from engine.log.lms_grades import Owed
@@ -39,20 +40,25 @@ class GradeSender:
 
     async def send_owed(self, platform_id: int) -> None:
         """Until nothing more can be sent to this platform just now."""
-        keeper, log = self._keeper, self._log
-        while owed := await keeper.read(partial(lms_grades.owed, log, platform_id, _AT_ONCE)):
-            platform = await keeper.read(partial(lms_platforms.platform, log, platform_id))
-            await self._catch_up(owed)
+        keeper = self._keeper
+        while found := await keeper.read(partial(self._look, platform_id)):
+            platform, behind = found
+            for room, students in behind:
+                await keeper.catch_up(room, students)
             if held := await keeper.write(partial(self._hold, platform)):
                 errors = await self._send_all(platform, held)
                 await keeper.write(partial(self._settle, platform, held, errors))
 
-    async def _catch_up(self, owed: list[Owed]) -> None:
-        for course, room in self._keeper.rooms.items():
-            students = [grade.student for grade in owed if grade.course == course]
-            is_behind = partial(self._keeper.is_far_behind, room, students)
-            if await self._keeper.read(is_behind):
-                await self._keeper.catch_up(room, students)
+    def _look(self, platform_id: int) -> tuple[Platform, list[tuple[Classroom, list[int]]]] | None:
+        """If anything is owed: the platform, and whose traces must first be rebuilt elsewhere."""
+        if not (owed := lms_grades.owed(self._log, platform_id, _AT_ONCE)):
+            return None
+        by_room = [
+            (room, [grade.student for grade in owed if grade.course == course])
+            for course, room in self._keeper.rooms.items()
+        ]
+        behind = [own for own in by_room if self._keeper.is_far_behind(*own)]
+        return lms_platforms.platform(self._log, platform_id), behind
 
     def _hold(self, platform: Platform) -> list[tuple[Owed, Score]]:
         """Those that the LMS lacks. They are chosen again: another process may have been first."""

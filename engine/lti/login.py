@@ -27,6 +27,7 @@ LOGIN_SECONDS = 600  # from the first step to the second
 AGAIN = "Open the activity again from your course."
 
 _LEEWAY_SECONDS = 60  # by which the platform's clock may differ
+_LONGEST_REQUEST = 5_000  # characters, which go on in an address
 _SIGNATURES = jws.JWSRegistry(algorithms=["RS256", "RS384", "RS512"], strict_check_header=False)
 
 
@@ -60,6 +61,8 @@ class State(NamedTuple):
 
 def platform_for(log: Log, request: Mapping[str, str]) -> Platform:
     """The registration that the first step names."""
+    if sum(map(len, request.values())) > _LONGEST_REQUEST:
+        raise RefusedError("The LMS's request is too long.")
     issuer, client = request.get("iss", ""), request.get("client_id")
     found = [p for p in lms_platforms.platforms(log, issuer) if client in (None, "", p.client_id)]
     if len(found) > 1 and (deployment := request.get("lti_deployment_id")):

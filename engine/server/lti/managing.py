@@ -38,7 +38,7 @@ def _address_problem(visit: Visit) -> str | None:
     try:
         site_of(tool_of(visit).base)
     except KstError:
-        return "An LMS needs this server at an https:// address, which the server must be told."
+        return "An LMS needs an https:// address. Put the server behind TLS, and give it --url."
     return None
 
 

@@ -11,6 +11,7 @@ from engine.log.store import Log
 from engine.lti import chores, own_key
 from engine.lti.registration import described
 from engine.server.app import create_app
+from engine.server.lti import launching
 from engine.server.site import Site
 
 collect_ignore = ["open_edx.py"]  # a program
@@ -21,6 +22,7 @@ _KEY = own_key.RSAKey.generate_key(2048)
 @pytest.fixture(autouse=True)
 def _quick(monkeypatch):
     monkeypatch.setattr(chores, "LOOK_SECONDS", 0.03)
+    monkeypatch.setattr(launching, "_ROSTER_PATIENCE", 60)
     monkeypatch.setattr(own_key.RSAKey, "generate_key", lambda bits: _KEY)
 
 

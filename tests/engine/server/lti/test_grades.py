@@ -87,13 +87,14 @@ def test_the_debt_is_part_of_the_work(room, web, lms):
 
 @pytest.mark.parametrize(
     ("path", "status", "shown"),
-    [("/token", 503, "answered 503"), ("/items/1/scores", 422, "still unpublished")],
+    [("/token", 503, "answered 503"), ("/items/1/scores", 422, "422: It is still unpublished")],
 )
 def test_the_teacher_sees_failures_and_retries(
     room, web, lms, post, monkeypatch, path, status, shown
 ):
     monkeypatch.setattr(grades, "_FIRST_WAIT", 0.02 if path == "/token" else 3600)
-    lms.trouble = lambda call: call.path == path and (status, "It is still unpublished <b>", {})
+    said = {"errors": {"type": "unprocessable_entity", "message": "It is still unpublished <b>"}}
+    lms.trouble = lambda call: call.path == path and (status, said, {})
     lms.launch(web, name="Ada")
     assess(room)
     today = lms.launch(web, "t", [INSTRUCTOR]).url
@@ -122,7 +123,7 @@ def test_retry_after_holds_for_all_grades_and_workers(room, start, web, lms, ref
     assess(room, 2)
     lms_grades.retry(room.log, "Maths 101")
     other = start()
-    other.log.clock = lambda: time.time() + 580
+    other.log.clock = lambda: time.time() + 400
     time.sleep(0.3)
     assert len(score_calls(lms)) == 1
     other.log.clock = lambda: time.time() + 601

@@ -127,7 +127,8 @@ def test_a_launch_opens_once_soon_and_only_in_its_browser(start, web, lms, monke
 
 
 def test_only_registered_platforms_begin_a_login(web, lms):
-    for hints in lms.hints(iss="https://other.example"), lms.hints(client_id="client-2"), {}:
+    wrong = {"iss": "https://other.example"}, {"client_id": "2"}, {"login_hint": "x" * 9_000}
+    for hints in {}, *(lms.hints(**own) for own in wrong):
         page = web.get("/lti/login", params=hints)
         assert (page.status_code, framers(page)) == (403, "'none'")
     lms.client_id = ""  # it is optional
