@@ -45,7 +45,7 @@ class Choice(NamedTuple):
     def as_custom(self) -> dict[str, str]:
         """The platform keeps these with the link, and with its copies in later terms.
 
-        The area is in hexadecimal, since platforms fill in $ words, and Moodle cleans out tags.
+        The area is in hexadecimal, since a platform may fill in what begins with $.
         """
         custom = {"kst_course": str(self.course), "kst_activity": self.kind}
         return custom | ({"kst_area": self.area.encode().hex()} if self.area else {})
