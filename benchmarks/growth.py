@@ -79,9 +79,9 @@ def accuracy(classes: int = 8) -> None:
     _measured(kst.read_course(BUNDLED_COURSE), _CASES, classes)
 
 
-def coverage(classes: int = 40) -> None:
-    """On the demo's small course, where many classes are affordable."""
-    _measured(demo_course(), dict(list(_CASES.items())[1:3]), classes)
+def coverage(classes: int = 20) -> None:
+    """Classes that learn nothing, on the small course of the demo, where more are affordable."""
+    _measured(demo_course(), dict(list(_CASES.items())[:2]), classes)
 
 
 def speed(students: int = 30, days: int = 180) -> None:
