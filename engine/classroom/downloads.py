@@ -27,6 +27,9 @@ def answers_table(
     with room.log.reading():
         selection = live_selection(room)
         header, rows = table_rows(room.log, table, selection, cohort, format, instances=True)
+        if cohort is not None:  # a student may have been enrolled in another teacher's class
+            at = header.index("cohort")
+            rows = ((*row[:at], cohort, *row[at + 1 :]) for row in rows)
         shown = _with_questions(room, rows, header.index("item"))
         return table_bytes(format, [*header[:-3], "prompt", "choices", "right_answer"], shown)
 

@@ -167,6 +167,9 @@ def file_name(what: str, format: str, whose: str | None = None) -> str:
     return f"{own}-{what}-{date.today()}.{format}".lstrip("-")
 
 
+TEMPLATES.globals["file_name"] = file_name
+
+
 def download(content: bytes | str, what: str, format: str, whose: str | None = None) -> Response:
     name = file_name(what, format, whose)
     plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()

@@ -1,6 +1,6 @@
 """A student's answers since the first assessment, as evidence on single notions."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -32,8 +32,21 @@ class Evidence(NamedTuple):
     time: Floats  # of its last answer
 
 
-def evidence_of(model: Model, events: Iterable[Event]) -> Evidence | None:
-    """None without a finished assessment. Items that the model lacks are left out."""
+def in_course(events: Iterable[Event], names: Mapping[str, str]) -> Iterator[Event]:
+    """From the first finished assessment on: what is about the items that `names` leads to."""
+    has_begun = False
+    for event in events:
+        if isinstance(event, Sitting):
+            answers = [a._replace(item=names[a.item]) for a in event.answers if a.item in names]
+            if event.is_finished and answers:
+                has_begun = True
+                yield event._replace(answers=answers)
+        elif has_begun and event.item in names:
+            yield event._replace(item=names[event.item])
+
+
+def evidence_of(model: Model, events: Iterable[Event]) -> Evidence:
+    """From what `in_course` gave."""
     positions, notion_of = model.structure.domain.positions, model.structure.notion_of.tolist()
     rows: list[tuple[int, float, float]] = []
     periods: list[tuple[int, float, float]] = []
@@ -46,15 +59,11 @@ def evidence_of(model: Model, events: Iterable[Event]) -> Evidence | None:
 
     for event in events:
         if isinstance(event, Sitting):
-            answers = [own for own in event.answers if own.item in positions]
-            if event.is_finished and answers:
-                for own in answers:
-                    add(own, 0)
-                days = 0.0 if assessed is None else 1 + _days(assessed, event.time)
-                periods.append((len(rows), days, event.time))
-                assessed, day = event.time, None
-            continue
-        if assessed is None or event.item not in positions:
+            for own in event.answers:
+                add(own, 0)
+            days = 0.0 if assessed is None else 1 + _days(assessed, event.time)
+            periods.append((len(rows), days, event.time))
+            assessed, day = event.time, None
             continue
         if not isinstance(event, Step):
             add(event, 1 / _ANSWERS_A_LESSON)
@@ -69,8 +78,6 @@ def evidence_of(model: Model, events: Iterable[Event]) -> Evidence | None:
             periods.pop()
         periods.append((len(rows), 0.0, event.time))
         day = today
-    if not periods:
-        return None
     notion, ratio, lessons = np.array(rows).T.copy()
     end, days_before, time = np.array(periods).T.copy()
     return Evidence(

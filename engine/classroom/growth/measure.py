@@ -6,21 +6,21 @@ from dataclasses import dataclass, field
 from datetime import date
 from functools import lru_cache
 from itertools import islice
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, cast
 from zlib import crc32
 
 import numpy as np
 
-from engine.classroom.growth.evidence import evidence_of
+from engine.classroom.growth.evidence import evidence_of, in_course
 from engine.classroom.growth.hindsight import Hindsight, Pace
 from engine.classroom.growth.pace import ClassPace, fit_pace
 from engine.classroom.needs import Norms
 from engine.classroom.overview import class_progress, progress
 from engine.classroom.room import Classroom
-from engine.log import paces, roster, timeline
+from engine.log import courses, paces, roster, timeline
 from engine.log.errors import StorageError
+from engine.log.store import Log
 from engine.log.timeline import UNTIMED, Sitting
-from kst.models.model import Model
 
 Verdict = Literal["learning", "decline", "no clear change"]
 
@@ -204,7 +204,7 @@ def _history(room: Classroom, student: int) -> _History | None:
     runs = tuple(timeline.real_runs(room.log, room.course.run.course))
     with room.log.reading():
         answers = timeline.count(room.log, runs, student)
-        return _read(room, room.log.model(room.course.run), student, runs, answers)
+        return _read(room.log, room.course.run.id, student, runs, answers)
 
 
 # What follows is kept until a student has more answers, so that a second look is quick.
@@ -215,22 +215,14 @@ def _gained(pace: ClassPace, student: Hindsight) -> tuple[list[float], bool]:
 
 
 @lru_cache(2_000)
-def _read(
-    room: Classroom, model: Model, student: int, runs: Sequence[int], answers: int
-) -> _History | None:
-    events, positions = timeline.events(room.log, student, runs), model.structure.domain.positions
-    if (evidence := evidence_of(model, events)) is None:
+def _read(log: Log, run: int, student: int, runs: Sequence[int], answers: int) -> _History | None:
+    model, names = log.model(log.run(run)), courses.names_today(log, log.run(run))
+    events = [*in_course(timeline.events(log, student, runs), names)]
+    if not events:
         return None
-    sitting = next(
-        own
-        for own in events
-        if isinstance(own, Sitting)
-        and own.is_finished
-        and any(answer.item in positions for answer in own.answers)
-    )
-    state = sitting.state
+    first = cast(Sitting, events[0])
+    state = first.state
     if state is None:  # a test from elsewhere decides none
-        state = model.best_state(
-            [(a.item, a.answer) for a in sitting.answers if a.item in positions]
-        )
-    return _History(len(state & positions.keys()), Hindsight(model, evidence))
+        state = model.best_state([(own.item, own.answer) for own in first.answers])
+    count = len(state.intersection(model.structure.items))
+    return _History(count, Hindsight(model, evidence_of(model, events)))

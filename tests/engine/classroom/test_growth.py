@@ -2,10 +2,12 @@ from datetime import date
 from itertools import product
 
 import numpy as np
+import pandas as pd
 import pytest
 from classroom_kit import PRODUCT, finish
 from growth_checks import START, taught_class
 
+import engine
 import kst
 from engine.classroom.editions import publish
 from engine.classroom.growth.evidence import evidence_of
@@ -125,6 +127,20 @@ def test_random_answers_are_not_taken_for_growth(school):
     assert (left_out.id, growth.compared) == (guesser, 5)
     assert "inconsistently" in left_out.left_out
     assert student_growth(school, guesser) == left_out
+
+
+def test_imported_tests_show_growth_under_the_topics_new_names(open_room, room, course):
+    structure = room.log.model(room.course.run).structure
+    for occasion, marks in ("pre", [1, 0, 0]), ("post", [1, 1, 0]):
+        test = pd.DataFrame([marks] * 8, [f"s{n}" for n in range(8)], list(structure.items))
+        engine.import_responses(test, room.log.path, structure, cohort="5B", occasion_name=occasion)
+    before = class_growth(room, "5B")
+    assert (before.first, before.now, before.points) == (1, 2, [])
+    assert before.change == pytest.approx(1, abs=0.5)
+    renamed = 'name = "Take away"\nformerly = ["Subtract"]'
+    text = course.read_text("utf-8").replace('["Subtract"]', '["Take away"]')
+    course.write_text(text.replace('name = "Subtract"', renamed), "utf-8")
+    assert class_growth(open_room(), "5B").change == pytest.approx(before.change, abs=0.02)
 
 
 def test_who_has_no_growth_is_told_why_and_new_work_counts_at_once(room):

@@ -42,13 +42,13 @@ def taught(room):
     own.assess("initial")
     roster.enrol(room.log, ["<b>Late"], COHORT)
     taught_class(room, 1, cohort="Other", checks=1, days=0)
-    roster.enrol(room.log, ["Newcomer"], "Empty")
     return own
 
 
 def test_pages_downloads_and_api_agree_and_speak_a_teachers_words(web, room, taught):
     web.post("/teacher/sign-in", data={"secret": web.secret})
     web.headers["Authorization"] = f"Bearer {web.secret}"
+    web.post("/api/classes", json={"name": "Empty"})
     paths = [f"/teacher/students/1{tail}" for tail in ("", "/map", "/map.svg", "/map?area=Numbers")]
     for name in COHORT, "Other", "Empty":
         tabs = "", "/plan", "/topics", "/growth", "/gain", "/trust", "/students", "/settings"
@@ -90,6 +90,8 @@ def test_pages_downloads_and_api_agree_and_speak_a_teachers_words(web, room, tau
     sql = "SELECT count(*) FROM responses WHERE NOT extra AND student_id <= 6"
     assert (trust["students"], trust["answers"]) == (6, room.log.value(sql))
     assert "A different measure" in pages[f"/teacher/class/trust?{QUERY}"]
+    for name in "results", "growth", "answers", "practice":
+        assert table(web.get(f"/teacher/class/{name}.csv?name=Empty").content) == []
     assert web.get("/teacher/students/1/map?area=None").status_code == 404
 
 
@@ -150,7 +152,7 @@ def test_the_pages_fit_a_phone_and_the_map_leads_back(page, room, taught, addres
     page.goto(f"{address}/teacher")
     page.get_by_label("secret").fill(access.new_secret(room.log))
     page.keyboard.press("Enter")
-    page.wait_for_url("**/teacher")
+    page.get_by_role("button", name="Sign out").wait_for()
     complaints = []
     page.on("console", lambda message: complaints.append(message.text))
     tabs = [f"class/{tab}?{QUERY}" for tab in ("growth", "gain", "trust")]
