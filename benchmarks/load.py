@@ -1,6 +1,6 @@
 """A default server on loopback, under 2,000 students with a year of history each.
 
-python -m benchmarks.load [LOG]   LOG keeps the students for another run; building them takes minutes
+python -m benchmarks.load [LOG]   LOG keeps the students, who take minutes to build
 """
 
 import asyncio

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
 from typing import Any, Self
 
@@ -176,6 +176,23 @@ class Accounts:
             self._rebuild(key)
         else:
             traces.drop(self._log, student)
+
+    def prepare_step(self, student: int, step: Step) -> Callable[[], None]:
+        """Gives `add` for a step. A walk's end is worked out now, before the lock is taken."""
+        key = self._key(student)
+        ledger = self._load(key) if step.outcome else None
+        if ledger is None or step.time <= ledger.latest:
+            return partial(self.add, student, [step])
+        before, ledger = traces.notes(self._log, key), self._after(ledger, [step])
+        row = ledger.standing, *ledger.stored()
+
+        def save() -> None:
+            if traces.notes(self._log, key) == before:
+                traces.save(self._log, key, *row)
+            else:  # other work came in between
+                self.add(student, [step])
+
+        return save
 
     def backlog(self, students: Iterable[int]) -> int:
         """How many answers `catch_up` would have to go through."""

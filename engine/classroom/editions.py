@@ -23,7 +23,7 @@ class Edition:
     """The course as one live run has it, with today's names for its topics."""
 
     def __init__(self, log: Log, run_id: int) -> None:
-        self.run = log.run(run_id)
+        self.log, self.run = log, log.run(run_id)
         stored = courses.content(log, self.run)
         self.title: str = stored["title"]
         self._bank, renamed = Bank(stored["topics"], is_published=True), self.run.renamed

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from engine.classroom.room import Classroom
-from engine.log import courses, histories, refits, timeline, traces
+from engine.log import courses, histories, refits, timeline
 from engine.log.refits import Comparison
 from engine.log.store import Log
 from items.lineage import with_names
@@ -66,9 +66,7 @@ def refit(room: Classroom, id: int) -> None:
             rest = published.settings, published.walk_rule, published.details | {"refit": id}
             run = log.add_run("live", published.title, model, *rest, published.course).id
         refits.finish(log, id, found, run)
-    if run:
-        room.take_up_refit()
-        room.accounts.catch_up(traces.students_in(log, published.course))
+    room.take_up_refit()
 
 
 def _divided(room: Classroom) -> tuple[Responses, Responses]:

@@ -3,20 +3,20 @@
 Nothing about a student is held in memory. Each step reads the log, so any process can take it.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import Any, Literal
 
 from engine.assessment import Assessment, Settings
+from engine.classroom import answering, asking
 from engine.classroom.accounts import Accounts
+from engine.classroom.answering import Reply
 from engine.classroom.editions import Edition
-from engine.classroom.instances import with_instance
 from engine.log import (
     cohorts,
     courses,
-    history,
     practice,
     questions,
     refits,
@@ -24,30 +24,24 @@ from engine.log import (
     standings,
     timeline,
 )
-from engine.log.errors import NotFoundError, OutOfTurnError
+from engine.log.errors import OutOfTurnError
 from engine.log.practice import Practice
-from engine.log.questions import Disposition, Question
-from engine.log.records import Particulars, log_answer, log_start, log_step, log_walk
-from engine.log.replay import replay, replay_walk, run_of, seed_of
+from engine.log.questions import Question
+from engine.log.records import log_start, log_walk
+from engine.log.replay import replay, replay_walk, run_of
 from engine.log.roster import Kind, Student
 from engine.log.store import Log
 from engine.log.traces import Standing
 from engine.practice.account import Account
-from engine.practice.learner import new_walk, starting_point, state_after
-from engine.practice.walk import Outcome, Walk
+from engine.practice.learner import new_walk, starting_point
 from items.bank import Content, Instance
-from items.marking.key import CHECK_AGAIN
-from kst.answers import DONT_KNOW, Answer, as_answer
+from kst.answers import Answer
 from kst.errors import KstError, TooLargeError, UnknownItemError, quoted, suggestion
 from kst.models.outline import Grade
 
 Stage = Literal["waiting", "assessment", "choosing", "learning"]
-Status = Literal["recorded", "right", "wrong", "dont-know", "check-again", "retype"]
 
 MOST_PRACTICE = 5_000  # answers at a time
-
-_ANSWERS: dict[Disposition, Answer] = {"right": True, "wrong": False, "dont-know": DONT_KNOW}
-_VERDICTS = {answer: verdict for verdict, answer in _ANSWERS.items()}
 
 
 @dataclass(frozen=True)
@@ -72,24 +66,6 @@ class Work:
         return self.question is not None and not self.question.walk
 
 
-@dataclass(frozen=True)
-class Reply:
-    """What may be told of an answer. In an assessment, that is only that it is "recorded"."""
-
-    question: Question
-    status: Status
-    next: Question | None  # None at the end of the assessment or walk
-    message: str = ""  # with "retype" and "check-again"
-    solution: Instance | None = None  # in a walk, once the answer is final
-    outcome: Outcome | None = None  # of the walk, if this answer ended it
-
-    @property
-    def feedback(self) -> Content | None:
-        """In a walk, what the question's author says to this known error."""
-        typed = self.question.given
-        return self.solution.feedback(typed) if self.solution and typed else None
-
-
 class Classroom:
     """The students of a log, in the course as `publish` gave it in the run `published`."""
 
@@ -109,7 +85,7 @@ class Classroom:
         self.accounts = Accounts(self.log, self.course.run, self._grade_of_student)
 
     def _grade_of_student(self, student: int) -> str | None:
-        return self.grade_of(roster.student(self.log, student).cohort)
+        return self._usable(cohorts.grade_of_student(self.log, student))
 
     def work(self, student: int) -> Work:
         self.accounts.catch_up([student])
@@ -126,6 +102,11 @@ class Classroom:
         if question.seed is None:
             return None
         return self.edition(question.run).instance(question.item, question.seed)
+
+    def walk_edition(self, question: Question) -> Edition:
+        """Learning goes on for weeks, so it takes up mended questions at once."""
+        is_current = question.item in self.course.with_questions
+        return self.course if is_current else self.edition(question.run)
 
     def hint(self, question: Question) -> Content | None:
         """The topic's hint, in learning. An assessment has none."""
@@ -150,7 +131,9 @@ class Classroom:
 
     def grade_of(self, cohort: str) -> str | None:
         """The grade that was stated for a class, unless the course no longer has a place for it."""
-        grade = cohorts.named(self.log, cohort).grade
+        return self._usable(cohorts.named(self.log, cohort).grade)
+
+    def _usable(self, grade: str | None) -> str | None:
         with suppress(KstError):
             return grade and self._checked(grade)
         return None
@@ -207,10 +190,10 @@ class Classroom:
             id = log_start(log, run, student, assessment)
             roster.set_due(log, student, None)
             blank = Question(student, self._leave(student), id, None, run.id, "", False, 0, 0)
-            if first := self._in_assessment(blank, assessment, is_own):
+            if first := asking.in_assessment(self.course, blank, assessment, is_own):
                 questions.add(log, first)
             else:
-                self._conclude(student, id, assessment)
+                answering.conclude(self, student, id, assessment)
         return self.work(student)
 
     def _claim(self, student: Student) -> None:
@@ -220,13 +203,6 @@ class Classroom:
             raise KstError(
                 f"The class {student.cohort!r} takes {courses.title(self.log, course)!r}."
             )
-
-    def _conclude(self, student: int, id: int, assessment: Assessment) -> None:
-        """Log the state that a finished assessment leads to, and let the trace take it."""
-        is_progress = assessment.start is not None
-        learned = self.accounts.today(student).learned if is_progress else ()
-        standings.save(self.log, run_of(self.log, id), id, state_after(assessment, learned))
-        self.accounts.add(student, [timeline.sitting(self.log, id)])
 
     def _settings(self, kind: Kind, is_own: bool, given: dict[str, Any]) -> dict[str, Any]:
         usual = Settings(**self.course.run.settings)
@@ -277,7 +253,7 @@ class Classroom:
             walk = new_walk(account, item, run_of(log, id).walk_rule)
             number = log_walk(log, run_of(log, id), id, item)
             blank = Question(student, self._leave(student), id, number, run.id, item, False, 0, 0)
-            if first := self._in_walk(blank, walk, own_questions):
+            if first := asking.in_walk(self.course, blank, walk, own_questions):
                 questions.add(log, first)
             return self.work(student)
 
@@ -286,7 +262,7 @@ class Classroom:
         again: Question | None = after._replace(number=after.number + 1)
         if left.is_own != is_own:
             walk = replay_walk(self.log, left.assessment, left.walk or 0, left.goal)
-            again = self._in_walk(after, walk, is_own)
+            again = asking.in_walk(self.walk_edition(after), after, walk, is_own)
         if again:
             questions.add(self.log, again)
         return self.work(left.student)
@@ -317,30 +293,6 @@ class Classroom:
             questions.close(self.log, last, "left")
         return last.number if last else 0
 
-    def _in_assessment(self, after: Question, own: Assessment, is_own: bool) -> Question | None:
-        if (item := own.next_item()) is None:
-            return None
-        goal = own.settings.max_questions + (own.extra_item is not None)
-        place = None, after.run, item, own.is_asking_extra, len(own.trials), goal
-        question = Question(after.student, after.number + 1, after.assessment, *place)
-        if is_own:
-            return question
-        choose = own.next_question if own.model.questions.of_item(item) else None
-        return with_instance(self.log, self.edition(after.run), question, own.seed, choose)
-
-    def _in_walk(self, after: Question, walk: Walk, is_own: bool) -> Question | None:
-        if walk.outcome:
-            return None
-        # Learning goes on for weeks, so it takes up mended questions at once.
-        is_current = walk.item in self.course.with_questions
-        run = self.course.run.id if is_current else after.run
-        place = after.walk, run, walk.item, False, walk.score, walk.target
-        question = Question(after.student, after.number + 1, after.assessment, *place)
-        if is_own:
-            return question
-        secret = seed_of(self.log, after.assessment)
-        return with_instance(self.log, self.edition(run), question, secret)
-
     def suggested(self, question: Question) -> str | None:
         """In an assessment with a caller's own questions: the model's most telling one."""
         known = self.log.model(self.log.run(question.run)).questions
@@ -357,132 +309,5 @@ class Classroom:
         The same answer to the same number again changes nothing, and gets the same reply.
         A caller with questions of its own may give the `name` of the one that it asked.
         """
-        prepared = self.prepare_answer(student, number, given, name)
+        prepared = answering.prepare(self, student, number, given, name)
         return prepared if isinstance(prepared, Reply) else prepared()
-
-    def prepare_answer(
-        self, student: int, number: int, given: str | Answer, name: str | None = None
-    ) -> Reply | Callable[[], Reply]:
-        """The part of `answer` that needs no write lock. Gives the reply, or the part that does."""
-        log = self.log
-        text = None
-        if isinstance(given, str):
-            given = text = given.encode(errors="replace").decode()  # JSON can hold half a character
-        if name is not None:
-            roster.check_text(name, "A question's name", roster.LONGEST_ID)
-        self.accounts.catch_up([student])
-        with log.reading():
-            question = self._question(student, number)
-            if question.verdict:
-                return self._repeated(question, given)
-            verdict, message = self._judge(question, given)
-            if verdict == "retype":
-                return Reply(question, "retype", question, message)
-            following, record = self._advance(question, verdict, text, name)
-
-        def commit() -> Reply:
-            with log.writing():
-                if not questions.close(log, question, verdict, text):
-                    return self._repeated(self._question(student, number), given)
-                record()
-                if following:
-                    questions.add(log, following)
-            return self._reply(question._replace(verdict=verdict, given=text), following)
-
-        return commit
-
-    def _question(self, student: int, number: int) -> Question:
-        if question := questions.find(self.log, student, number):
-            return question
-        roster.student(self.log, student)
-        raise NotFoundError(f"The student has not been asked a question number {number}.")
-
-    def _judge(
-        self, question: Question, given: str | Answer
-    ) -> tuple[Disposition | Literal["retype"], str]:
-        if not isinstance(given, str):
-            return _VERDICTS[as_answer(given)], ""
-        if (instance := self.instance(question)) is None:
-            raise KstError("This question is your own, so say whether the answer was correct.")
-        found = instance.check(given)
-        was_checked = found.kind == "check-again" and question.first_try is not None
-        return "wrong" if was_checked else found.kind, found.message
-
-    def _advance(
-        self, question: Question, verdict: Disposition, text: str | None, name: str | None
-    ) -> tuple[Question | None, Callable[[], None]]:
-        """The next question, and a function that logs this one's answer."""
-        if verdict == "check-again":
-            return question._replace(number=question.number + 1, first_try=text), lambda: None
-        log, id, answer = self.log, question.assessment, _ANSWERS[verdict]
-        if question.seed is not None:
-            name = self.edition(question.run).question_name(question.item, question.seed)
-
-        def particulars(time: str) -> Particulars:
-            asked = None if name is None else log.question_id(name)
-            return Particulars(text, time, asked, question.seed)
-
-        if number := question.walk:
-            walk = replay_walk(log, id, number, question.goal)
-            walk.step(answer)
-
-            def record_step() -> None:
-                log_step(log, id, number, walk, particulars(time := log.exact_now()))
-                asked = timeline.seconds(time), walk.item, answer, name
-                step = timeline.Step(*asked, len(walk.answers) == 1, walk.outcome)
-                self.accounts.add(question.student, [step])
-
-            return self._in_walk(question, walk, question.is_own), record_step
-        assessment = replay(log, id)
-        assessment.tell(question.item, answer, bool(question.extra), name)
-        following = self._in_assessment(question, assessment, question.is_own)
-
-        def record() -> None:
-            log_answer(log, log.run(question.run), id, assessment, particulars(log.now()))
-            if following is None:
-                self._conclude(question.student, id, assessment)
-
-        return following, record
-
-    def _repeated(self, question: Question, given: str | Answer) -> Reply:
-        if question.verdict == "left":
-            raise OutOfTurnError(f"Question {question.number} was left for something else.")
-        first = question.given
-        if given != (_ANSWERS[question.verdict or "wrong"] if first is None else first):
-            raise OutOfTurnError(f"Question {question.number} has another answer, which stands.")
-        return self.reply(question.student, question.number)
-
-    def reply(self, student: int, number: int) -> Reply:
-        """The reply that an answered question got."""
-        with self.log.reading():
-            question = self._question(student, number)
-            if question.verdict in (None, "left"):
-                raise OutOfTurnError(f"Question {number} has no answer.")
-            after = questions.find(self.log, student, number + 1)
-            goes_on = after and (after.assessment, after.walk) == (
-                question.assessment,
-                question.walk,
-            )
-            return self._reply(question, after if goes_on else None)
-
-    def reading(self, student: int, number: int, text: str) -> Content | None:
-        """How an expression would be read. Nothing is marked or logged."""
-        instance = self.instance(self._question(student, number))
-        return instance.reading(text) if instance else None
-
-    def advice(self, question: Question, first_try: str | None) -> str:
-        """What is said with "check-again". The log holds the text, from which this follows."""
-        instance = self.instance(question)
-        found = instance.check(first_try) if instance and first_try else CHECK_AGAIN
-        return (found if found.kind == "check-again" else CHECK_AGAIN).message
-
-    def _reply(self, question: Question, following: Question | None) -> Reply:
-        status: Any = question.verdict
-        if status == "check-again":
-            return Reply(question, status, following, self.advice(question, question.given))
-        if not question.walk:
-            return Reply(question, "recorded", following)
-        outcome = None
-        if following is None:
-            outcome = history.walk_outcome(self.log, question.assessment, question.walk)
-        return Reply(question, status, following, "", self.instance(question), outcome)

@@ -4,8 +4,10 @@ import sys
 
 import click
 
+from engine.classroom import answering
+from engine.classroom.answering import Reply
 from engine.classroom.outlook import outlook
-from engine.classroom.room import Classroom, Reply
+from engine.classroom.room import Classroom
 from engine.cli.output import note, say
 from engine.log.questions import Question
 from items.marking.key import does_not_know
@@ -92,7 +94,7 @@ class Terminal:
                     note("Type y, n or ?.")
                     continue
                 given = bool(as_number(typed))
-            reading = self._room.reading(self._student, question.number, typed)
+            reading = answering.reading(self._room, self._student, question.number, typed)
             if reading and typed != seen and given is not DONT_KNOW:
                 note(f"Read as: {reading.text}")
                 if _is_live():

@@ -4,13 +4,14 @@ A write is acknowledged once its group is on disk. While another program has the
 in line and reads go on.
 """
 
+import asyncio
 import sqlite3
 import threading
 import time
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import Future
 from contextlib import suppress
+from itertools import groupby
 from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple, TypeVar
 
@@ -20,16 +21,19 @@ from engine.log.store import Log
 
 T = TypeVar("T")
 
-_GROUP_SECONDS = 0.02  # after which a group is committed, so that reads and other writers go on
+_GROUP_SECONDS = 0.01  # after which reads and writes take turns, and other writers get theirs
 _LOCK_SECONDS = 0.005  # for one try at the lock
 _HELD_UP_SECONDS = 3
 
 
 class _Job(NamedTuple):
     work: Callable[[], Any]
-    outcome: Future[Any]
+    outcome: asyncio.Future[Any]
     is_write: bool
     given_at: float
+
+
+_Done = tuple[_Job, Any, Exception | None]
 
 
 class Clerk:
@@ -39,13 +43,14 @@ class Clerk:
         self._writes: deque[_Job] = deque()
         self._thread: threading.Thread | None = None
 
-    def submit(self, work: Callable[[], T], is_write: bool) -> Future[T]:
+    def submit(self, work: Callable[[], T], is_write: bool) -> asyncio.Future[T]:
         """A write is all or nothing. A read may write what it can do without, such as a cache."""
         if self._thread is None:
             self._thread = threading.Thread(target=self._run, name="log", daemon=True)
             self._thread.start()
-        self._given.put(job := _Job(work, Future(), is_write, time.monotonic()))
-        return job.outcome
+        outcome = asyncio.get_running_loop().create_future()
+        self._given.put(_Job(work, outcome, is_write, time.monotonic()))
+        return outcome
 
     def is_held_up(self) -> bool:
         """Whether a write has been waiting for some seconds. Call it from a read."""
@@ -68,19 +73,20 @@ class Clerk:
 
     def _take_jobs(self) -> bool:
         """Do the reads that have come in, and line up the writes. False once told to stop."""
-        began = time.monotonic()
+        done: list[_Done] = []
         with suppress(Empty):
-            job = self._given.get(block=not self._writes)
+            job, began = self._given.get(block=not self._writes), time.monotonic()
             while job:
-                if job.outcome.set_running_or_notify_cancel():
-                    if job.is_write:
-                        self._writes.append(job)
-                    else:
-                        _settle(job, *self._attempt(job))
-                if self._writes and time.monotonic() - began > _GROUP_SECONDS:
-                    return True
+                if job.is_write:
+                    self._writes.append(job)
+                else:
+                    done.append((job, *self._attempt(job)))
+                if time.monotonic() - began > _GROUP_SECONDS:
+                    break
                 job = self._given.get_nowait()
-            return False
+            if job is None:
+                return False
+        _hand_over(done)
         return True
 
     def _attempt(self, job: _Job) -> tuple[Any, Exception | None]:
@@ -91,7 +97,7 @@ class Clerk:
             return None, error
 
     def _commit_group(self) -> None:
-        done = []
+        done: list[_Done] = []
         try:
             # A full disk may undo the whole transaction. The inner block then fails at its end.
             with self._log.writing(), self._log.writing():
@@ -108,12 +114,21 @@ class Clerk:
             while self._writes and time.monotonic() - self._writes[0].given_at >= patience:
                 failed.append(self._writes.popleft())
             done = [(job, None, cause) for job in failed]
-        for outcome in done:
-            _settle(*outcome)
+        _hand_over(done)
 
 
-def _settle(job: _Job, result: Any, error: Exception | None) -> None:
-    if error:
-        job.outcome.set_exception(error)
-    else:
-        job.outcome.set_result(result)
+def _hand_over(done: list[_Done]) -> None:
+    """Together, since waking an event loop costs more than many a job."""
+    for loop, own in groupby(done, lambda outcome: outcome[0].outcome.get_loop()):
+        with suppress(RuntimeError):  # it has closed
+            loop.call_soon_threadsafe(_settle, list(own))
+
+
+def _settle(done: list[_Done]) -> None:
+    for job, result, error in done:
+        if job.outcome.cancelled():
+            continue
+        if error:
+            job.outcome.set_exception(error)
+        else:
+            job.outcome.set_result(result)

@@ -69,6 +69,13 @@ def set_course(log: Log, name: str, course: int) -> None:
         log.db.execute("UPDATE cohorts SET course = ? WHERE name = ?", [course, name])
 
 
+def grade_of_student(log: Log, student: int) -> str | None:
+    """That of their first class."""
+    sql = "SELECT grade FROM students JOIN cohorts ON cohorts.name = cohort WHERE id = ?"
+    grade: str | None = log.value(sql, student)
+    return grade
+
+
 def set_grade(log: Log, name: str, grade: str | None) -> None:
     with log.writing():
         add(log, name)

@@ -175,7 +175,7 @@ class Log:
 
     def value(self, sql: str, *parameters: Any) -> Any:
         """The first value that the query `sql` gives with its `parameters`, or None."""
-        row = self.db.execute(sql, parameters).fetchone()
+        row = self.db.conn.execute(sql, parameters).fetchone()
         return row[0] if row else None
 
     def insert(self, table: str, **row: Any) -> int:

@@ -78,10 +78,13 @@ def waiting_steps(log: Log, student: int) -> list[Step]:
     return [Step(time, item, ANSWERS[code], *rest) for time, item, code, *rest in rows]
 
 
-def students_in(log: Log, course: int | None) -> list[int]:
-    """Those who have a trace under some version or model of a course."""
-    sql = "SELECT student FROM traces WHERE run IN (SELECT id FROM runs WHERE course = ?)"
-    return [id for (id,) in log.db.execute(sql, [course])]
+def outdated(log: Log, run: Run) -> list[int]:
+    """Students whose trace is of another version or model of the course, the most recent first."""
+    sql = (
+        "SELECT student FROM traces WHERE run IN (SELECT id FROM runs WHERE course = ? "
+        "AND id != ?) ORDER BY json_extract(notes, '$.latest') DESC"
+    )
+    return [id for (id,) in log.db.execute(sql, [run.course, run.id])]
 
 
 def drop(log: Log, student: int) -> None:

@@ -26,7 +26,7 @@ from engine.log.errors import (
 from engine.server import api, health, reference, student_pages
 from engine.server.api import classes, keys, students, teaching
 from engine.server.api import evidence as evidence_api
-from engine.server.background import keep_finishing_erasures, keep_refitting
+from engine.server.background import keep_finishing_erasures, keep_refitting, keep_traces_current
 from engine.server.guards import SentBeforeError, SignInError
 from engine.server.site import CONTENT_POLICY, HAS_LTI, MOST_BYTES, Site, see
 from engine.server.teacher import (
@@ -113,7 +113,11 @@ def create_app(site: Site) -> FastAPI:
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         if await site.read(lambda: erasure.is_unfinished(site.log)):
             site.erasure_is_owed.set()
-        chores = [keep_finishing_erasures, *([keep_refitting] if site.refits else [])]
+        chores = [
+            keep_finishing_erasures,
+            keep_traces_current,
+            *([keep_refitting] if site.refits else []),
+        ]
         tasks = [asyncio.create_task(chore(site)) for chore in chores]
         if HAS_LTI:
             app.state.lms_chores = Chores(site)

@@ -1,16 +1,17 @@
-"""What a server does unasked: refits, each in a process of its own, and finishing erasures."""
+"""What a server does unasked: refits, rebuilding traces after them, and finishing erasures."""
 
 import asyncio
 import multiprocessing
 import os
 import threading
+import time
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 from engine.classroom import refitting
 from engine.classroom.room import Classroom
-from engine.log import refits
+from engine.log import refits, traces
 from engine.log.errors import StorageError
 from engine.log.store import Log
 from engine.server.site import Site
@@ -19,6 +20,7 @@ _LOOK_SECONDS = 15
 _LONGEST_ERASURE_PAUSE = 600  # seconds
 _MOST_CPU_SECONDS = 900
 _NICENESS = 10
+_SHARE_FOR_COUNTING = 0.002  # of the time, to see whether a refit is due
 
 
 async def keep_finishing_erasures(site: Site) -> None:
@@ -30,14 +32,33 @@ async def keep_finishing_erasures(site: Site) -> None:
         pause = 1 if await site.finish_erasures() else min(2 * pause, _LONGEST_ERASURE_PAUSE)
 
 
+async def keep_traces_current(site: Site) -> None:
+    """Until cancelled. After an edit or a refit, students would else each wait for their own."""
+
+    def outdated(room: Classroom) -> list[int]:
+        room.take_up_refit()
+        return traces.outdated(site.log, room.course.run)
+
+    while True:
+        await asyncio.sleep(_LOOK_SECONDS)
+        for room in site.rooms.values():
+            with suppress(StorageError):
+                for student in await site.read(partial(outdated, room)):
+                    await site.catch_up(room, [student])
+
+
 async def keep_refitting(site: Site) -> None:
     """Until cancelled."""
     while True:
+        pause = float(_LOOK_SECONDS)
         for room in site.rooms.values():
             with suppress(StorageError):  # the log is locked or full just now
-                if id := await asyncio.to_thread(_claim, site.log.path, room.published):
+                began = time.monotonic()
+                id = await asyncio.to_thread(_claim, site.log.path, room.published)
+                pause += (time.monotonic() - began) / _SHARE_FOR_COUNTING
+                if id:
                     await _refit_elsewhere(site, room, id)
-        await asyncio.sleep(_LOOK_SECONDS)
+        await asyncio.sleep(pause)
 
 
 def _claim(path: Path, published: int) -> int | None:

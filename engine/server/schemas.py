@@ -13,7 +13,8 @@ from pydantic import (
     model_validator,
 )
 
-from engine.classroom.room import Stage, Status
+from engine.classroom.answering import Status
+from engine.classroom.room import Stage
 from engine.log.practice import Practice
 from engine.log.roster import DEFAULT_CLASS, Kind
 from engine.practice.account import Cause

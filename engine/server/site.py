@@ -20,7 +20,7 @@ from fastapi import Form, Path, Request
 from fastapi.responses import HTMLResponse, RedirectResponse, Response
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from engine.classroom.room import Classroom, Reply
+from engine.classroom.room import Classroom
 from engine.classroom.school import School
 from engine.log import erasure
 from engine.log.clerk import Clerk
@@ -76,20 +76,11 @@ class Site:
 
     async def read(self, work: Callable[[], T]) -> T:
         """Run it on the log's thread."""
-        return await asyncio.wrap_future(self.clerk.submit(work, is_write=False))
+        return await self.clerk.submit(work, is_write=False)
 
     async def write(self, work: Callable[[], T]) -> T:
         """Run it on the log's thread, all or nothing. It is on disk when this returns."""
-        return await asyncio.wrap_future(self.clerk.submit(work, is_write=True))
-
-    async def answer(
-        self, prepare: Callable[[], Reply | Callable[[], Reply]], show: Callable[[Reply], T]
-    ) -> T:
-        """Work an answer out before the lock is taken, so that other workers are not held up."""
-        prepared = await self.read(prepare)
-        if isinstance(prepared, Reply):
-            return await self.read(lambda: show(prepared))
-        return await self.write(lambda: show(prepared()))
+        return await self.clerk.submit(work, is_write=True)
 
     def page(self, template: str, status: int = 200, **context: Any) -> Response:
         courses = [room.course for room in self.rooms.values()]

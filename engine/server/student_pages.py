@@ -1,10 +1,14 @@
 """The student's pages. The code in the link is all that they need, and it opens nothing else."""
 
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Annotated, Any
 
 from fastapi import Form, Response
 
+from engine.classroom import answering
+from engine.classroom.answering import Reply
 from engine.classroom.outlook import outlook
 from engine.classroom.room import Work
 from engine.log import links, questions
@@ -44,7 +48,7 @@ def _asking(desk: Desk, work: Work, question: Question) -> Response:
     typed, notice = draft.get("typed") or question.first_try or "", draft.get("notice", "")
     reading = instance.reading(typed) if draft.get("to_confirm") else None
     if question.first_try is not None and not notice and not reading:
-        notice = desk.room.advice(question, question.first_try)
+        notice = answering.advice(desk.room, question, question.first_try)
     # Nothing of the answer, nor of whether this is the extra problem, may be shown.
     page = _page(
         desk,
@@ -95,7 +99,7 @@ def home(desk: AtDesk) -> Response:
 
 
 @router.post("/s/{code}/answer")
-def answer(
+async def answer(
     desk: AtDesk,
     number: Annotated[int, Form(ge=1, le=LARGEST_ID)],
     answer: Annotated[str, Form()] = "",
@@ -104,30 +108,38 @@ def answer(
     key: Annotated[str, Form()] = "",
     by_enter: Annotated[bool, Form()] = False,
 ) -> Response:
+    room = desk.room
+
     def ask_again(typed: str, **why: Any) -> Response:
         return desk.see(desk.home, number=number, typed=typed[:MOST_TYPED], **why)
 
-    waiting = desk.room.work(desk.student).question
-    if waiting and waiting.is_own:
-        return see(desk.home)  # only the program that shows it may answer it
-    if waiting and waiting.number == number and not dont_know:
-        if key:
-            return ask_again(answer + key)
-        if by_enter and answer == waiting.first_try:
-            advice = desk.room.advice(waiting, answer)
-            return ask_again(answer, notice=f"{advice} {_HOW_TO_KEEP}")
-        is_seen = answer in (seen, waiting.first_try)
-        if not is_seen and desk.room.reading(desk.student, number, answer):
-            return ask_again(answer, to_confirm=True)
-    elif key:
-        return see(desk.home)
+    def go_on(prepared: Reply | Callable[[], Reply]) -> Response:
+        reply = prepared if isinstance(prepared, Reply) else prepared()
+        if reply.status == "retype":
+            return ask_again(answer, notice=reply.message)
+        return see(f"{desk.home}/answers/{number}" if reply.solution else desk.home)
+
+    def prepare() -> Callable[[], Response]:
+        """All that needs no lock, so that other workers are not held up."""
+        waiting = questions.find(desk.log, desk.student, number)
+        if not waiting or waiting.is_own or (waiting.verdict and key):
+            return partial(see, desk.home)  # only the program that shows a question may answer it
+        if not waiting.verdict and not dont_know:
+            if key:
+                return partial(ask_again, answer + key)
+            if by_enter and answer == waiting.first_try:
+                advice = answering.advice(room, waiting, answer)
+                return partial(ask_again, answer, notice=f"{advice} {_HOW_TO_KEEP}")
+            is_seen = answer in (seen, waiting.first_try)
+            if not is_seen and answering.reading(room, desk.student, number, answer):
+                return partial(ask_again, answer, to_confirm=True)
+        given = DONT_KNOW if dont_know else answer
+        return partial(go_on, answering.prepare(room, desk.student, number, given))
+
     try:
-        reply = desk.room.answer(desk.student, number, DONT_KNOW if dont_know else answer)
-    except (OutOfTurnError, NotFoundError):  # from an old tab, or the Back button
+        return await desk.site.write(await desk.site.read(prepare))
+    except OutOfTurnError:  # from an old tab, or the Back button
         return see(desk.home)
-    if reply.status == "retype":
-        return ask_again(answer, notice=reply.message)
-    return see(f"{desk.home}/answers/{number}" if reply.solution else desk.home)
 
 
 @router.post("/s/{code}/start")
@@ -140,7 +152,7 @@ def start(desk: AtDesk) -> Response:
 def feedback(desk: AtDesk, number: Id) -> Response:
     work = desk.room.work(desk.student)
     with suppress(OutOfTurnError, NotFoundError):
-        reply = desk.room.reply(desk.student, number)
+        reply = answering.reply(desk.room, desk.student, number)
         if reply.solution and not work.is_mid_assessment:
             stones = _stones(desk, reply.next or reply.question)
             is_latest = reply.outcome and not questions.find(desk.log, desk.student, number + 1)

@@ -31,6 +31,7 @@ CREATE TABLE traces (
     notes TEXT NOT NULL,  -- JSON: what is held beside the trace
     trace BLOB NOT NULL  -- from Trace.to_bytes; last, so that the rest is read without it
 );
+CREATE INDEX traces_by_run ON traces (run);
 
 -- The steps of an unfinished walk, which the stored trace takes together when the walk ends.
 CREATE TABLE waiting_steps (

@@ -7,8 +7,9 @@ from typing import Annotated, Any
 from fastapi import Query, Response
 from fastapi.responses import JSONResponse
 
-from engine.classroom import overview, records
-from engine.classroom.room import Classroom, Reply, Work
+from engine.classroom import answering, overview, records
+from engine.classroom.answering import Reply
+from engine.classroom.room import Classroom, Work
 from engine.log import links
 from engine.log.questions import Question
 from engine.log.roster import Student
@@ -83,14 +84,19 @@ async def answer(visit: CallerWithStudent, body: schemas.NewAnswer) -> Any:
     that already has one is refused with 409.
     """
     room, id = visit.room, visit.student.id
-    prepare = partial(room.prepare_answer, id, body.number, body.given, body.question)
-    return await visit.site.answer(prepare, partial(_reply, room, body))
+    prepare = partial(answering.prepare, room, id, body.number, body.given, body.question)
+    prepared = await visit.site.read(prepare)  # without the lock, which other workers need
+    if isinstance(prepared, Reply):
+        return await visit.site.read(partial(_reply, room, body, prepared))
+    return await visit.site.write(lambda: _reply(room, body, prepared()))
 
 
 def _reply(room: Classroom, body: schemas.NewAnswer, reply: Reply) -> dict[str, Any]:
     solution, id = reply.solution, reply.question.student
     return {
-        "reading": _content(room.reading(id, body.number, body.text)) if body.text else None,
+        "reading": _content(answering.reading(room, id, body.number, body.text))
+        if body.text
+        else None,
         "number": body.number,
         "status": reply.status,
         "message": reply.message or None,
@@ -105,7 +111,7 @@ def _reply(room: Classroom, body: schemas.NewAnswer, reply: Reply) -> dict[str, 
 @router.post("/students/{id}/reading", response_model=schemas.Reading)
 async def read_draft(visit: CallerWithStudent, body: schemas.Draft) -> Any:
     """How an expression would be read, to show the student before it counts. Nothing is marked."""
-    read = partial(visit.room.reading, visit.student.id, body.number, body.text)
+    read = partial(answering.reading, visit.room, visit.student.id, body.number, body.text)
     return {"reading": _content(await visit.site.read(read))}
 
 

@@ -10,7 +10,7 @@ from classroom_kit import COURSE, PRODUCT, finish, rebuilt, stored
 
 import engine
 import kst
-from engine.classroom import overview
+from engine.classroom import answering, overview
 from engine.classroom.editions import publish
 from engine.classroom.room import Classroom
 from engine.log import erasure, roster, timeline
@@ -68,6 +68,16 @@ def test_a_rebuilt_trace_equals_the_stored_one_through_edits_and_models(
     for row in room.log.db["assessments"].rows_where("stopped IS NOT NULL"):
         logged = room.log.db["states"].rows_where("mastered AND assessment = ?", [row["id"]])
         assert engine.replay(room.log, row["id"]).result().state == {own["item"] for own in logged}
+
+
+def test_practice_that_comes_while_a_walks_end_is_worked_out_is_kept(room, ada):
+    assessed(room, ada, ["Add"])
+    question = room.begin_walk(ada, "Subtract").question
+    question = room.answer(ada, room.answer(ada, question.number, True).next.number, True).next
+    commit = answering.prepare(room, ada, question.number, True)
+    room.practice(ada, [Practice(PRODUCT, True)])
+    assert commit().outcome == "mastered"
+    assert stored(room, ada) == rebuilt(room, ada)
 
 
 def test_the_classroom_and_a_learner_agree(room, ada):

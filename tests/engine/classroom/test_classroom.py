@@ -9,7 +9,7 @@ from classroom_kit import COURSE, PRODUCT, finish, solve
 import engine
 import kst
 from engine.assessment import DONT_KNOW, Assessment
-from engine.classroom import overview, records
+from engine.classroom import answering, overview, records
 from engine.classroom.needs import failed_topics
 from engine.log import erasure, history, roster
 from engine.log.errors import NotFoundError, OutOfTurnError
@@ -124,7 +124,7 @@ def test_learning_moves_the_state_and_a_progress_assessment_starts_from_it(room,
     for outcome in None, None, "mastered":
         reply = room.answer(ada, question.number, str(value(room, question)))
         assert (reply.status, reply.outcome) == ("right", outcome)
-        assert room.reply(ada, question.number) == reply
+        assert answering.reply(room, ada, question.number) == reply
         question = reply.next
     assert overview.result(room, ada)["state"] == ["Add", "Subtract"]
     room.begin_walk(ada, PRODUCT)

@@ -1,3 +1,4 @@
+import asyncio
 import sqlite3
 import threading
 from contextlib import closing
@@ -35,11 +36,16 @@ def names(other):
 
 def together(clerk, *writes):
     """The clerk is held up until all are in line."""
-    gate = threading.Event()
-    clerk.submit(gate.wait, is_write=False)
-    outcomes = [clerk.submit(write, is_write=True) for write in writes]
-    gate.set()
-    return [outcome.exception(30) for outcome in outcomes]
+
+    async def submitted():
+        gate = threading.Event()
+        clerk.submit(gate.wait, is_write=False)
+        outcomes = [clerk.submit(write, is_write=True) for write in writes]
+        gate.set()
+        await asyncio.wait(outcomes, timeout=30)
+        return [outcome.exception() for outcome in outcomes]
+
+    return asyncio.run(submitted())
 
 
 def test_writes_share_a_commit_and_one_that_fails_leaves_nothing(log, clerk, other, monkeypatch):
@@ -75,17 +81,19 @@ def test_nothing_is_acknowledged_that_a_full_disk_has_undone(log, clerk, other, 
 
 
 def test_under_a_lock_reads_go_on_and_writes_wait_or_give_up(log, clerk, other, monkeypatch):
-    other.execute("BEGIN IMMEDIATE")
-    waiting = clerk.submit(lambda: log.insert("items", name="a"), is_write=True)
-    for _ in range(5):
-        assert clerk.submit(log.runs, is_write=False).result(10) == []
-    assert not waiting.done()
-    other.rollback()
-    assert waiting.result(10) == 1
+    async def under_a_lock():
+        other.execute("BEGIN IMMEDIATE")
+        waiting = clerk.submit(lambda: log.insert("items", name="a"), is_write=True)
+        for _ in range(5):
+            assert await clerk.submit(log.runs, is_write=False) == []
+        assert not waiting.done()
+        other.rollback()
+        return await waiting
+
+    assert asyncio.run(under_a_lock()) == 1
     other.execute("BEGIN IMMEDIATE")
     monkeypatch.setattr(database, "WAIT_SECONDS", 0.05)
-    with pytest.raises(LockedError):
-        clerk.submit(lambda: log.insert("items", name="b"), is_write=True).result(10)
+    assert isinstance(together(clerk, lambda: log.insert("items", name="b"))[0], LockedError)
     assert names(other) == ["a"]
 
 

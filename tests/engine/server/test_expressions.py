@@ -2,6 +2,7 @@
 
 import pytest
 
+from engine.classroom import answering
 from engine.cli import terminal
 from engine.log import links
 
@@ -41,7 +42,7 @@ def test_an_expression_counts_only_once_its_reading_was_seen(room, ada, post):
         assert f"<msup><mi>x</mi><mn>{form['answer'][2:]}</mn></msup>" in page
         assert open_number(room, ada) == 1
     post(answer="x^13", seen="x^13")
-    assert room.reply(ada, 1).question.given == "x^13"
+    assert answering.reply(room, ada, 1).question.given == "x^13"
 
 
 def test_the_reading_tells_nothing_of_the_mark(post):
@@ -51,7 +52,7 @@ def test_the_reading_tells_nothing_of_the_mark(post):
 
 def test_a_plain_number_counts_at_once(room, ada, post):
     post(answer="-3/4")
-    assert room.reply(ada, 1).question.given == "-3/4"
+    assert answering.reply(room, ada, 1).question.given == "-3/4"
 
 
 def test_a_key_adds_its_sign_without_a_script(room, ada, post):
@@ -93,4 +94,4 @@ def test_the_terminal_asks_whoever_is_typing(room, ada, monkeypatch, capsys, is_
     room.begin_if_due(ada)
     terminal.Terminal(room, ada).assess()
     assert "Read as: (1/2)x" in capsys.readouterr().err
-    assert room.reply(ada, 1).question.given == counted
+    assert answering.reply(room, ada, 1).question.given == counted

@@ -3,16 +3,18 @@
 import re
 import sqlite3
 import threading
+import time
 from contextlib import closing
 from html import unescape
 
 import pytest
-from classroom_kit import COURSE
+from classroom_kit import COURSE, finish
 from fastapi.testclient import TestClient
 
 from engine.cli.publishing import open_classrooms
-from engine.log import access, clerk, roster, teachers
+from engine.log import access, clerk, roster, teachers, traces
 from engine.log.store import Log
+from engine.server import background
 from engine.server.app import create_app
 from engine.server.site import Site
 from kst.errors import KstError
@@ -202,6 +204,22 @@ def test_a_neighbouring_course_is_not_taken_for_an_edit(open_room, tmp_path):
     room.begin_assessment(roster.enrol(room.log, ["Ada"])[0].id)
     with pytest.raises(KstError, match="few or no topics"):
         chain(20)
+
+
+def test_after_an_edit_traces_are_rebuilt_before_their_students_come(
+    open_room, room, ada, course, monkeypatch
+):
+    room.begin_assessment(ada)
+    finish(room, ada)
+    course.write_text(COURSE.replace("Count on", "Go on"))
+    monkeypatch.setattr(background, "_LOOK_SECONDS", 0.05)
+    run, deadline = (edited := open_room()).course.run, time.monotonic() + 120
+    assert traces.outdated(room.log, run) == [ada]
+    with TestClient(create_app(Site(edited))):
+        while traces.outdated(room.log, run):
+            assert time.monotonic() < deadline
+            time.sleep(0.1)
+    assert traces.is_stored(room.log, traces.Key(ada, run, None))
 
 
 def test_the_cookie_is_secure_behind_a_proxy_that_is_not_believed(head):

@@ -1,12 +1,14 @@
-"""Choosing the instance of a question that a student is shown."""
+"""The next question of an assessment or a walk, and the instance of it that is shown."""
 
 import hashlib
 import zlib
 from collections.abc import Callable, Iterator
 
+from engine.assessment import Assessment
 from engine.classroom.editions import Edition
 from engine.log.questions import Question, instances_met
-from engine.log.store import Log
+from engine.log.replay import seed_of
+from engine.practice.walk import Walk
 from kst.errors import KstError
 
 _DRAWS = 40  # to find an instance that the student has not met
@@ -16,11 +18,36 @@ _REMEMBERED = 500  # questions
 Chooser = Callable[[list[str]], str | None]  # gives the most telling of some questions
 
 
-def with_instance(
-    log: Log, edition: Edition, question: Question, secret: int, choose: Chooser | None = None
+def in_assessment(
+    edition: Edition, after: Question, own: Assessment, is_own: bool
+) -> Question | None:
+    """`edition` is the one that the assessment began with."""
+    if (item := own.next_item()) is None:
+        return None
+    goal = own.settings.max_questions + (own.extra_item is not None)
+    place = None, after.run, item, own.is_asking_extra, len(own.trials), goal
+    question = Question(after.student, after.number + 1, after.assessment, *place)
+    if is_own:
+        return question
+    choose = own.next_question if own.model.questions.of_item(item) else None
+    return _with_instance(edition, question, own.seed, choose)
+
+
+def in_walk(edition: Edition, after: Question, walk: Walk, is_own: bool) -> Question | None:
+    if walk.outcome:
+        return None
+    place = after.walk, edition.run.id, walk.item, False, walk.score, walk.target
+    question = Question(after.student, after.number + 1, after.assessment, *place)
+    if is_own:
+        return question
+    return _with_instance(edition, question, seed_of(edition.log, after.assessment))
+
+
+def _with_instance(
+    edition: Edition, question: Question, secret: int, choose: Chooser | None = None
 ) -> Question:
     """Give it an instance that is new to the student or, failing that, was met longest ago."""
-    met = instances_met(log, question, _REMEMBERED)
+    met = instances_met(edition.log, question, _REMEMBERED)
     digests = (hashlib.sha256(f"{secret}/{question.number}/{n}".encode()) for n in range(_DRAWS))
     seeds: Iterator[int] = (int.from_bytes(digest.digest()[:7]) for digest in digests)
     if choose:
