@@ -1,6 +1,5 @@
 import json
 import sqlite3
-import threading
 from contextlib import closing
 
 import pytest
@@ -67,18 +66,8 @@ def test_a_retry_gets_the_same_reply_however_late(room, ada):
 
 def test_two_workers_that_both_worked_out_an_answer_log_it_once(open_room, room, ada):
     room.begin_assessment(ada)
-    rooms, both_have_read, replies = [room, open_room()], threading.Barrier(2, timeout=20), []
-
-    def race(own):
-        advance = own._advance
-        own._advance = lambda *given: (advance(*given), both_have_read.wait())[0]
-        replies.append(own.answer(ada, 1, True))
-
-    threads = [threading.Thread(target=race, args=[own]) for own in rooms]
-    for thread in threads:
-        thread.start()
-    for thread in threads:
-        thread.join()
+    commits = [answering.prepare(own, ada, 1, True) for own in (room, open_room())]
+    replies = [commit() for commit in commits]
     assert replies[0] == replies[1]
     assert (count(room, "answers"), count(room, "questions")) == (1, 2)
 
