@@ -6,11 +6,12 @@ Written out as a polynomial, a circuit has one term for each state: the product 
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import zip_longest
 
 import numpy as np
 from numpy.typing import NDArray
 
-from kst.bits import Bools, Ints
+from kst.bits import Bools, Ints, group_equal
 from kst.inference.schedule import Steps, downward, upward
 
 ZERO = -1  # no state; never an operand of a gate
@@ -42,6 +43,24 @@ class Circuit:
     def flat(self) -> tuple[NDArray[np.uint32], Bools, int, int]:
         """As the kernels of `passes` take it."""
         return self.operands, self.is_sum, self.leaves, self.root
+
+    @cached_property
+    def independent_parts(self) -> tuple[Ints, Ints]:
+        """The root's factors: their notions as [turn, part], filled up with -1; and each's part."""
+        unreached, above_parts = -2, -1
+        part = [unreached] * len(self.operands)
+        part[self.root] = above_parts
+        left, right = self.operands.T.tolist()
+        for gate in reversed(range(self.leaves, len(part))):
+            if part[gate] == above_parts and self.is_sum[gate]:
+                part[gate] = gate
+            for node in left[gate], right[gate]:
+                part[node] = max(part[node], part[gate])
+        parts = group_equal(part[1 : 1 + self.notions])
+        part_of = np.empty(self.notions, np.int64)
+        for number, notions in enumerate(parts):
+            part_of[notions] = number
+        return np.array(list(zip_longest(*parts, fillvalue=-1)), np.int64), part_of
 
     @cached_property
     def _upward(self) -> tuple[Steps, Ints]:

@@ -2,7 +2,7 @@
 
 import copy
 from abc import ABC, abstractmethod
-from typing import NamedTuple, Protocol, Self
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from kst.answers import Answer, answer_code
 from kst.bits import Bools, Floats, Ints
 from kst.compiled import in_place, inlined
 from kst.inference.belief import Belief
-from kst.inference.lanes import WIDTH, aligned, load, spread, total
+from kst.inference.lanes import WIDTH, aligned, load, spread, store, total
 from kst.inference.schedule import Steps
 from kst.inference.sweeps import Room, covary
 from kst.models.best_state import States, find_best, searchable
@@ -22,6 +22,7 @@ from kst.structures.structure import Structure
 
 HALF = 0.5 + 1e-12  # an item at one half is not mastered, whichever way it was rounded
 _LOOK_AHEAD_WORK = 4_000_000  # a millisecond or two
+_NO_PARTS = np.zeros((0, 0), np.int64), np.zeros(0, np.int64)
 
 
 class Assumptions(Protocol):
@@ -44,7 +45,8 @@ class Answering(NamedTuple):
     sizes: Floats
     floor: Floats  # see `Rates`
     slope: Floats
-    looks_ahead: bool
+    turns: Ints  # see `Circuit.independent_parts`; empty unless the model looks ahead
+    part_of: Ints  # by notion
 
 
 class BasePosterior(ABC):
@@ -108,9 +110,10 @@ class Posterior(BasePosterior):
         super().__init__(model)
         self.belief = model.prior_belief.copy()
         work = len(self.sizes) * len(self.belief.leaves) * len(self.belief.circuit.operands) * WIDTH
-        looks_ahead = bool(model.fitted) and work <= _LOOK_AHEAD_WORK
+        self.looks_ahead = bool(model.fitted) and work <= _LOOK_AHEAD_WORK
+        parts = self.belief.circuit.independent_parts if self.looks_ahead else _NO_PARTS
         rates = model.rates.floor, model.rates.slope
-        self.answering = Answering(self._notion_of, self.sizes, *rates, looks_ahead)
+        self.answering = Answering(self._notion_of, self.sizes, *rates, *parts)
 
     def copy(self) -> Self:
         twin = super().copy()
@@ -143,7 +146,7 @@ class Posterior(BasePosterior):
 
     def scratch(self) -> tuple[Floats, Floats]:
         """For `fill_information`."""
-        return np.empty(len(self.sizes)), aligned(len(self.belief.leaves), 1 + len(self.sizes))
+        return np.empty(len(self.sizes)), aligned(2, len(self.belief.leaves), 1 + len(self.sizes))
 
 
 def best_notions(model: Assumptions, points: Floats) -> Bools:
@@ -177,13 +180,20 @@ def fill_points(mastered: Floats, sizes: Floats, points: Floats) -> None:
 
 
 @inlined
+def _over_block(answering: Answering, by_leaf: Floats, item: int, block: int) -> Any:
+    rate, first = block * len(answering.notion_of) + item, block * by_leaf.shape[1]
+    mastered = load(by_leaf, first + 1 + answering.notion_of[item])
+    return (
+        load(answering.floor, rate) * load(by_leaf, first) + load(answering.slope, rate) * mastered
+    )
+
+
+@inlined
 def over_answer(answering: Answering, by_leaf: Floats, item: int) -> float:
     """Turn what is linear in mastery, by class, into the same for a right answer."""
-    right, leaf, width = spread(0.0), 1 + answering.notion_of[item], by_leaf.shape[1]
+    right = spread(0.0)
     for block in range(len(by_leaf)):
-        rate = block * len(answering.notion_of) + item
-        right = right + load(answering.floor, rate) * load(by_leaf, block * width)
-        right = right + load(answering.slope, rate) * load(by_leaf, block * width + leaf)
+        right = right + _over_block(answering, by_leaf, item, block)
     return total(right)  # type: ignore[no-any-return]
 
 
@@ -205,21 +215,65 @@ def fill_information(
     scratch: tuple[Floats, Floats],
     into: Floats,
 ) -> None:
-    """Each score's covariance with an answer, squared, over the answer's variance."""
-    (points, moments), sizes = scratch, answering.sizes
-    scores = len(sizes) if answering.looks_ahead else 1
-    for scored in range(scores):
-        mean = 0.0
+    """Each score's covariance with an answer, squared, over the answer's variance.
+
+    To look ahead, one pass scores a notion of every independent part. With the answers to other
+    parts, such a notion varies only through the class, which `_through_classes` takes out again.
+    """
+    points, moments, spare, sizes = scratch[0], scratch[1][0], scratch[1][1], answering.sizes
+    turns = answering.turns
+    for index in range(len(items)):
+        into[index] = 0.0
+    for turn in range(max(len(turns), 1)):
         for notion in range(len(sizes)):
             doubt = sizes[notion] * (mastered[notion] * (1 - mastered[notion])) ** 2
-            points[notion] = 1.0 * (notion == scored) if answering.looks_ahead else doubt
+            points[notion] = 0.0 if len(turns) else doubt
+        for part in range(turns.shape[1]):
+            if turns[turn, part] >= 0:
+                points[turns[turn, part]] = 1.0
+                _by_class(flow, turns[turn, part], mastered[turns[turn, part]], spare)
+        mean = 0.0
+        for notion in range(len(sizes)):
             mean += points[notion] * mastered[notion]
         covary(up, down, room, flow, points, mean, moments)
-        worth = sizes[scored] if answering.looks_ahead else 1.0
         for index in range(len(items)):
-            explained = worth * over_answer(answering, moments, items[index]) ** 2
-            explained += into[index] if scored else 0.0
-            if scored == scores - 1:
-                success = over_answer(answering, flow, items[index])
-                explained /= success * (1 - success) + 1e-15
-            into[index] = explained
+            item, worth = items[index], 1.0
+            covariance = over_answer(answering, moments, item)
+            if turns.shape[1] > 1:
+                _right_by_class(answering, flow, item, spare)
+            for part in range(turns.shape[1]):
+                notion = turns[turn, part]
+                if part == answering.part_of[answering.notion_of[item]]:
+                    worth = sizes[notion] if notion >= 0 else 0.0
+                elif notion >= 0:
+                    other = _through_classes(spare, notion)
+                    into[index] += sizes[notion] * other**2
+                    covariance -= other
+            into[index] += worth * covariance**2
+    for index in range(len(items)):
+        success = over_answer(answering, flow, items[index])
+        into[index] /= success * (1 - success) + 1e-15
+
+
+@inlined
+def _by_class(flow: Floats, notion: int, mastered: float, spare: Floats) -> None:
+    """At the notion's leaf: how far each class's chance of it lies from everybody's."""
+    for first in range(0, len(flow) * flow.shape[1], flow.shape[1]):
+        chance = load(flow, first + 1 + notion) / (load(flow, first) + 1e-300)
+        store(spare, first + 1 + notion, chance - mastered)
+
+
+@inlined
+def _right_by_class(answering: Answering, flow: Floats, item: int, spare: Floats) -> None:
+    """At ONE: the chance of each class together with a right answer."""
+    for block in range(len(flow)):
+        store(spare, block * flow.shape[1], _over_block(answering, flow, item, block))
+
+
+@inlined
+def _through_classes(spare: Floats, notion: int) -> float:
+    """From those two, the covariance of a notion and an answer that only the class connects."""
+    by_lane = spread(0.0)
+    for first in range(0, len(spare) * spare.shape[1], spare.shape[1]):
+        by_lane = by_lane + load(spare, first) * load(spare, first + 1 + notion)
+    return total(by_lane)  # type: ignore[no-any-return]

@@ -72,7 +72,7 @@ def by_assessment(model: Model, questions: int, method: str, seed: int, batch: H
             method=method,
         )
         # Only a model that looks ahead chooses slowly enough for sharing to pay.
-        if isinstance(first := assessment.estimate, Posterior) and first.answering.looks_ahead:
+        if isinstance(first := assessment.estimate, Posterior) and first.looks_ahead:
             assessment.estimate = _SharedPosterior(model, known)
         own[:] = assessment.estimate.success(items)
         while (item := assessment.next_item()) is not None:

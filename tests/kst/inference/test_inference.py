@@ -205,6 +205,14 @@ def test_every_shared_structure_is_counted_and_assessed_exactly(shared):
         assert assessment.result().state == truth
 
 
+def test_a_circuit_knows_its_independent_parts():
+    edges = [("a", "b"), ("c", "d"), ("c", "e")]
+    structure = kst.Structure.from_prerequisites(edges, list("abcdef"))
+    turns, part_of = structure.family.circuit.independent_parts
+    assert turns.tolist() == [[0, 2, 5], [1, 3, -1], [-1, 4, -1]]
+    assert part_of.tolist() == [0, 0, 1, 1, 1, 2]
+
+
 @given(situations())
 def test_a_small_fitted_model_looks_one_answer_ahead(situation):
     hand, answers = situation

@@ -69,7 +69,7 @@ def test_hidden_answers_never_reach_the_predictions(method):
 
 def test_people_with_the_same_answers_share_work_without_changing_a_prediction(monkeypatch):
     split, model = Split.of(as_responses(simulate(200))), kst.Model(TRUE, fitted=True)
-    assert model.given().answering.looks_ahead
+    assert model.given().looks_ahead
     shared = assessed(model, split, 9)
     monkeypatch.setattr("engine.analysis.prediction.predictors._MOST_SHARED", -1)
     np.testing.assert_allclose(shared, assessed(model, split, 9), atol=1e-12)
