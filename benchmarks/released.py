@@ -9,6 +9,7 @@ import io
 import os
 import shlex
 import subprocess
+import sys
 import tarfile
 from contextlib import chdir
 from itertools import pairwise
@@ -141,6 +142,7 @@ def main(chosen: list[str], students: int) -> None:
                     "-c", _SAVE_MODEL, SHARED / "data/graphs/khan_2012.csv", "../khan.json"
                 )
             old, new = released.time(row), checkout.time(row)
+            print(f"{row.title}: {old.seconds:.2f} s, now {new.seconds:.2f} s", file=sys.stderr)
             times = (
                 old.seconds,
                 new.seconds,
