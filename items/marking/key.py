@@ -180,7 +180,8 @@ class OpenKey:
                 f"{refusal} Write it as a student would, with any unit in 'unit', "
                 "or set 'form' (to \"text\" for any text)."
             ) from None
-        if is_right and answer.flaw and not self._setting.precision.figures:
+        may_be_flawed = self._setting.precision.figures or self.form == "equivalent"
+        if is_right and answer.flaw and not may_be_flawed:
             raise KstError(f"{refusal} A student would be told: {answer.flaw}")
         return answer
 
@@ -211,7 +212,8 @@ class OpenKey:
         except RetypeError as error:
             return Mark("retype", f"{str(error) or 'That could not be read.'} {hint}")
         shown = answer.tree and reading(answer.tree)
-        if is_slip or (is_equal and answer.flaw):
+        is_listed = self.form == "equivalent" and answer in self._right  # as one of `also`
+        if is_slip or (is_equal and answer.flaw and not is_listed):
             return Mark("check-again", CHECK_AGAIN.message if is_slip else answer.flaw, shown)
         return Mark("right" if is_equal else "wrong", "", shown)
 

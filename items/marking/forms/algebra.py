@@ -8,6 +8,7 @@ from items.marking.equality.expressions import differ_by_constant, equal_express
 from items.marking.equality.statements import statement
 from items.marking.forms import shapes
 from items.marking.forms.form import Answer, Form, Setting
+from items.marking.forms.rewriting import is_unfinished
 from items.marking.forms.symbols import (
     expression,
     is_bracketed,
@@ -29,6 +30,7 @@ from items.marking.syntax.tree import (
     both_signs,
     is_expression,
     names,
+    negative,
     unsigned,
     variables,
     walk,
@@ -114,7 +116,9 @@ def _equivalent(text: str, setting: Setting) -> Answer:
     is_reordered_key = shapes.in_order(tree) == shapes.in_order(key_tree(setting))
     if shown(tree) and tree.parts and not is_reordered_key and setting.is_copied(text):
         raise RetypeError("That is what the question gives. Work it out.")
-    return Answer(_like_the_key(tree, setting), tree=shown(tree))
+    value = _like_the_key(tree, setting)
+    is_early = is_unfinished(value, _meant(key_tree(setting)), setting)
+    return Answer(value, "Keep going: that is not yet worked out." * is_early, shown(tree))
 
 
 def _condensed(text: str, setting: Setting) -> Answer:
@@ -191,7 +195,14 @@ def _roots_and_functions(tree: Node) -> set[str]:
 
 def _is_factored(tree: Node, key: Node) -> bool:
     # The key may take out what the test does not ask for, as in 0.5(x + 3) and -(x + 3).
-    return shapes.is_factored(tree) and (tree.kind != "sum" or key.kind == "sum")
+    if not shapes.is_factored(tree) or (tree.kind == "sum" and key.kind != "sum"):
+        return False
+    # Else any number could be taken out, as in 4(x/2 + 1).
+    allowed = [own for sum_ in shapes.sums_with_fractions(key) for own in (sum_, negative(sum_))]
+    return all(
+        any(equal_expressions(own, other) for other in allowed)
+        for own in shapes.sums_with_fractions(tree)
+    )
 
 
 def constant_of(key: Node) -> str | None:

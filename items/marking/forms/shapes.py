@@ -135,6 +135,20 @@ def _content(node: Node) -> int:
     return gcd(*map(int, values))
 
 
+def sums_with_fractions(node: Node) -> list[Node]:
+    """Those factors of a product that are sums whose coefficients are not all whole."""
+    term, found = _term(node), []
+    for factor in (*term.above, *term.below):
+        if whole_exponent(factor) is not None:
+            found += sums_with_fractions(factor.parts[0])
+        elif factor.kind == "sum" and any(
+            own.below or any(value.denominator != 1 for value in _numbers(own.above))
+            for own in map(_term, _terms(factor))
+        ):
+            found.append(factor)
+    return found
+
+
 def is_factored(node: Node) -> bool:
     """A product that cannot be split further over the rationals. A number's factors are prime."""
     term = _term(node)

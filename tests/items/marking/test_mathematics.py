@@ -238,6 +238,14 @@ factored
 0.5(x+3)
   right (x+3)/2
   check-again 0.5x+1.5
+2(x+2)
+  right (2+x)2 ; -2(-x-2)
+  check-again 4(x/2+1) ; 4(0.5x+1) ; 8(x/4+1/2)
+(2x+1)^2
+  check-again 4(x+1/2)^2 ; (2(x+0.5))^2
+(x/2+1)(x/2-1)
+  right (0.5x-1)(1+x/2) ; (x+2)(x-2)/4 ; -(1-x/2)(x/2+1)
+  check-again 4(x/4+1/2)(x/4-1/2)
 (sin x+1)(sin x-1)
   check-again sin^2x-1
 2^2*3
@@ -578,8 +586,30 @@ def test_case_can_make_another_unit(unit, other):
         ("Write an inequality for this.", "x > 3", "2x > 6", "right"),
         ("What does a mass m weigh under gravity g?", "mg", "gm", "right"),
         ("What is short for milligram?", "mg", "gm", "wrong"),
+        ("Simplify 2x + 3x.", "5x", "3x + 2x", "check-again"),
+        ("Simplify 2x + 3x.", "5x", "4x + x", "check-again"),
+        ("Simplify 2x + 3x.", "5x", "x*5", "right"),
+        ("Simplify 2x + 3x.", "5x", "2x + 4x", "wrong"),
+        (r"Write \(x(x + 2)\) in another way.", "x^2 + 2x", "(2 + x)x", "check-again"),
+        (r"What is \(\frac{x^2 - 1}{x - 1}\), in short?", "x + 1", "(x*x-1)/(x-1)", "check-again"),
+        ("Factor: x^2 + 3x + 2", "(x+1)(x+2)", "2 + 3x + x^2", "check-again"),
+        ("Factor: x^2 + 3x + 2", "(x+1)(x+2)", "(-x-1)(-x-2)", "right"),
+        ("Simplify 2x + 1 + 1", "2(x + 1)", "2x + 2", "right"),
+        ("Simplify sqrt(12)", "2 sqrt(3)", "12^(1/2)", "check-again"),
+        ("Simplify tan t cos t.", "sin(t)", "cos(t) tan(t)", "check-again"),
+        ("Solve 2x + y = 3 for y.", "y = 3 - 2x", "y + 2x = 3", "check-again"),
+        ("Solve 2x + y = 3 for y.", "y = 3 - 2x", "-(2x - 3) = y", "right"),
+        ("Solve for x: y = 2x + 1", "x = (y - 1)/2", "2x + 1 = y", "check-again"),
+        ("Differentiate x^2 + 2x.", "2x + 2", "x + x + 2", "right"),
+        ("Differentiate e^x.", "e^x", "exp(x)", "right"),
     ],
 )
 def test_the_question_helps_to_decide_the_form(text, key, typed, kind):
     instance = Bank({"t": {"question": [{"text": text, "answer": key}]}}).instance("t", 0)
     assert instance.check(typed).kind == kind
+
+
+def test_the_authors_other_answers_are_right_as_they_stand():
+    question = {"text": "Simplify x + x + 2x.", "answer": "4x", "also": ["2x + 2x"]}
+    instance = Bank({"t": {"question": [question]}}).instance("t", 0)
+    assert [instance.check(own).kind for own in ("2x+2x", "3x+x")] == ["right", "check-again"]
