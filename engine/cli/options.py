@@ -48,6 +48,9 @@ STRUCTURE = _StructureFile(exists=True, dir_okay=False, path_type=Path)
 STRUCTURE_OR_BANK = _StructureFile(exists=True, path_type=Path)  # a bank may be a folder
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+as_is_option = click.option(
+    "--as-is", is_flag=True, help="Do not refit a model that was fitted to other students."
+)
 seed_option = click.option(
     "--seed",
     type=click.IntRange(0, 2**63 - 1),

@@ -1,6 +1,7 @@
 """From a log of practice to its evaluation, and to its whole study."""
 
 from functools import partial
+from statistics import median
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from kst.bits import Bools
 from kst.errors import KstError, warn
 from kst.fitting.fit import fit
 from kst.models.model import Model
+from kst.models.rates import CARELESS, GUESS
 from kst.models.tracing.histories import assessed_among, practice_among
 from kst.response_reader.reader import as_responses
 from kst.responses import Responses, ResponsesLike
@@ -27,6 +29,18 @@ _ONE_STUDENT_IN = 5
 def held_out_students(responses: Responses) -> Bools:
     is_tested: Bools = np.arange(len(responses)) % _ONE_STUDENT_IN == 0
     return is_tested
+
+
+def without_its_fit(given: Structure | Model | None) -> Structure | Model | None:
+    """A model does not know whom it was fitted to, so it may have seen the held-out students."""
+    if not (isinstance(given, Model) and given.fitted):
+        return given
+    warn(
+        "The model may have seen the students who are held out, so its structure is fitted anew. "
+        "If it was fitted to other students, say `as_is=True`."
+    )
+    careless, guess = (min(median(own.values()), 0.45) for own in (given.careless, given.guess))
+    return Model(given.structure, max(careless, CARELESS), max(guess, GUESS), prior="depth")
 
 
 def evaluate_practice(
@@ -49,7 +63,6 @@ def evaluate_practice(
     models: dict[str, Model] = {}
     unfitted: dict[str, Structure | None] = {}
     if isinstance(given, Model) and given.fitted:
-        warn("The model is used as it is. If it was fitted to these students, that flatters it.")
         models["model"] = given
     else:
         unfitted["model"] = structure
@@ -87,7 +100,11 @@ def evaluate_practice(
 
 
 def analyze_practice(
-    responses: ResponsesLike, structure: Structure | Model | None = None, seed: int = 0
+    responses: ResponsesLike,
+    structure: Structure | Model | None = None,
+    seed: int = 0,
+    *,
+    as_is: bool = False,
 ) -> PracticeStudy:
     """What a log of practice shows of prediction, learning, retention and bad questions.
 
@@ -99,8 +116,10 @@ def analyze_practice(
     responses : Responses or DataFrame
         In order within each student.
     structure : Structure or Model, optional
-        By default there are no prerequisites. A fitted model is taken as it is.
+        By default there are no prerequisites.
     seed : int, default 0
+    as_is : bool, default False
+        Take a fitted model as it is. That is fair only if it was fitted to other students.
 
     Returns
     -------
@@ -118,7 +137,9 @@ def analyze_practice(
             "These answers are not practice: students seldom come back to an item. To study them "
             "as assessments, import them into a log first."
         )
-    evaluation = evaluate_practice(responses, structure, seed)
+    evaluation = evaluate_practice(
+        responses, structure if as_is else without_its_fit(structure), seed
+    )
     model = evaluation.model
     responses = responses.on(model.structure.items)
     is_practice = ~assessed_among(responses)

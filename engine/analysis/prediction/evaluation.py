@@ -8,7 +8,7 @@ import pandas as pd
 
 from engine.analysis.held_out import Predictor, predict_hidden
 from engine.analysis.practice.results import PracticeEvaluation
-from engine.analysis.practice.study import evaluate_practice, held_out_students
+from engine.analysis.practice.study import evaluate_practice, held_out_students, without_its_fit
 from engine.analysis.prediction.irt import IrtModel
 from engine.analysis.prediction.predictors import by_assessment, by_irt
 from engine.analysis.prediction.results import Evaluation
@@ -18,7 +18,7 @@ from engine.assessment import Settings
 from engine.workers import Workers, spread
 from kst.building.learning import learn_structure
 from kst.checks import whole_number
-from kst.errors import KstError, warn
+from kst.errors import KstError
 from kst.fitting.classes import fit_classes
 from kst.models.model import Model
 from kst.models.tracing.histories import practice_among
@@ -38,6 +38,7 @@ def evaluate(
     questions: int = QUESTIONS,
     method: str = "exact",
     practice: bool | None = None,
+    as_is: bool = False,
     seed: int = 0,
     workers: Workers = None,
 ) -> Evaluation | PracticeEvaluation:
@@ -55,8 +56,8 @@ def evaluate(
     ----------
     responses : Responses or DataFrame
     structure : Structure or Model, optional
-        By default one is learned from the same four fifths. A fitted model is taken as it is, and
-        an unfitted one gives the rates that the fit starts from.
+        By default one is learned from the same four fifths. A model gives its structure, and the
+        rates that the fit starts from.
     start : Structure, optional
         In place of `structure`: the prerequisites that learning starts from.
     questions : int, default 30
@@ -65,6 +66,8 @@ def evaluate(
         As for `Assessment`.
     practice : bool, optional
         Whether the answers are practice in order. By default, as `kst.fit` decides.
+    as_is : bool, default False
+        Take a fitted model as it is. That is fair only if it was fitted to other students.
     seed : int, default 0
     workers : int or str, optional
         A number of processes, or a Dask scheduler's address. By default, all cores for a long job.
@@ -86,6 +89,7 @@ def evaluate(
         raise KstError("Give a structure to evaluate, or one to start learning from, not both.")
     responses = as_responses(responses)
     in_parallel = partial(spread, workers=workers, compiled=True)
+    structure = structure if as_is else without_its_fit(structure)
     if practice_among(responses, practice).any():
         if structure is None:
             structure = learn_structure(
@@ -99,9 +103,7 @@ def evaluate(
     held_out = split.on(model.structure.items)  # an unknown item is refused before the fits
     plain = Structure.from_prerequisites([], model.structure.items)
     rates: dict[str, Any] = {}
-    if model.fitted:
-        warn("The model is used as it is. If it was fitted to these students, that flatters it.")
-    else:
+    if not model.fitted:
         rates = {"careless": model.careless, "guess": model.guess}
         model = fit_classes(
             model.structure, split.training, seed=seed, map=in_parallel, **rates

@@ -53,6 +53,7 @@ if TYPE_CHECKING:
     "[default: for a table]",
 )
 @click.option("--structure", type=options.STRUCTURE, help="The prerequisites, for practice.")
+@options.as_is_option
 @options.seed_option
 @options.response_options
 @options.workers_options
@@ -62,6 +63,7 @@ def command(
     report: Path | None,
     practice: bool,
     structure: Path | None,
+    as_is: bool,
     columns: dict[str, Any],
     chosen: dict[str, Any],
     as_json: bool,
@@ -88,10 +90,10 @@ def command(
         chosen |= {"cohort": settings["cohort"]}
         answers = load_responses(db, columns, chosen, course, practice=True)
         study = analyze_practice(
-            answers, course_model(course) if course else None, settings["seed"]
+            answers, course_model(course) if course else None, settings["seed"], as_is=as_is
         )
-    elif structure or columns:
-        raise click.UsageError("--structure and the options on columns need --practice.")
+    elif structure or columns or as_is:
+        raise click.UsageError("--structure, --as-is and the options on columns need --practice.")
     else:
         with progress_bar("Predicting") as progress:
             study = analyze(db, progress=progress, **chosen, **settings)

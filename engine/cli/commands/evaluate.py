@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     default=None,
     help="Whether the answers are practice in order.  [default: where they look like it]",
 )
+@options.as_is_option
 @click.option("--plot", type=options.OUTPUT, help="Draw the curves: .png, .svg or .pdf.")
 @options.structure_options
 @options.seed_option
@@ -44,6 +45,7 @@ def command(
     questions: int,
     method: str,
     practice: bool | None,
+    as_is: bool,
     plot: Path | None,
     reading: dict[str, Any],
     seed: int,
@@ -56,7 +58,7 @@ def command(
 
     A model is fitted to four students in five. The others are assessed with their own recorded
     answers, a quarter of which are hidden and predicted. Without STRUCTURE, one is learned.
-    The baselines are a model without prerequisites, and IRT. A fitted model file is used as it is.
+    The baselines are a model without prerequisites, and IRT.
     In a log of practice, each next answer is predicted, beside a logistic regression.
 
     \b
@@ -84,6 +86,7 @@ def command(
         questions=questions,
         method=method,
         practice=practice,
+        as_is=as_is,
         seed=seed,
         workers=workers,
     )

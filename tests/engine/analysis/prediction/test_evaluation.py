@@ -161,15 +161,31 @@ def test_the_command_gives_a_table_a_plot_and_a_verdict(cli):
     assert Path("curve.png").read_bytes().startswith(b"\x89PNG")
 
 
-def test_a_fitted_model_is_used_as_it_is(cli):
+@pytest.mark.parametrize("practice", [False, True])
+def test_a_model_that_saw_the_held_out_students_is_not_flattered(practice):
+    answers = pd.DataFrame(np.random.default_rng(0).integers(2, size=(20, 8)), columns=NAMES[:8])
+    answers.iloc[::5] = [1, 0] * 4  # those who are held out
+    plain = kst.Structure.from_prerequisites([], NAMES[:8])
+    knows = {"careless": [0.01, 0.9] * 4, "guess": [0.9, 0.01] * 4}
+    rates = {name: dict(zip(NAMES, own, strict=False)) for name, own in knows.items()}
+    leaked = kst.Model(plain, **rates, fitted=True)
+
+    def loss(**options):
+        found = evaluate(answers, leaked, questions=1, practice=practice, workers=1, **options)
+        return found.table["log_loss"].iloc[0]
+
+    with pytest.warns(kst.KstWarning, match="fitted anew"):
+        assert loss() > 0.5 > 0.15 > loss(as_is=True)
+
+
+def test_a_model_of_other_students_is_used_as_it_is(cli):
     simulate(10).to_csv("answers.csv", index=False)
     model = kst.Model(TRUE, fitted=True)
     kst.write_model(model, "model.json")
-    result = cli("evaluate", "model.json", "answers.csv", "--questions", 2)
+    result = cli("evaluate", "model.json", "answers.csv", "--questions", 2, "--as-is")
     split = Split.of(as_responses(simulate(10)))
     loss = scores(assessed(model, split, 2), split.hidden.correct)["log_loss"][0]
     assert f"{loss:.3f}" in result.stdout and "only 2" in result.stdout
-    assert "used as it is" in result.stderr
 
 
 def test_mistakes_are_named(cli):
