@@ -93,8 +93,10 @@ def enrol(log: Log, linked: LinkedClass, realm: str, sub: str, name: str) -> int
             log.db.execute("UPDATE lms_students SET name = ? WHERE student = ?", [name, student])
     else:
         short = person_id(realm, sub)[:12]
-        shown = name or f"Student {short[:6]}"
-        student = roster.enrol_by_id(log, f"lms-{short}", shown, linked.cohort).id
+        shown, label = name or f"Student {short[:6]}", f"lms-{short}"
+        others = roster.with_outside_id(log, label)
+        is_taken = any(linked.cohort in roster.classes_of(log, id) for id in others)
+        student = roster.add(log, shown, linked.cohort, None if is_taken else label)
         row = {"realm": realm, "sub": sub, "course": linked.course, "name": name}
         log.insert("lms_students", student=student, **row)
     sql = "DELETE FROM lms_leavers WHERE student = ? AND cohort = ?"

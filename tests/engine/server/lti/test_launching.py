@@ -10,7 +10,7 @@ from classroom_kit import finish
 from cryptography.hazmat.primitives import serialization
 from lms import CLAIM, INSTRUCTOR, LEARNER, LINKING, ROLES, Lms, private_key
 
-from engine.log import access, links, lms_platforms, roster, teachers
+from engine.log import access, erasure, links, lms_platforms, lms_sessions, roster, teachers
 from engine.lti import calls, login
 from engine.lti.activities import Choice
 from engine.lti.messages import role_of
@@ -198,6 +198,15 @@ def test_users_are_known_by_platform_and_sub_alone(room, web, lms, register):
         assert framers(other.launch(web, "1", iss=lms.url, **same)) == other.url
     found = [(own.cohort, own.id) for own in roster.students(room.log)]
     assert found == [("Maths 101", 1), ("Maths 101", 2), ("Maths 101 (2)", 1), ("Maths 101 (3)", 3)]
+
+
+def test_no_typed_name_or_id_stands_for_a_user(room, web, lms):
+    lms.launch(web, "1")
+    [first] = roster.students(room.log)
+    erasure.delete(room.log, [first.id])
+    typed = roster.add(room.log, first.name, first.cohort, first.outside_id)
+    home = lms.launch(web, "1").url.path
+    assert lms_sessions.of_student(room.log, home.removeprefix("/s/")).student == typed + 1
 
 
 def test_no_name_keeps_anybody_out(room, web, lms):
