@@ -14,7 +14,7 @@ TIMINGS = (
     "gain speed",
     "growth speed",
     "items",
-    "server",
+    "load",
     "lms",
     "classroom",
     "teaching speed",
