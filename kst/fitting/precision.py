@@ -149,7 +149,8 @@ def _information_on_states(solution: Solution, positions: Ints) -> Floats:
         solution.patterns,
         solution.maximum.at[positions],
     )
-    mastered = parameters.structure.state_matrix()[positions - parameters.free_rates]
+    states = [parameters.states[own] for own in positions - parameters.free_rates]
+    mastered = np.array([[item in own for item in parameters.structure.items] for own in states])
     careless, guess = solution.rates
     if_right = log(np.where(mastered, 1 - careless, guess))
     if_wrong = log(np.where(mastered, careless, 1 - guess))

@@ -8,7 +8,7 @@ import pytest
 from scipy.optimize import minimize
 from scipy.stats import chi2
 
-from kst import KstError, KstWarning, Model, Structure
+from kst import KstError, KstWarning, Model, Structure, from_skills
 from kst.fitting.agreement import agreement
 from kst.fitting.fit import fit
 
@@ -125,6 +125,18 @@ def test_standard_errors_are_those_of_the_observed_information(monkeypatch):
     assert [*list(found.values())[:12], *map(found.get, names)] == pytest.approx(wanted, rel=1e-3)
     by_bootstrap = result.goodness_of_fit(60).standard_errors
     assert by_bootstrap == pytest.approx(found, rel=0.35)
+
+
+def test_standard_errors_do_not_depend_on_how_the_structure_was_made():
+    needs = ["x", "x", "y", "y", "z", "z", "xy", "xz", "yz"]
+    skills = from_skills({f"q{n}": [[*own]] for n, own in enumerate(needs)})
+    rng = np.random.default_rng(0)
+    known = skills.state_matrix()[rng.integers(8, size=600)]
+    table = pd.DataFrame(known ^ (rng.random(known.shape) < 0.1), columns=skills.items, dtype=int)
+    listed = Structure.from_states(skills.states(), skills.items)
+    ours, theirs = (fit(own, table, "blim").standard_errors for own in (skills, listed))
+    assert ours == pytest.approx(theirs, rel=1e-2)
+    assert 0.01 < ours["careless(q0)"] < 0.04
 
 
 def test_an_unidentified_parameter_has_no_standard_error():
