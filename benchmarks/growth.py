@@ -1,6 +1,6 @@
 """Growth against the truth of simulated classes, and the time that the teacher's evidence takes.
 
-python -m benchmarks.growth [accuracy [CLASSES] | coverage [CLASSES] | speed [STUDENTS DAYS]]
+python -m benchmarks.growth [accuracy [STILL LEARNING] | speed [STUDENTS DAYS]]
 """
 
 import sys
@@ -21,7 +21,6 @@ from engine.classroom.growth.measure import class_growth, student_growth
 from engine.classroom.room import Classroom
 from engine.classroom.trust import class_trust
 from engine.log.store import Log
-from engine.simulation.demo import demo_course
 from engine.simulation.habits import Habits
 from engine.simulation.school_class import PLANTED
 from items import BUNDLED_COURSE
@@ -50,9 +49,12 @@ def _room(course: Course) -> Iterator[Classroom]:
         yield Classroom(log, publish(log, course, simulated=True).id)
 
 
-def _measured(course: Course, cases: dict[str, dict[str, Any]], classes: int) -> None:
-    rows = []
-    for name, case in cases.items():
+def accuracy(still: int = 8, learning: int = 4) -> None:
+    """So many classes of each kind that learns nothing, and of each that learns."""
+    course, rows = kst.read_course(BUNDLED_COURSE), []
+    for name, case in _CASES.items():
+        if not (classes := still if case.get("learning") == 0 else learning):
+            continue
         found, errors = [], []
         with _room(course) as room:
             for seed in range(classes):
@@ -73,15 +75,6 @@ def _measured(course: Course, cases: dict[str, dict[str, Any]], classes: int) ->
     header = ["They learn", "True", "Growth", "Now - first", "Margin", "Covered"]
     header += ["A student's error", "That of now - first"]
     print_rows(header, rows, f"Simulated classes of 28, on {len(course.topics)} topics")
-
-
-def accuracy(classes: int = 8) -> None:
-    _measured(kst.read_course(BUNDLED_COURSE), _CASES, classes)
-
-
-def coverage(classes: int = 20) -> None:
-    """Classes that learn nothing, on the small course of the demo, where more are affordable."""
-    _measured(demo_course(), dict(list(_CASES.items())[:2]), classes)
 
 
 def speed(students: int = 30, days: int = 180) -> None:
@@ -108,5 +101,5 @@ def speed(students: int = 30, days: int = 180) -> None:
 
 
 if __name__ == "__main__":
-    studies = {study.__name__: study for study in (accuracy, coverage, speed)}
+    studies = {study.__name__: study for study in (accuracy, speed)}
     studies[sys.argv[1] if sys.argv[1:] else "speed"](*map(int, sys.argv[2:]))
