@@ -153,8 +153,9 @@ def _student(
     assessed = {days[0], *(day for day, gap in zip(days, evidence.days, strict=True) if gap)}
     by_day = {day: change for day, change in zip(days, gained, strict=True) if day}
     points = [Point(day, change, day in assessed) for day, change in by_day.items()]
-    figures = history.first, now, gained[-1], round(now - history.first - gained[-1], 2)
-    return StudentGrowth(*who, *figures, is_clear, None, days[0], points)
+    first, change = history.first, gained[-1]
+    correction = round(now - first - change, 2)
+    return StudentGrowth(*who, first, now, change, correction, is_clear, None, days[0], points)
 
 
 def _class_points(students: Sequence[StudentGrowth]) -> list[Point]:
