@@ -19,7 +19,7 @@ GROUPS, MOST_GROUPS = 4, 30
 
 _READY = 0.75  # the least chance of being ready for a group's topic
 _SURE = 0.85
-_AS_GOOD = 0.08  # a student may give up this much of that chance, to even out the groups
+_AS_GOOD = 0.12  # a student may take a topic that suits this much less, to even out the groups
 _WEIGHT_IF_BEHIND = 5  # students: those who are far behind are the last to be left out
 _A_FEW = 3  # topics
 _A_GRADE_ABOVE = 0.75
@@ -75,7 +75,8 @@ def plan(room: Classroom, class_members: Sequence[Progress], groups: int = GROUP
     structure = model.structure
     chances = readiness(structure, class_members)
     chances[[norms.is_inconsistent(own) for own in class_members]] = 0
-    suited = chances * _at_own_level(chances, model.outline.levels[structure.notion_of])
+    # Squared, since being sure of readiness counts for more than the grade.
+    suited = chances**2 * _at_own_level(chances, model.outline.levels[structure.notion_of])
     fits = np.where(chances >= _READY, suited, 0)
     weights = [_WEIGHT_IF_BEHIND if norms.is_behind(own) else 1 for own in class_members]
     topic_of = _assigned(fits, _best_topics(fits * np.array(weights)[:, None], wanted))
