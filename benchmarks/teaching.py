@@ -62,27 +62,17 @@ def simulated_room(course) -> Iterator[Classroom]:
 
 
 def judged(own: SimulatedClass) -> Counter:
-    """The help list and the plans of today, against the truth.
-
-    A student who was not planted is listed "with cause" if truly below 60% of the class's median,
-    or stuck on a topic whose prerequisites they truly lack.
-    """
+    """The help list and the plans of today, against the truth."""
     members, by_id = class_progress(own.room, own.cohort), {m.id: m for m in own.members}
-    told = {
-        need.student.id: {r.kind: r.item for r in need.reasons} for need in who_needs_help(members)
-    }
-    middle, found = median([len(m.truth()) for m in own.members]), Counter(classes=1)
+    told = {need.student.id: [r.kind for r in need.reasons] for need in who_needs_help(members)}
+    found = Counter(classes=1)
     for member in own.members:
         found[member.role] += 1
         if member.role != "ordinary":
             found[member.role, "found"] += REASONS[member.role] in told.get(member.id, ())
         elif kinds := told.get(member.id):
             found["others"] += 1
-            found["others", next(iter(kinds))] += 1
-            item, truth = kinds.get("stuck"), member.truth()
-            is_blocked = item and item not in truth and not own.is_truly_ready(member, item)
-            is_behind = "behind" in kinds and len(truth) < 0.6 * middle
-            found["others", "with cause"] += bool(is_blocked or is_behind)
+            found["others", kinds[0]] += 1
     for row in class_table(own.room, members):
         found[row.sureness] += 1
         found[row.sureness, "expected"] += row.expected_errors
@@ -117,7 +107,7 @@ def advice(first_seed: int = SEED) -> None:
                     totals[day, f"{name}, {kind}"] += found
                     totals[day, "all"] += found
     ordered = sorted(totals.items(), key=lambda row: (row[0][0], row[0][1] == "all"))
-    others = ["with cause", *REASONS.values()]
+    others = REASONS.values()
     print_rows(
         ["Day", "Classes", *REASONS, "Others a class", *others],
         [

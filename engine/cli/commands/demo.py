@@ -8,6 +8,8 @@ from engine.cli.flags import with_flags
 from engine.cli.output import note, print_json, progress_bar, say
 from items import BUNDLED_NAME
 
+_WEEKS = 4
+
 
 @click.command()
 @click.option(
@@ -26,9 +28,7 @@ from items import BUNDLED_NAME
 @click.option(
     "--weeks",
     type=click.IntRange(1, 52),
-    default=4,
-    show_default=True,
-    help="How long that class has worked.",
+    help=f"How long that class has worked; it implies --classroom.  [default: {_WEEKS}]",
 )
 @options.seed_option
 @options.workers_options
@@ -37,7 +37,7 @@ def command(
     folder: Path,
     students: int,
     classroom: bool,
-    weeks: int,
+    weeks: int | None,
     seed: int,
     workers: int | str | None,
     as_json: bool,
@@ -51,8 +51,8 @@ def command(
       kst demo
       kst demo --classroom --weeks 6
     """
-    if classroom:
-        _leave_class(folder, weeks, seed, as_json)
+    if classroom or weeks:
+        _leave_class(folder, weeks or _WEEKS, seed, as_json)
         return
 
     from engine.analysis.validity.study import analyze

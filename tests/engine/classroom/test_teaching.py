@@ -195,3 +195,19 @@ def test_a_worksheet_repeats_no_question_and_a_version_is_always_the_same(room):
     (first,), (again,), (other,) = (worksheets(room, ["Add"], 30, own) for own in (1, 1, 2))
     assert first == again != other
     assert len({own.prompt.text for own in first.questions}) == 30
+
+
+def test_a_bare_structure_that_is_no_learning_space_is_planned_too(tmp_path, open_room):
+    path = tmp_path / "states.csv"
+    path.write_text("a,b,c,d\n0,0,0,0\n1,0,0,0\n0,1,0,0\n1,0,1,1\n1,1,1,1\n")
+    room = open_room(path)
+    for name, knows in enumerate(["", "a", "acd", "abcd"]):
+        assessed(room, str(name), list(knows))
+    members = overview.class_progress(room)
+    found = plan(room, members, 3)
+    item_of = {own.name: item for item, placed in found.groups for own, _ in placed}
+    item_of |= {own.student.name: own.item for own in found.alone}
+    assert item_of["0"] in "ab" and item_of["1"] in "bcd"
+    assert (item_of["2"], item_of["3"]) == ("b", None)
+    assert [own.name for own in coverage(room, members, "grade")] == [None]
+    assert worksheets(room, ["a"])[0].questions == []
