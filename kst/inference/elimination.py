@@ -3,7 +3,7 @@
 import heapq
 import random
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Literal
 
 from kst.bits import members, transpose, union
@@ -16,6 +16,7 @@ _RELATED_COST = 0.1  # of joining two notions of which one needs the other; unre
 _WIDEST_SCORED = 100  # counting the fill of a wider bag takes longer than it helps
 _ANNEALED_ROWS = 1e5, 1e9  # below, it does not pay; above, nothing will help
 _ROTATIONS = 150_000
+_LISTED_BAGS = 50_000
 _TEMPERATURE = 0.3
 _POLISHED_TREES = 3
 _POLISHING_ROTATIONS = 40_000
@@ -89,7 +90,10 @@ class _Graph:
             self.neighbours[q] |= own
             for notion in members(own):
                 self.neighbours[notion] |= joined & ~(1 << notion)
+        everything = (1 << count) - 1
+        self._apart = [everything & ~(own | 1 << q) for q, own in enumerate(self.related)]
         self.rows = cache(self._rows)
+        self.listed = lru_cache(_LISTED_BAGS)(lambda bag: tuple(members(bag)))  # starts share bags
 
     def _rows(self, bag: int) -> float:
         """A rough size of a bag's table. Deciding a notion often decides those related to it."""
@@ -99,19 +103,19 @@ class _Graph:
         return 2**width
 
     def min_fill(self, rng: random.Random) -> list[int]:
-        neighbours = list(self.neighbours)
+        neighbours, apart, listed = list(self.neighbours), self._apart, self.listed
         noise = [1 + _NOISE * rng.random() for _ in neighbours]
 
         def cost(notion: int) -> float:
             bag = neighbours[notion]
             if (width := bag.bit_count()) > _WIDEST_SCORED:
                 return width * width
-            fill = _RELATED_COST * width
-            for other in members(bag):
-                missing = bag & ~neighbours[other] ^ 1 << other
-                fill += _RELATED_COST * missing.bit_count()
-                fill += (1 - _RELATED_COST) * (missing & ~self.related[other]).bit_count()
-            return fill * noise[notion]
+            joins = unrelated = 0  # each notion counts itself among the first
+            for other in listed(bag):
+                missing = bag ^ bag & neighbours[other]
+                joins += missing.bit_count()
+                unrelated += (missing & apart[other]).bit_count()
+            return (_RELATED_COST * joins + (1 - _RELATED_COST) * unrelated) * noise[notion]
 
         costs = {notion: cost(notion) for notion in range(len(neighbours))}
         queue = sorted((value, notion) for notion, value in costs.items())
@@ -125,9 +129,9 @@ class _Graph:
             bag = neighbours[notion]
             if bag.bit_count() == len(costs):  # the rest is now one clique, in any order
                 return order + list(costs)
-            for other in members(bag):
+            for other in listed(bag):
                 neighbours[other] = (neighbours[other] | bag) ^ (1 << other | 1 << notion)
-            for other in members(bag):
+            for other in listed(bag):
                 if (value := cost(other)) != costs[other]:
                     costs[other] = value
                     heapq.heappush(queue, (value, other))
@@ -146,7 +150,7 @@ class _Tree:
         position = {notion: index for index, notion in enumerate(order)}
         for notion in order:
             self._bag[notion] &= ~self._subtree[notion]
-            parent = min(members(self._bag[notion]), key=position.__getitem__, default=None)
+            parent = min(graph.listed(self._bag[notion]), key=position.__getitem__, default=None)
             self._parent[notion] = parent
             self._children[parent].append(notion)
             if parent is not None:
@@ -184,16 +188,21 @@ class _Tree:
         if (parent := self._parent[notion]) is None:
             return
         children, bags, subtrees = self._children, self._bag, self._subtree
-        moved = [child for child in children[notion] if bags[child] >> parent & 1]
+        subtree, bag = 1 << parent, self._graph.neighbours[parent]
+        moved = [child for child in children[notion] if bags[child] & subtree]
         lowered = [child for child in children[parent] if child != notion] + moved
-        subtree = union(subtrees[child] for child in lowered) | 1 << parent
-        bag = (union(bags[child] for child in lowered) | self._graph.neighbours[parent]) & ~subtree
+        for child in lowered:
+            subtree |= subtrees[child]
+            bag |= bags[child]
+        bag &= ~subtree
         if self._graph.rows(bag) > tolerance * self._graph.rows(bags[notion]):
             return
         above = self._parent[parent]
         children[above] = [notion if child == parent else child for child in children[above]]
         children[notion] = [child for child in children[notion] if child not in moved] + [parent]
         children[parent] = lowered
-        self._parent |= dict.fromkeys(moved, parent) | {notion: above, parent: notion}
+        self._parent[notion], self._parent[parent] = above, notion
+        for child in moved:
+            self._parent[child] = parent
         bags[notion], bags[parent] = bags[parent], bag
         subtrees[notion], subtrees[parent] = subtrees[parent], subtree
