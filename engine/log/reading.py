@@ -215,7 +215,7 @@ def read_log(
         Answers to topics that it lacks are left out, with a warning that counts them.
     practice : bool, optional
         By default True where the runs have practice from elsewhere, unless `assessments` is given.
-        Walks alone do not make it so: a model fitted to them can assess worse.
+        Walks alone do not make it so.
 
     Returns
     -------

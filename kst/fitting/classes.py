@@ -184,20 +184,23 @@ def fit_classes(
     )
     if school:
         share = _SCHOOL_STUDENTS / (_SCHOOL_STUDENTS + len(students))
-        model = _with_classes(model, school, max(share, _LEAST_SCHOOL_SHARE))
+        model = _with_classes(model, school, centre, max(share, _LEAST_SCHOOL_SHARE))
     total = float(expected_counts(model, answers).log_likelihoods.sum())
     return ClassFit(model, total, max(iterations), all(converged), len(students), int(sizes.sum()))
 
 
-def _with_classes(model: Model, more: ClassPrior, share: float) -> Model:
-    """The further classes take this share of the prior, and the model's mean rates."""
+def _with_classes(model: Model, more: ClassPrior, stated: Model, share: float) -> Model:
+    """The further classes take this share of the prior, and keep the `stated` rates.
+
+    Fitted to a few students, rates also stand in for what their own classes cannot yet show.
+    """
     assert isinstance(model.prior, ClassPrior)
     rates, times = model.rates, (len(more.weights), 1)
     weights = np.concatenate([(1 - share) * model.prior.weights, share * more.weights])
     return model.changed(
         prior=ClassPrior(weights, np.vstack([model.prior.g, more.g])),
-        careless=np.vstack([rates.careless, np.tile(rates.mean_careless, times)]),
-        guess=np.vstack([rates.guess, np.tile(rates.mean_guess, times)]),
+        careless=np.vstack([rates.careless, np.tile(stated.rates.mean_careless, times)]),
+        guess=np.vstack([rates.guess, np.tile(stated.rates.mean_guess, times)]),
     )
 
 

@@ -108,7 +108,8 @@ def fit_practice(
 
     sitting = sittings(answers, is_practice)
     is_first = ~is_practice & (sitting == sitting[answers.starts[answers.person]])
-    if len(np.unique(answers.person[is_first])) >= _FEWEST_ASSESSED:
+    students, assessed = (len(np.unique(own)) for own in (answers.person, answers.person[is_first]))
+    if assessed >= _FEWEST_ASSESSED:
         stated |= {"seed": seed, "careless": careless, "guess": guess, "map": map}
         stated |= {"starts": 1} if is_graded else {"classes": classes}
         start = fit_classes(structure, answers.where(is_first), **stated).model
@@ -121,9 +122,10 @@ def fit_practice(
 
     histories, questions = histories_of(answers, is_practice)
     training = Training(start, histories, questions, traits, rng)
-    training.run(steps)
+    # Practice comes with teaching, on chosen items. Rates that suit it would spoil assessments.
+    training.run(steps, holds_start=assessed >= min(_FEWEST_ASSESSED, students / 2))
     model, mean = training.result()
-    students, count = len(np.unique(answers.person)), len(answers.answer)
+    count = len(answers.answer)
     has_times = bool(np.isfinite(histories.time).any())
     figures = training.steps, steps == STEPS, students, count, int(is_practice.sum()), has_times
     return PracticeFit(model, mean * count, *figures)

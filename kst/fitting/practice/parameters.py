@@ -50,7 +50,7 @@ class Parameters:
 
     def __init__(self, start: Model, traits: int, has_times: bool) -> None:
         setup = start.tracing
-        self._tables, self._traits, self._has_times = setup.tables, traits, has_times
+        self._tables, self._traits = setup.tables, traits
         self._classes = setup.g.shape[1]
         ability = setup.student(setup.g).mastered.mean(axis=0)
         self._ability = (ability - ability.mean()) / (ability.std() + 1e-9)
@@ -67,6 +67,9 @@ class Parameters:
         }
         self.centres["g"] = logit(setup.g)
         self._held: Values = {}
+        self._start_rates = {name: rates[name] for name in (*self._bounds, "pickup")}
+        self._weights_move = 1
+        self._gaps_move = np.tile(has_times | np.array([1, 0, 0, 1], np.bool_), (2, 1))
         gaps = setup.tables.gaps
         self._gaps = np.where(_POWERS, logit(gaps.clip(max=1) / _HIGHEST_POWER), np.log(gaps))
 
@@ -96,6 +99,14 @@ class Parameters:
         rates = self.at(values).rates
         self._held = {name: rates[name] for name in self._bounds}
 
+    def hold_start(self, g: Floats) -> None:
+        """From now on, all that an assessment uses stays as in the start, with this `g`.
+
+        So does pickup, for which the teaching before an item's first answer would pass.
+        """
+        self._gaps_move[1] = False
+        self._held, self._weights_move = self._start_rates | {"g": g}, 0
+
     def _points(self, values: Values) -> Floats:
         ability = self._ability + values["ability"][:, 0]
         return np.column_stack([np.ones(self._classes), ability, values["traits"]])
@@ -109,11 +120,11 @@ class Parameters:
             rates[name] = self._bounds.get(name, 1) / (1 + np.exp(-logits))
         rates |= self._held
         chances = np.stack([1 - rates["careless"], *(rates[name] for name in KINDS[1:])], axis=1)
-        gaps = self._gaps + values["gaps"] * (self._has_times | np.array([1, 0, 0, 1], np.bool_))
+        gaps = self._gaps + values["gaps"] * self._gaps_move
         fading, tempering = expit(logit([_FADING, _TEMPERING]) + values["memory"][0])
         tables = self._tables._replace(
             odds=odds(chances),
-            log_weights=self._tables.log_weights + values["weights"][:, 0],
+            log_weights=self._tables.log_weights + self._weights_move * values["weights"][:, 0],
             gaps=np.where(_POWERS, _HIGHEST_POWER * expit(gaps), np.exp(gaps)),
             fading=float(fading),
             tempering=float(tempering),
@@ -133,7 +144,7 @@ class Parameters:
             **{f"shared {name}": own.sum(axis=0) for name, own in gradient.items()},
             "ability": on_traits[:, 1],
             "traits": on_traits[:, 2:],
-            "weights": slopes.log_weights,
+            "weights": self._weights_move * slopes.log_weights,
             "gaps": slopes.gaps * np.where(_POWERS, gaps * (1 - gaps / _HIGHEST_POWER), 1),
             "memory": slopes.memory * memory * (1 - memory),
         }

@@ -49,7 +49,7 @@ class Training:
         traits: int,
         rng: np.random.Generator,
     ) -> None:
-        self.steps = 0
+        self.steps, self._holds_start = 0, False
         self._start, self._histories, self._questions, self._rng = start, histories, questions, rng
         self._sizes = np.diff(histories.starts)
         self._graph = graph = start.tracing.graph_for_all
@@ -59,14 +59,21 @@ class Training:
         self._notes = no_notes(len(histories.item), len(questions))
         self._work = work_of(graph) * (start.tracing.g.shape[1] // WIDTH)
 
-    def run(self, steps: int) -> None:
-        """First each item as a chain apart, which is quick; then through the prerequisites."""
+    def run(self, steps: int, holds_start: bool) -> None:
+        """First each item as a chain apart, which is quick; then through the prerequisites.
+
+        If it `holds_start`, the prior, pickup and the items' careless and guess rates stay.
+        """
+        self._holds_start = holds_start
         setup, centres, answers = self._start.tracing, self._parameters.centres, self._sizes.sum()
         in_all = max(min(_PASSES * answers, _ENOUGH_ANSWERS), _FEWEST_PASSES * answers)
+        chained = setup.student(setup.g).mastered.clip(0.01, 0.99)
+        if holds_start:
+            self._parameters.hold_start(chained if setup.has_prerequisites else setup.g)
         if not setup.has_prerequisites:
             self._climb(self._chains, in_all, steps)
             return
-        centres["g"] = logit(setup.student(setup.g).mastered.clip(0.01, 0.99))
+        centres["g"] = logit(chained)
         self._climb(self._chains, in_all, steps // 2)
         values = self._values.means()
         # Students are given what they are ready for. That would pass for lucky guesses.
@@ -75,6 +82,8 @@ class Training:
         # The chains do not know how prerequisites hang together, as an earlier fit does.
         centres["g"] = logit(setup.g if self._start.fitted else g)
         centres["g"] -= self._parameters.offsets(values, "g")
+        if holds_start:
+            self._parameters.hold_start(setup.g)
         in_all = min(_PASSES * answers, _TREE_WORK / self._work)
         self._climb(self._graph, in_all, steps - steps // 2)
 
@@ -161,6 +170,13 @@ class Training:
         count, question = len(self._questions), self._histories.question
         shifts = all_shifts(self._notes, np.arange(count), np.full(count, -1))
         items, names = self._start.structure.items, self._questions
+        if self._holds_start and count:  # else the questions would move their items after all
+            item, answers = (
+                np.array([own for own, _ in names]),
+                np.bincount(question[question >= 0]),
+            )
+            for own in shifts.T:
+                own -= np.bincount(item, own * answers)[item] / np.bincount(item, answers)[item]
         guess = shifted(item_guess[[item for item, _ in names]], shifts[:, 1])
         columns = (-shifts[:, 0]).round(4), _plain(guess), np.bincount(question[question >= 0])
         rows = zip(names, *(own.tolist() for own in columns), strict=True)

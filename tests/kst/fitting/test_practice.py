@@ -151,6 +151,35 @@ def test_assessments_and_practice_are_fitted_together():
     assert result.rates["learning"].median() == pytest.approx(0.3, abs=0.05)
 
 
+@pytest.mark.parametrize("students", [12, 60])
+def test_teaching_in_practice_does_not_pass_for_what_students_knew(students):
+    """A third know each item when assessed. Each is then taught, and answered rightly at once."""
+    rng, rows = np.random.default_rng(0), []
+    for who in range(students):
+        known = rng.random(4) < rng.beta(0.5, 1)
+        right = rng.random(4) < np.where(known, 0.85, 0.02)
+        rows += [
+            (who, item, f"q{who % 2}", own, 1) for item, own in zip("abcd", right, strict=True)
+        ]
+        for item in np.repeat([*"abcd"], 4):
+            rows.append((who, item, f"q{rng.integers(2)}", rng.random() < 0.9, 0))
+    frame = pd.DataFrame(rows, columns=["student", "item", "question", "correct", "assessed"])
+    model = kst.fit(FLAT, frame).model
+    assert max(model.guess.values()) < 0.1
+    assert model.questions.to_frame()["guess"].max() < 0.15
+    assert np.mean([*model.posterior([]).values()]) < 0.6
+    assert np.median([*model.learning.values()]) > 0.5
+
+
+def test_a_few_students_rates_are_not_laid_on_the_default_priors_classes():
+    grades = dict(zip("abcd", [1, 1, 2, 2], strict=True))
+    coins = pd.DataFrame(np.random.default_rng(0).integers(2, size=(30, 4)), columns=[*"abcd"])
+    chain = kst.Structure.from_prerequisites([("a", "b"), ("b", "c"), ("c", "d")])
+    model = kst.fit(chain, coins, grades=grades, starts=1).model
+    assert model.rates.careless.max() > 0.35  # in the fitted classes
+    assert max(model.careless.values()) < 0.22
+
+
 def test_what_counts_as_practice(fitted):
     responses = fitted[1]
     assert practice_among(responses).all()
