@@ -26,7 +26,9 @@ AVERAGE = 0.0, 0.0
 def by_item(domain: Domain, given: ByItem, default: float, name: str) -> Floats:
     """One row with a value for each item, or one such row for each class."""
     values: Any = given
-    if hasattr(values, "items"):
+    if isinstance(values, dict) and tuple(values) == domain.items:
+        values = [*values.values()]
+    elif hasattr(values, "items"):
         listed = [default] * len(domain.items)
         for item, value in values.items():
             listed[domain.position(item)] = value

@@ -38,8 +38,9 @@ def progress_prior(model: "Model", student: Student, weights: Floats) -> Progres
     usual = setup.tables._replace(gaps=_USUAL_GAPS)
     mean = (student.mastered @ weights) / ((student.mastered / student.g) @ weights)
     g = list(student.g.T[own])
+    same = setup.student(np.repeat(mean[:, None], WIDTH, axis=1))
     for days in _UNSEEN_DAYS:
-        changed = setup.student(np.repeat(mean[:, None], WIDTH, axis=1))
+        changed = same._replace(g=same.g.copy(), mastered=same.mastered.copy())
         drift(
             usual,
             setup.graph,
