@@ -12,7 +12,7 @@ from kst.bits import Bools, Floats, Ints
 from kst.compiled import in_place, inlined
 from kst.inference.lanes import aligned
 from kst.inference.schedule import Steps
-from kst.inference.sweeps import Room, ascend, descend, weigh
+from kst.inference.sweeps import Kept, Room, ascend_again, descend, weigh
 from kst.models.best_state import States, find_best
 from kst.models.posterior import (
     Answering,
@@ -60,6 +60,7 @@ class _Student(NamedTuple):
     flow: Floats
     mastered: Floats
     scores: Floats
+    kept: Kept
 
 
 def answer_some(
@@ -77,7 +78,8 @@ def answer_some(
     belief, rates, count = posterior.belief, posterior.model.rates, luck.shape[1]
     circuit, flow = belief.circuit, aligned(len(belief.leaves), 1 + belief.circuit.notions)
     results = np.empty(len(belief.log_weights)), flow, np.empty(circuit.notions)
-    student = _Student(belief.leaves, belief.log_weights, *results, np.empty(len(items)))
+    scores = np.empty(len(items))
+    student = _Student(belief.leaves, belief.log_weights, *results, scores, belief.nothing_kept())
     rows, predictions = np.empty((count, 3), np.int64), np.empty((count, 2))
     credited = np.empty((count + 1, circuit.notions), np.bool_)
     sweeping = circuit.steps_up, circuit.steps_to_mastered, belief.lend(), posterior.scratch()
@@ -110,13 +112,13 @@ def _answer_some(
 ) -> tuple[int, int, bool, bool]:
     (up, down, room, scratch), (answering, states, log_ratio, log_without) = sweeping, model
     (limits, areas, asked_before, items, extra), (rows, predictions, credited) = assessment, taken
-    leaves, log_weights, totals, flow, mastered, scores = student
+    leaves, log_weights, totals, flow, mastered, scores, kept = student
     sizes, points, is_due = answering.sizes, scratch[0], extra.is_due
     trial = questions = parent = key = 0
     node, may_add = 0 if tree.size[0] else UNKNOWN_NODE, tree.size[0] < len(tree.links)
     while True:
         if node == UNKNOWN_NODE:
-            ascend(up, room, leaves, log_weights, totals)
+            ascend_again(kept, room, leaves, log_weights, totals)
             descend(down, room, totals, flow, mastered)
             success = over_answer(answering, flow, extra.item)
         else:
@@ -152,6 +154,7 @@ def _answer_some(
         code = _drawn_answer(chances, item, luck[0, trial])
         leaf = 1 + answering.notion_of[item]
         weigh(leaves, log_weights, leaf, log_ratio[code, item], log_without[code, item])
+        kept.stale[leaf] = True
         if len(areas.own):
             take(areas, item, code == RIGHT)
         rows[trial, 0], rows[trial, 1], rows[trial, 2] = item, code, False

@@ -11,7 +11,7 @@ from kst.inference import passes, sweeps
 from kst.inference.circuit import Circuit
 from kst.inference.lanes import WIDTH, aligned
 from kst.inference.schedule import Steps
-from kst.inference.sweeps import Room
+from kst.inference.sweeps import Kept, Room
 
 # Stands for log 0. Being finite, it lets impossible answers outvote each other instead of
 # giving NaN, and no run of possible ones comes near it.
@@ -38,6 +38,7 @@ class _Memory(threading.local):
 
     def __init__(self) -> None:
         self.room = Room(aligned(0), aligned(0), aligned(0), aligned(0), 0)
+        self.kept = aligned(0)
         # The results with which the room's shares and doubts were made.
         self.totals: Floats | None = None
         self.flow: Floats | None = None
@@ -171,6 +172,17 @@ class Belief:
         _memory.totals = _memory.flow = None
         return self._room(self.circuit.steps_to_mastered)
 
+    def nothing_kept(self) -> Kept:
+        """For that kernel's `sweeps.ascend_again`."""
+        steps, blocks = self.circuit.upward.keeping, len(self.leaves)
+        if len(_memory.kept) < (size := 2 * blocks * steps.slots):
+            _memory.kept = aligned(size)
+        slots, stale = (
+            _memory.kept[:size].reshape(blocks, -1, WIDTH),
+            np.ones(steps.slots, np.bool_),
+        )
+        return Kept(steps, slots, stale, np.empty(len(steps.rows), np.uint32))
+
     def take_back(self, totals: Floats, flow: Floats, chances: Floats) -> None:
         """That kernel's last results."""
         self._totals, self._descended = totals, (flow, chances)
@@ -192,7 +204,7 @@ class Belief:
         room = self._room()
         for drawn in np.unique(classes):
             rows = np.flatnonzero(classes == drawn)
-            shares = room.share[drawn // WIDTH * room.sums + circuit.sum_of, drawn % WIDTH]
+            shares = room.share[drawn // WIDTH * room.sums + circuit.upward.sum_of, drawn % WIDTH]
             uniforms = rng.random((len(rows), 2 * circuit.notions))
             states[rows] = passes.trace(*circuit.flat, shares, uniforms)
         return states

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kst.bits import Bools, Ints, group_equal
-from kst.inference.schedule import Steps, downward, upward
+from kst.inference.schedule import Steps, Upward, downward, upward
 
 ZERO = -1  # no state; never an operand of a gate
 ONE = 0
@@ -63,25 +63,20 @@ class Circuit:
         return np.array(list(zip_longest(*parts, fillvalue=-1)), np.int64), part_of
 
     @cached_property
-    def _upward(self) -> tuple[Steps, Ints]:
-        return upward(self.operands, self.is_sum, self.leaves, self.root)
+    def upward(self) -> Upward:
+        return upward(*self.flat)
 
     @property
     def steps_up(self) -> Steps:
-        return self._upward[0]
-
-    @property
-    def sum_of(self) -> Ints:
-        """By node: its number among the sums of the steps, or 0."""
-        return self._upward[1]
+        return self.upward.steps
 
     @cached_property
     def steps_to_mastered(self) -> Steps:
-        return downward(self.operands, self.leaves, self.root, self.sum_of, self.notions)
+        return downward(self.operands, self.leaves, self.root, self.upward.sum_of, self.notions)
 
     @cached_property
     def steps_to_leaves(self) -> Steps:
-        return downward(self.operands, self.leaves, self.root, self.sum_of, self.leaves - 1)
+        return downward(self.operands, self.leaves, self.root, self.upward.sum_of, self.leaves - 1)
 
 
 class CircuitBuilder:

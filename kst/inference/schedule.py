@@ -32,10 +32,16 @@ class Steps(NamedTuple):
     fixed: int  # the first slots, which are filled beforehand
 
 
-def upward(operands: Indices, is_sum: Bools, leaves: int, root: int) -> tuple[Steps, Ints]:
+class Upward(NamedTuple):
+    steps: Steps
+    keeping: Steps  # the same, with a slot of its own for every result
+    sum_of: Ints  # by node: its number as a sum, or 0
+
+
+def upward(operands: Indices, is_sum: Bools, leaves: int, root: int) -> Upward:
     """Steps of RESULT = A B + C D, or of A B alone, with the leaves in the first slots.
 
-    The one output is the root. With the steps comes each node's number as a sum.
+    The one output is the root.
     """
     nodes, sums = len(operands), np.flatnonzero(is_sum)
     rows = np.zeros((nodes, SUM + 1), np.int64)
@@ -51,7 +57,10 @@ def upward(operands: Indices, is_sum: Bools, leaves: int, root: int) -> tuple[St
     rows = _sorted(rows[is_step], nodes)
     is_sum_step, sum_of = rows[:, SUM] > 0, np.zeros(nodes, np.int64)
     rows[is_sum_step, SUM] = sum_of[rows[is_sum_step, RESULT]] = 1 + np.arange(len(sums))
-    return _in_slots(rows, nodes, leaves, [root]), sum_of
+    own_slot = np.arange(nodes, dtype=np.uint32)
+    own_slot[rows[:, RESULT]] = leaves + np.arange(len(rows))
+    keeping = _renamed(rows, own_slot, [root], leaves + len(rows), leaves)
+    return Upward(_in_slots(rows, nodes, leaves, [root]), keeping, sum_of)
 
 
 def downward(operands: Indices, leaves: int, root: int, sum_of: Ints, wanted: int) -> Steps:
@@ -114,6 +123,9 @@ def _in_slots(rows: Ints, names: int, fixed: int, outputs: Sequence[int]) -> Ste
         for name in dying[ends[place] : ends[place + 1]]:
             if slot_of[name]:
                 free.append(slot_of[name])
-    slot = np.array(slot_of, np.uint32)
+    return _renamed(rows, np.array(slot_of, np.uint32), outputs, slots, fixed)
+
+
+def _renamed(rows: Ints, slot: Indices, outputs: Sequence[int], slots: int, fixed: int) -> Steps:
     table = np.column_stack([slot[rows[:, :SUM]], rows[:, SUM].astype(np.uint32)])
     return Steps(np.ascontiguousarray(table), slot[outputs], slots, fixed)

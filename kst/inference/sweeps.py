@@ -11,11 +11,11 @@ Classes are held in blocks of eight, and each block is swept in turn through the
 import math
 from typing import NamedTuple
 
-from kst.bits import Floats
+from kst.bits import Bools, Floats
 from kst.compiled import in_place, inlined
 from kst.inference.lanes import WIDTH, exponent_of, load, mantissa_of, spread, store, total
 from kst.inference.passes import added, fill_weights
-from kst.inference.schedule import LEFT, RESULT, ROOT, SUM, A, B, C, D, Steps
+from kst.inference.schedule import LEFT, RESULT, ROOT, SUM, A, B, C, D, Indices, Steps
 
 _LOG_2 = math.log(2)
 
@@ -28,6 +28,15 @@ class Room(NamedTuple):
     doubt: Floats  # [block, sum]: the flow through it, times share (1 - share)
     gain: Floats  # [sum]
     sums: int
+
+
+class Kept(NamedTuple):
+    """Every step's result, for one student whose answers follow each other without a break."""
+
+    steps: Steps
+    slots: Floats  # [block, mantissa or exponent of a slot]
+    stale: Bools  # by slot
+    waiting: Indices  # room for a list of steps
 
 
 @in_place
@@ -47,32 +56,67 @@ def weigh(
         log_weights[index] += log_without[index]
 
 
+@inlined
+def _step_up(rows: Indices, step: int, slots: Floats, room: Room, block: int) -> None:
+    a, b, number = 2 * rows[step, A], 2 * rows[step, B], rows[step, SUM]
+    value, exponent = load(slots, a), load(slots, a + 1)
+    if b:
+        value, exponent = value * load(slots, b), exponent + load(slots, b + 1)
+    if number:
+        c, d = 2 * rows[step, C], 2 * rows[step, D]
+        other, its_exponent = load(slots, c), load(slots, c + 1)
+        if d:
+            other, its_exponent = other * load(slots, d), its_exponent + load(slots, d + 1)
+        value, exponent, share = added(value, exponent, other, its_exponent)
+        store(room.share, block * room.sums + number, share)
+    result = 2 * rows[step, RESULT]
+    store(slots, result, mantissa_of(value))
+    store(slots, result + 1, exponent + exponent_of(value))
+
+
+@inlined
+def _fill_totals(up: Steps, slots: Floats, block: int, log_weights: Floats, totals: Floats) -> None:
+    root, first = 2 * up.outputs[0], block * WIDTH
+    for lane in range(min(WIDTH, len(totals) - first)):
+        logged = math.log(slots[root, lane]) + slots[root + 1, lane] * _LOG_2
+        totals[first + lane] = log_weights[first + lane] + logged
+
+
 @in_place
 def ascend(up: Steps, room: Room, leaves: Floats, log_weights: Floats, totals: Floats) -> None:
     """Fill the shares, and `totals` with the log of each class's weight times its states' sum."""
-    rows, slots, size = up.rows, room.slots, 2 * leaves.shape[1]
+    size = 2 * leaves.shape[1]
     for block in range(len(leaves)):
         for at in range(size):
-            store(slots, at, load(leaves, block * size + at))
-        for step in range(len(rows)):
-            a, b, number = 2 * rows[step, A], 2 * rows[step, B], rows[step, SUM]
-            value, exponent = load(slots, a), load(slots, a + 1)
-            if b:
-                value, exponent = value * load(slots, b), exponent + load(slots, b + 1)
-            if number:
-                c, d = 2 * rows[step, C], 2 * rows[step, D]
-                other, its_exponent = load(slots, c), load(slots, c + 1)
-                if d:
-                    other, its_exponent = other * load(slots, d), its_exponent + load(slots, d + 1)
-                value, exponent, share = added(value, exponent, other, its_exponent)
-                store(room.share, block * room.sums + number, share)
-            result = 2 * rows[step, RESULT]
-            store(slots, result, mantissa_of(value))
-            store(slots, result + 1, exponent + exponent_of(value))
-        root, first = 2 * up.outputs[0], block * WIDTH
-        for lane in range(min(WIDTH, len(totals) - first)):
-            logged = math.log(slots[root, lane]) + slots[root + 1, lane] * _LOG_2
-            totals[first + lane] = log_weights[first + lane] + logged
+            store(room.slots, at, load(leaves, block * size + at))
+        for step in range(len(up.rows)):
+            _step_up(up.rows, step, room.slots, room, block)
+        _fill_totals(up, room.slots, block, log_weights, totals)
+
+
+@inlined
+def ascend_again(
+    kept: Kept, room: Room, leaves: Floats, log_weights: Floats, totals: Floats
+) -> None:
+    """The same, only above the leaves that are marked stale. It clears the marks."""
+    rows, stale, count = kept.steps.rows, kept.stale, 0
+    for step in range(len(rows)):
+        is_stale = stale[rows[step, A]] | stale[rows[step, B]]
+        is_stale |= stale[rows[step, C]] | stale[rows[step, D]]
+        stale[kept.steps.fixed + step], kept.waiting[count] = is_stale, step
+        count += is_stale
+    for leaf in range(kept.steps.fixed):
+        if stale[leaf]:
+            stale[leaf] = False
+            for block in range(len(leaves)):
+                at = 2 * (block * leaves.shape[1] + leaf)
+                store(kept.slots[block], 2 * leaf, load(leaves, at))
+                store(kept.slots[block], 2 * leaf + 1, load(leaves, at + 1))
+    for block in range(len(leaves)):
+        slots = kept.slots[block]
+        for at in range(count):
+            _step_up(rows, kept.waiting[at], slots, room, block)
+        _fill_totals(kept.steps, slots, block, log_weights, totals)
 
 
 @inlined

@@ -57,6 +57,7 @@ class BasePosterior(ABC):
         self._rates = model.rates
         self._notion_of = model.structure.notion_of
         self.sizes = np.bincount(self._notion_of).astype(float)  # items by notion
+        self._best: tuple[Floats, Bools] | None = None  # with the probabilities that it is for
 
     @abstractmethod
     def observe(self, item: int, answer: Answer, shifts: Shifts = AVERAGE) -> None:
@@ -92,11 +93,14 @@ class BasePosterior(ABC):
 
     def best_notions(self, bonus: Floats | None = None) -> Bools:
         """The state with the fewest misclassified items to be expected, by notion."""
-        points = np.empty(len(self.sizes))
-        fill_points(self.by_notion(), self.sizes, points)
+        mastered, points = self.by_notion(), np.empty(len(self.sizes))
+        if bonus is None and self._best and self._best[0] is mastered:
+            return self._best[1]
+        fill_points(mastered, self.sizes, points)
         if bonus is not None:
-            points += bonus
-        return best_notions(self.model, points)
+            return best_notions(self.model, points + bonus)
+        self._best = mastered, best_notions(self.model, points)
+        return self._best[1]
 
     def best_without(self, notions: Bools) -> Bools:
         """The best state that lacks these notions, as far as any does."""
