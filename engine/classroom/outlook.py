@@ -7,11 +7,13 @@ from engine.classroom.room import Classroom
 from engine.log import questions
 from engine.practice.account import Account, smallest_state
 from engine.practice.next_steps import LEADING, NextStep, next_steps
+from kst.models.tracing.advice import Ready
 
 
 @dataclass(frozen=True)
 class Outlook:
     account: Account
+    ready: list[Ready]
     steps: list[NextStep]
 
     @property
@@ -28,7 +30,7 @@ class Outlook:
         back, change = account.go_back(), account.change
         return {
             "next": [step._asdict() for step in self.leading],
-            "ready": [own._asdict() for own in account.ready()],
+            "ready": [own._asdict() for own in self.ready],
             "review": account.due_for_review(),
             "set_aside": account.set_aside,
             "go_back": back and back._asdict(),
@@ -45,9 +47,10 @@ def outlook(
     waiting = [own for item, own in unfinished.items() if item in course.area_of]
     begun = {own.item: (own.reached, own.goal) for own in waiting}
     current = next((own.item for own in waiting if own.verdict is None), None)
-    steps = next_steps(account, begun, current, course.with_questions)
+    ready = account.ready()
+    steps = next_steps(account, [own.item for own in ready], begun, current, course.with_questions)
     if lacking := set(course.areas.get(area or "", ())) - account.state:
         model = room.log.model(course.run)
         on_the_way = model.structure.named(smallest_state(model, lacking))
         steps.sort(key=lambda step: step.item not in on_the_way)
-    return Outlook(account, steps)
+    return Outlook(account, ready, steps)

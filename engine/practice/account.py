@@ -55,6 +55,7 @@ class Account:
         self._trace = trace
         self._unseen: list[Callable[[Trace], None]] = []
         self._decided: Growth | None = None
+        self._named: tuple[int, State] = 0, frozenset()
         self._answered_rightly: State = frozenset()
         self._last_walks: list[tuple[str, Outcome]] = []
         self._before: tuple[Cause, int] | None = None  # the last change, and the state it left
@@ -75,7 +76,9 @@ class Account:
     @property
     def state(self) -> State:
         """The items that the student can do."""
-        return self._structure.named(self._growth.state)
+        if (bits := self._growth.state) != self._named[0]:  # it is asked for many times in a row
+            self._named = bits, self._structure.named(bits)
+        return self._named[1]
 
     @property
     def outer_fringe(self) -> State:

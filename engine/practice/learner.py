@@ -98,7 +98,7 @@ class Learner(Account):
             has a score and a goal.
         """
         begun = {own.item: (own.score, own.target) for own in reversed(self._unfinished.values())}
-        return next_steps(self, begun, self._walk.item if self._walk else None)
+        return next_steps(self, self.choices(), begun, self._walk.item if self._walk else None)
 
     def start(self, item: str) -> Walk:
         """Begin a walk, or take up the unfinished one on this item. Any other keeps its steps.

@@ -1,6 +1,6 @@
 """What to offer a student, in one list whose first few are enough to choose from."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from engine.practice.account import Account
@@ -21,6 +21,7 @@ class NextStep(NamedTuple):
 
 def next_steps(
     account: Account,
+    choices: Sequence[str],
     begun: Mapping[str, tuple[int, int]],
     current: str | None,
     teachable: Collection[str] = (),
@@ -28,9 +29,9 @@ def next_steps(
     """Each item once: the one to go back to, walks to go on with, new items, and reviews.
 
     One review is moved up among the leading ones. A student with nothing left to learn gets the
-    least sure of the learned items. `begun` has the score and goal of each unfinished walk, the
-    latest first. The `current` one goes on, and so do those with steps earned. Items that are not
-    among the `teachable` come last.
+    least sure of the learned items. `choices` are the account's. `begun` has the score and goal of
+    each unfinished walk, the latest first. The `current` one goes on, and so do those with steps
+    earned. Items that are not among the `teachable` come last.
     """
     change, aside, state = account.change, account.set_aside, account.state
     kinds: dict[str, StepKind] = {change.go_back: "go-back"} if change and change.go_back else {}
@@ -38,7 +39,7 @@ def next_steps(
         if item == current or (score > 0 and account.may_resume(item)):
             kinds.setdefault(item, "continue")
     ahead = len(kinds)
-    for item in account.choices():
+    for item in choices:
         kinds.setdefault(item, "retry" if item in aside else "new")
     recent = account.recently_walked
     due = (item for item in account.due_for_review() if item not in kinds)

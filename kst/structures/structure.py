@@ -294,10 +294,13 @@ class Structure:
 
     def __contains__(self, state: Iterable[str]) -> bool:
         names = set(name_list(state))
-        if not names <= self.domain.positions.keys():
-            return False
-        notions = self._notions_of(names)
-        return len(self.named(notions)) == len(names) and notions in self.family
+        return names <= self.domain.positions.keys() and self._is_state(
+            names, self._notions_of(names)
+        )
+
+    def _is_state(self, names: set[str], notions: int) -> bool:
+        is_whole = self.family.size == len(self.items)  # then each notion is one item
+        return (is_whole or len(self.named(notions)) == len(names)) and notions in self.family
 
     def _notions_of(self, items: Iterable[str]) -> int:
         return mask_of(self.notion_of[[self.domain.position(item) for item in items]].tolist())
@@ -306,7 +309,7 @@ class Structure:
         """A state as bits of notions. Any other set is refused."""
         names = name_list(state)
         notions = self._notions_of(names)
-        if names not in self:
+        if not self._is_state(set(names), notions):
             raise KstError(f"{{{quoted(names)}}} is not a state of this structure.")
         return notions
 
