@@ -10,8 +10,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from chardet import detect
-
 from kst.errors import KstError, TooLargeError, quoted, warn
 
 PathLike = str | os.PathLike[str]
@@ -48,6 +46,8 @@ def read_text(path: PathLike, encoding: str | None = None) -> str:
 
 
 def decoded(data: bytes, path: PathLike, encoding: str | None = None) -> str:
+    from chardet import detect  # not for `kst --help`
+
     name = detect(data, max_bytes=MAX_BYTES, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
     is_unicode = name.lower().startswith("utf")  # one command may read files of both kinds
     try:

@@ -54,7 +54,7 @@ def predict_hidden(
         by_task[task].append(rows)
         if progress:
             progress(done, len(jobs))
-    return list(map(np.vstack, by_task))
+    return [np.vstack(by_task.pop(0)) for _ in tasks]  # which frees each task's pieces in turn
 
 
 def _run(job: tuple[int, Predictor, HeldOut]) -> tuple[int, Floats]:

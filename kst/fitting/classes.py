@@ -261,5 +261,5 @@ def tables_of(model: Model) -> Tables:
 
 def expected_counts(model: Model, answers: Responses) -> Counts:
     """The E-step of such a model, for all people."""
-    expectation = Expectation(model.family.circuit, model.structure.notion_of, answers)
+    expectation = Expectation(model.family.circuit, model.structure.notion_of, answers, once=True)
     return expectation.counts(tables_of(model), np.arange(len(answers)))

@@ -66,9 +66,14 @@ class Counts:
 
 
 class Expectation:
-    """The E-step for one circuit and one set of answers, with its working memory."""
+    """The E-step for one circuit and one set of answers, with its working memory.
 
-    def __init__(self, circuit: Circuit, notion_of: Ints, responses: Responses) -> None:
+    It keeps the students' programs, unless it runs only `once` for each.
+    """
+
+    def __init__(
+        self, circuit: Circuit, notion_of: Ints, responses: Responses, once: bool = False
+    ) -> None:
         self._circuit = circuit
         self._swapped = np.ascontiguousarray(circuit.operands[:, ::-1])
         self._answers = (
@@ -79,7 +84,7 @@ class Expectation:
         self._slots = 1 + circuit.gates + 2 * int(np.diff(responses.starts).max(initial=0))
         self._blocks = 0
         # The programs' rows; each student's first row and number of slots; the rows in use.
-        room = min(_KEPT_ROWS, len(responses) * self._slots) + self._slots + 1
+        room = self._slots + 1 + (0 if once else min(_KEPT_ROWS, len(responses) * self._slots))
         places = np.zeros((len(responses), 2), np.int64)
         self._programs = np.empty((room, 3), np.uint32), places, np.zeros(1, np.int64)
 
