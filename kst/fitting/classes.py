@@ -238,17 +238,15 @@ def _run(
         best = max(best, bound)
 
     # The mean of each probability is less sure of itself than the probability at the mean.
-    points = [form.at(values.draw()) for _ in range(_DRAWS)]
-    tables = [point.tables for point in points]
-    return _Run(
-        np.mean([own.weights for own in tables], axis=0),
-        np.mean([own.g for own in tables], axis=0).T,
-        1 - np.mean([own.mastered[RIGHT] for own in tables], axis=0).T,
-        np.mean([own.missing[RIGHT] for own in tables], axis=0).T,
-        float(np.mean([point.dont_know_shares[1] for point in points])),
-        iterations,
-        halvings == _HALVINGS,
-    )
+    sums: list[Any] = [0.0] * 5
+    for _ in range(_DRAWS):
+        point = form.at(values.draw())
+        own, factor = point.tables, point.dont_know_shares[1]
+        drawn = own.weights, own.g, own.mastered[RIGHT], own.missing[RIGHT], factor
+        sums = [before + more for before, more in zip(sums, drawn, strict=True)]
+    weights, g, right, guess, factor = (own / _DRAWS for own in sums)
+    converged = halvings == _HALVINGS
+    return _Run(weights, g.T, 1 - right.T, guess.T, float(factor), iterations, converged)
 
 
 def tables_of(model: Model) -> Tables:
