@@ -17,7 +17,8 @@ from kst.tables.sheet import Sheet, is_spreadsheet
 from kst.tables.table import MISSING, keyword
 
 MOST_ROWS = 10_000  # a whole school's, of which one class is taken
-MOST_COLUMNS = 40  # beyond these a gradebook has only marks
+MOST_COLUMNS = 1_000
+_KEPT_COLUMNS = 40  # beyond these a gradebook has only marks
 
 _FILE = "class-list"
 
@@ -38,13 +39,13 @@ _NO_STUDENTS |= {"teststudent", "studenttest"}
 _ADULT = re.compile("teacher|instructor|aide|admin|guardian|parent|relative|observer|proctor|^ta$")
 _TITLE = re.compile(
     r"(?i)\b(class|roster|list|period|grade|room|register|section|year|term|teacher|students"
-    r"|printed|exported|generated|20\d\d)\b|:$|^#"
+    r"|report|printed|exported|generated|20\d\d)\b|:$|^#"
 )
 _FOOTER = re.compile(r"(?i)(total|page|count)\b.*\d|\d+ (students|pupils)$|printed|generated")
 _ADDRESS = re.compile(r"[<(]?([\w.+'-]{1,64}@[\w.-]+\w)[>)]?")
 _BULLET = re.compile(r"^(?:\(?\d{1,4}[.):]|[-*•·\N{EN DASH}](?= )|•)\s*(?=[^\W\d])")
 _NUMBER = re.compile(r"^\d{1,3} (?:- )?(?=[^\W\d])")
-_OF_A_TABLE = re.compile(r'[;\t\0]|^"[^"]*" *(,|$)|^(sep=|```)')
+_OF_A_TABLE = re.compile(r'\0|^"[^"]*(" *,|" *$|$)|^sep=')
 _SUFFIX = re.compile(r"(?i)(jr|sr|ii|iii|iv)\.?")
 
 Order = Literal["", "first", "last"]
@@ -118,34 +119,35 @@ def _rows(path: Path) -> dict[int, list[str]]:
     delimiter = ""
     if not is_spreadsheet(path):
         text = re.sub(r"(?<=\w>)[,;] *", "\n", read_text(path))  # a mail program's recipients
-        lines = {n: line for n, line in enumerate(text.splitlines(), 1) if clean(line)}
-        _check_rows(len(lines))
+        numbered = enumerate(text.splitlines(), 1)
+        lines = {n: line for n, line in numbered if clean(line) and not line.startswith("```")}
+        _check_size(len(lines), 1)
         filled = list(lines.values())
         if _has_a_name_on_each_line(filled):
-            return {number: [clean(line)] for number, line in lines.items()}
+            return {number: [clean(line).rstrip(",;")] for number, line in lines.items()}
         # Beside these, a comma with a space after it is part of a name.
         marks = "\t" if re.search(r",\S", text) else "\t;"
         delimiter = next((mark for mark in marks if _mostly(filled, re.compile(mark).search)), "")
     sheet = Sheet(path, delimiter=delimiter)
-    _check_rows(len(sheet))
+    _check_size(*sheet.shape)
     table = sheet.without_header()
-    table = table.only_columns(range(min(len(table.header), MOST_COLUMNS)))
+    table = table.only_columns(range(min(len(table.header), _KEPT_COLUMNS)))
     return dict(zip(table.numbers.tolist(), map(list, table.rows), strict=True))
 
 
-def _check_rows(count: int) -> None:
-    if not count:
+def _check_size(rows: int, columns: int) -> None:
+    if not rows:
         raise KstError("The list is empty.")
-    if count > MOST_ROWS:
-        raise TooLargeError(f"A list may have at most {MOST_ROWS:,} rows.")
+    if rows > MOST_ROWS or columns > MOST_COLUMNS:
+        raise TooLargeError(f"A list may have at most {MOST_ROWS:,} rows and {MOST_COLUMNS:,} columns.")
 
 
 def _has_a_name_on_each_line(lines: list[str]) -> bool:
     """So that the comma in "Lee, Ann" parts no columns."""
-    if any(map(_OF_A_TABLE.search, lines)):
+    if any(map(_OF_A_TABLE.search, lines)) or _mostly(lines, re.compile("[;\t]").search):
         return False
     rows = [_ADDRESS.sub("", line).split(",") if "<" in line else line.split(",") for line in lines]
-    if any(_header_words(row) > 1 for row in rows[:50]):
+    if any(_header_words(re.split("[,;\t]", line)) > 1 for line in lines[:50]):
         return False
     if len(rows) == 1 and _is_row_of_names(rows[0]):
         return False
@@ -195,8 +197,9 @@ class ClassList:
         if counts[top] == 1 and titles < len(counts) and counts[titles]:
             top = titles
         # One such word may also be a surname, or fill a column of roles.
+        is_on_top = top <= titles or (top < 5 and "name" in keyword("".join(self._rows[top])))
         is_header = counts[top] > 1 or (
-            counts[top] == 1 and top <= titles and 2 * counts.count(1) <= max(len(counts), 4)
+            counts[top] == 1 and is_on_top and 2 * counts.count(1) <= max(len(counts), 4)
         )
         self.header = self._rows[top] if is_header else None
         self._first = top + 1 if is_header else titles

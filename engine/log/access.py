@@ -82,6 +82,11 @@ def invite(log: Log, teacher: int) -> str:
         return _issue(log, "invitation", id, INVITATION_DAYS * 86_400)
 
 
+def is_invitation(log: Log, code: str) -> bool:
+    """Whether it can still be accepted."""
+    return _holder(log, "invitation", code) is not None
+
+
 def invited(log: Log, code: str) -> teachers.Teacher:
     if (actor := _holder(log, "invitation", code)) is None or actor.teacher is None:
         raise NotFoundError("This invitation was used, or has run out. Ask for a new one.")

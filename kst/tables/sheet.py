@@ -62,9 +62,10 @@ class Sheet:
         self._starts = self._ends - np.array(lengths)[kept]
         self.top_rows = list(map(self._row, range(min(len(kept), _MOST_TITLE_ROWS))))
 
-    def __len__(self) -> int:
-        """The rows that are not empty."""
-        return len(self._numbers)
+    @property
+    def shape(self) -> tuple[int, int]:
+        """How many rows are not empty, and the cells of the longest."""
+        return len(self._numbers), int((self._ends - self._starts).max())
 
     def _row(self, row: int) -> Row:
         return tuple(self._texts[self._cells[self._starts[row] : self._ends[row]]])
@@ -104,8 +105,7 @@ class Sheet:
 
     def without_header(self) -> Table:
         """All of the rows, in columns that are called "1", "2" and so on."""
-        width = int((self._ends - self._starts).max())
-        table = self._table([str(column + 1) for column in range(width)], 0)
+        table = self._table([str(column + 1) for column in range(self.shape[1])], 0)
         return table.only_columns(np.flatnonzero(table.cells.any(axis=0)).tolist())
 
     def under(self, top: int) -> Table:

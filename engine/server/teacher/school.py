@@ -89,7 +89,8 @@ def unshare(visit: InClass, teacher: _FormId) -> Response:
 @router.get("/keys")
 def show_keys(visit: Teacher) -> Response:
     keys = access.keys(visit.log, visit.actor)
-    return visit.page("keys.html", keys=keys, classes=list(visit.permit.classes()))
+    works = access.with_key(visit.log, visit.carried.get("key", "")) is not None
+    return visit.page("keys.html", keys=keys, works=works, classes=list(visit.permit.classes()))
 
 
 @router.post("/keys")
@@ -119,7 +120,11 @@ def show_teachers(visit: Administrator) -> Response:
     everyone = teachers.teachers(visit.log)
     return visit.page(
         "teachers.html",
-        classes_of={own: sorted(teachers.classes_of(visit.log, own.id)) for own in everyone},
+        classes_of={
+            own: sorted(teachers.classes_of(visit.log, own.id), key=roster.alphabetical)
+            for own in everyone
+        },
+        works=access.is_invitation(visit.log, visit.carried.get("link", "").rpartition("/")[2]),
         days=access.INVITATION_DAYS,
     )
 

@@ -38,6 +38,8 @@ TYPED = {
     "plain": (lines("{first} {last}"), PLAIN, []),
     "a header": (lines("{first} {last}", "Name"), PLAIN, []),
     "titles": (lines("{first} {last}", "Mrs Roy's class\n5b\n\nStudents:", "Total: 3"), PLAIN, []),
+    "a title like a name": (lines("{first} {last}", "Blue Whales\nFull name"), PLAIN, []),
+    "a stray tab": (lines("{last}, {first}") + "\t", TURNED, []),
     "numbered": (lines("{n}. {first} {last}"), PLAIN, []),
     "bare numbers": (lines("{n} {first} {last}"), PLAIN, []),
     "bullets": (lines("• {first} {last}"), PLAIN, []),

@@ -166,6 +166,16 @@ def test_other_forms_sent_twice_act_once(web, room):
         assert access.with_secret(room.log, secret).teacher == 1
 
 
+def test_an_old_tab_shows_no_key_or_invitation_that_has_ended(web):
+    key = send(web, web.get("/teacher/keys"), "/keys", label="App", every_class="yes")
+    invitation = send(web, web.get("/teacher/teachers"), "/teachers", name="Roy")
+    for page, ending in (key, "/revoke"), (invitation, "/invite"):
+        assert "to-copy" in web.get(page.url).text
+        send(web, page, ending)
+        text = web.get(page.url).text
+        assert ("to-copy" in text, "no longer works" in text) == (False, True)
+
+
 def test_a_confirmation_adds_nobody_twice(web, room):
     roster.enrol(room.log, ["Ann", "Sam"], "5B")
     one, other = (send(web, web.get(STUDENTS), "/students", names="Sam") for _ in range(2))
