@@ -74,7 +74,7 @@ class Reading(NamedTuple):
         """As a form gives it. A column that the list lacks is none."""
         known = {str(column): column for column in columns}
         name, last, id, group = (known.get(texts.get(field, ""), 0) for field in cls._fields[:4])
-        order = next((own for own in get_args(Order) if own == texts.get("order")), "")
+        order: Order = next((own for own in get_args(Order) if own == texts.get("order")), "")
         return cls(name, 0 if last == name else last, id, group, texts.get("only", ""), order)
 
 
@@ -89,20 +89,26 @@ def read_pasted(text: str) -> Listing:
     return _listing(text.encode("utf-8-sig", errors="replace"))
 
 
-def read_file(content: bytes) -> Listing:
-    """From a text file or a spreadsheet. It catches warnings, so it is not for threads."""
+def read_file(content: bytes, cohort: str | None = None) -> Listing:
+    """From a text file or a workbook, where a sheet that is named for the class comes first.
+
+    It catches warnings, so it is not for threads.
+    """
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", KstWarning)
-        listing = _listing(content)
+        try:
+            listing = _listing(content, cohort)
+        except KstError:
+            listing = _listing(content)
     notes = (_for_teachers(own.message) for own in caught if own.category is KstWarning)
     return listing._replace(notes=list(dict.fromkeys(notes)))
 
 
-def _listing(content: bytes) -> Listing:
+def _listing(content: bytes, sheet: str | None = None) -> Listing:
     with TemporaryDirectory() as folder:
         (path := Path(folder, _FILE)).write_bytes(content)
         try:
-            rows = _rows(path)
+            rows = _rows(path, sheet)
         except KstError as error:
             raise type(error)(_for_teachers(error)) from None
     if len(rows) == 1 and _is_row_of_names(cells := rows[min(rows)]):
@@ -111,11 +117,14 @@ def _listing(content: bytes) -> Listing:
 
 
 def _for_teachers(message: object) -> str:
-    text = re.sub(f"^.*{_FILE}:?", "The file", str(message)).replace("The file only", "Only")
+    """The table reader's words, without the path and the arguments of Python."""
+    text = re.sub(f"^.*{_FILE}", "The file", str(message)).replace("The file: the", "The")
+    text = text.replace("Name one with `sheet=`", "Name one like the class")
+    text = text.replace(" The others hold only remarks.", " The others were not.")
     return re.sub(r"( If that is wrong, give|, or it needs another) `encoding=`.*", "", text)
 
 
-def _rows(path: Path) -> dict[int, list[str]]:
+def _rows(path: Path, name: str | None) -> dict[int, list[str]]:
     delimiter = ""
     if not is_spreadsheet(path):
         text = re.sub(r"(?<=\w>)[,;] *", "\n", read_text(path))  # a mail program's recipients
@@ -128,7 +137,7 @@ def _rows(path: Path) -> dict[int, list[str]]:
         # Beside these, a comma with a space after it is part of a name.
         marks = "\t" if re.search(r",\S", text) else "\t;"
         delimiter = next((mark for mark in marks if _mostly(filled, re.compile(mark).search)), "")
-    sheet = Sheet(path, delimiter=delimiter)
+    sheet = Sheet(path, delimiter=delimiter, name=name)
     _check_size(*sheet.shape)
     table = sheet.without_header()
     table = table.only_columns(range(min(len(table.header), _KEPT_COLUMNS)))
@@ -139,7 +148,9 @@ def _check_size(rows: int, columns: int) -> None:
     if not rows:
         raise KstError("The list is empty.")
     if rows > MOST_ROWS or columns > MOST_COLUMNS:
-        raise TooLargeError(f"A list may have at most {MOST_ROWS:,} rows and {MOST_COLUMNS:,} columns.")
+        raise TooLargeError(
+            f"A list may have at most {MOST_ROWS:,} rows and {MOST_COLUMNS:,} columns."
+        )
 
 
 def _has_a_name_on_each_line(lines: list[str]) -> bool:

@@ -49,7 +49,7 @@ async def take_list(
             raise KstError("Either paste the names or choose a file, not both.")
         listing = await to_thread.run_sync(read_pasted, names) if names.strip() else None
         if content is not None:
-            listing = await to_process.run_sync(read_file, content)
+            listing = await to_process.run_sync(read_file, content, cohort)
         return await visit.write_once(lambda: go_on(listing))
     except KstError as error:
         back = class_path(cohort, "/students") if from_class else "/teacher"

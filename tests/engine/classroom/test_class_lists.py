@@ -150,9 +150,8 @@ def test_spreadsheets():
     book.create_sheet("5C").append(["Gus Orr"])
     book.save(xlsx := io.BytesIO())
     assert read(xlsx.getvalue()) == (PLAIN, ["4100", "4101", "4102"])
-    assert read_listing(xlsx.getvalue()).notes == [
-        "Only the first of its sheets was read, 'Sheet'."
-    ]
+    assert read_file(xlsx.getvalue(), "5B").notes[0].startswith("The sheet 'Sheet' was read.")
+    assert read_file(xlsx.getvalue(), "5c").rows == [["Gus Orr"]]
     cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
     table = "".join(f"<table:table-row>{cell.format(name)}</table:table-row>" for name in TURNED)
     with zipfile.ZipFile(ods := io.BytesIO(), "w") as archive:
