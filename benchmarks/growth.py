@@ -37,6 +37,7 @@ _STUDENTS: list[dict[str, Any]] = [
 _CASES: dict[str, dict[str, Any]] = {
     "Nothing; one check": {"learning": 0, "checks": 1, "days": 0},
     "Nothing; walks and two checks": {"learning": 0},
+    "Nothing; eight weeks": {"learning": 0, "checks": 6, "days": 5},
     "In walks": {},
     "In class; one check": {"checks": 1, "days": 0, "in_class": 15},
     "In both, and they forget": {"in_class": 8, "forgetting": 0.03},

@@ -15,6 +15,7 @@ from kst.bits import Floats
 
 # The parameters are a pace, with the usual student's whole span as its day, and the share who move.
 _START = np.array([0.15, 0.03, 0.3, 0.8])
+_SLOW_START = np.array([0.01, 0.002, 0.01, 0.8])
 _BOUNDS = np.array([(0, 3), (0, 2), (0, 0.98), (0.05, 0.98)])
 _MOVERS_IMAGINED = 2  # students added to that share, which says nothing while the pace is 0
 _SEARCH: Any = {"gtol": 0.15, "ftol": 0, "maxfun": 15, "maxls": 4}
@@ -51,13 +52,20 @@ def fit_pace(students: Sequence[Hindsight]) -> ClassPace:
 
 class _Fit:
     def __init__(self, students: Sequence[Hindsight]) -> None:
-        from scipy.optimize import minimize  # slow to import
-
         self._students = students
         spans = [span for own in students if (span := own.evidence.days.sum())]
         self._unit = np.array([*[1 / np.median(spans or [1])] * 2, 1])
+        loss, self._values = self._search(_START)
+        if self._values[3] < 0.5:  # a start that is too fast for everybody leads nowhere
+            slower_loss, slower = self._search(_SLOW_START)
+            self._values = slower if slower_loss < loss else self._values
+
+    def _search(self, start: Floats) -> tuple[float, Floats]:
+        """The least loss that is found from a start, and its parameters."""
+        from scipy.optimize import minimize  # slow to import
+
         # In units of each parameter's own error, the search needs few steps.
-        errors = np.sqrt(np.diag(_covariance(self._fit(_START)[2])))
+        errors = np.sqrt(np.diag(_covariance(self._fit(start)[2])))
 
         def loss(steps: Floats) -> tuple[float, Floats]:
             (odds, _, scores), share = self._fit(steps * errors), steps[3] * errors[3]
@@ -67,9 +75,9 @@ class _Fit:
 
         bounds = _BOUNDS / errors[:, None]
         found = minimize(
-            loss, _START / errors, jac=True, method="L-BFGS-B", bounds=bounds, options=_SEARCH
+            loss, start / errors, jac=True, method="L-BFGS-B", bounds=bounds, options=_SEARCH
         )
-        self._values = found.x * errors
+        return float(found.fun), found.x * errors
 
     def _pace(self, values: Floats) -> Pace:
         return Pace(*(values[:3] * self._unit))

@@ -13,6 +13,7 @@ from engine.classroom.editions import publish
 from engine.classroom.growth.evidence import evidence_of
 from engine.classroom.growth.hindsight import Hindsight, Pace
 from engine.classroom.growth.measure import class_growth, student_growth
+from engine.classroom.growth.pace import fit_pace
 from engine.classroom.room import Classroom
 from engine.log import roster
 from engine.log.practice import Practice
@@ -79,6 +80,14 @@ def test_without_a_pace_no_answers_make_growth(model):
     own = Hindsight(model, evidence_of(model, EVENTS + late))
     assert own.gained(Pace(0.0, 0.0, 0.0)) == pytest.approx([0] * 4, abs=1e-9)
     assert np.isfinite(own.gained(Pace(0.1, 0.1, 0.5))).all()
+
+
+def test_a_class_that_learns_after_very_many_tries_is_not_taken_to_stand_still(model):
+    walks = [Step(n * DAY, "b", False, None, False, "failed") for n in range(1, 60)]
+    walks += [Step(n * DAY, "b", True, None, False, "mastered") for n in range(60, 63)]
+    student = Hindsight(model, evidence_of(model, [EVENTS[0], *walks]))
+    gained, _ = fit_pace([student] * 10).gained(student)
+    assert gained[-1] == pytest.approx(1, abs=0.15)
 
 
 def test_tests_without_times_can_show_growth(model):
