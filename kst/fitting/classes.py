@@ -43,6 +43,7 @@ _HALVINGS = 4
 _DRAWS = 32
 _SCHOOL_STUDENTS = 200  # what the default prior counts for, beside the fitted students
 _LEAST_SCHOOL_SHARE = 0.1
+_ANCHORING_STUDENTS = 12  # imagined beside the real ones, and answering at the stated rates
 
 
 @dataclass(frozen=True)
@@ -169,7 +170,8 @@ def fit_classes(
     whole_number(max_iterations, "max_iterations", 1)
 
     has_dont_know = bool((answers.answer == UNKNOWN).any())
-    form = TraitModel(centre, classes, traits, has_dont_know)
+    anchor = _ANCHORING_STUDENTS / len(students) if school else 0
+    form = TraitModel(centre, classes, traits, has_dont_know, anchor)
     runs = map(partial(_run, form, circuit, structure.notion_of, answers, max_iterations), rngs)
     weights, g, slips, guesses, factors, iterations, converged = zip(*runs, strict=True)
     model = Model(

@@ -49,7 +49,10 @@ class Point:
 
 
 class TraitModel:
-    def __init__(self, centre: Model, classes: int, traits: int, has_dont_know: bool) -> None:
+    def __init__(
+        self, centre: Model, classes: int, traits: int, has_dont_know: bool, anchor: float = 0
+    ) -> None:
+        self._anchor = _ANCHOR + anchor
         self._classes, self._traits, self._has_dont_know = classes, traits, has_dont_know
         fine = logit(depth_prior(centre.family, max(classes, CLASSES)).g.clip(1e-15, 1 - 1e-15))
         g = np.array([own.mean(axis=0) for own in np.array_split(fine, classes)])
@@ -123,7 +126,7 @@ class TraitModel:
     def gradient(self, point: Point, counts: Counts) -> Values:
         """Of the log-likelihood, which by Fisher's identity follows from the expected counts."""
         with_mastery, without_mastery = counts.mastered.sum(axis=0), counts.missing.sum(axis=0)
-        imagined = _ANCHOR * (with_mastery + without_mastery)
+        imagined = self._anchor * (with_mastery + without_mastery)
         on_logits = {"g": counts.surplus[0] - counts.surplus.sum(axis=0) * point.tables.g}
         for rate, errors, chances in (
             ("guess", counts.missing[RIGHT], without_mastery),

@@ -176,7 +176,7 @@ def test_a_few_students_rates_are_not_laid_on_the_default_priors_classes():
     coins = pd.DataFrame(np.random.default_rng(0).integers(2, size=(30, 4)), columns=[*"abcd"])
     chain = kst.Structure.from_prerequisites([("a", "b"), ("b", "c"), ("c", "d")])
     model = kst.fit(chain, coins, grades=grades, starts=1).model
-    assert model.rates.careless.max() > 0.35  # in the fitted classes
+    assert 0.25 < model.rates.careless.max() < 0.4  # in the fitted classes
     assert max(model.careless.values()) < 0.22
 
 
