@@ -45,7 +45,11 @@ _TOPIC_KEYS = {
 }
 _ABOUT = {"formerly": "former names", "grade": "grades", "area": "areas", "question": "questions"}
 _ABOUT |= {"standards": "standards", "hint": "hints", "lesson": "lessons", "images": "images"}
-_TYPE_NAMES = {int: "a whole number", str: "text in quotes", list: "a list in [ ]"}
+_TYPE_NAMES: dict[object, str] = {
+    int: "a whole number",
+    str: "text in quotes",
+    list: "a list in [ ]",
+}
 _TYPE_NAMES |= {
     bool: "true or false",
     dict: "a table",

@@ -84,7 +84,9 @@ def refuse_shared_ids(columns: Columns) -> None:
     table, roles, names = columns.table, columns.roles, _name_columns(columns)
     if not (roles["student"] and names) or "@" in "".join(table.values(roles["student"][0])):
         return
-    named = table.only_rows(table.cells[:, [roles["student"][0], names[0]]].all(axis=1))
+    named = table.only_rows(
+        (table.cells[:, roles["student"][0]] > 0) & (table.cells[:, names[0]] > 0)
+    )
     who = roles["student"] + roles["cohort"]
     pairs = named.count(*who, *names) if len(named.numbers) else 0
     # A column of the questions' names has each under many ids.

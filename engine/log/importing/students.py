@@ -112,4 +112,4 @@ def _is_respelled(name: str, other: str) -> bool:
     ours, theirs = (set(re.findall(r"\w+", own.casefold())) for own in (name, other))
     if ours <= theirs or theirs <= ours:
         return True
-    return SequenceMatcher(None, *(" ".join(sorted(own)) for own in (ours, theirs))).ratio() > 0.85
+    return SequenceMatcher(None, " ".join(sorted(ours)), " ".join(sorted(theirs))).ratio() > 0.85
