@@ -37,13 +37,13 @@ _ROWS_AT_ONCE = 32
 _FLAGS: dict[Answer, tuple[int, int]] = {False: (0, 0), True: (1, 0), DONT_KNOW: (0, 1)}
 
 
-@dataclass
+@dataclass(slots=True)
 class Record:
     """One assessment with the learning after it, as plain rows that a worker can send back."""
 
     student: str
     head: dict[str, Any]  # columns of `assessments`, such as its `occasion`
-    rows: dict[str, list[Row]] = field(default_factory=dict)  # by table, without the assessment
+    rows: dict[str, Sequence[Row]] = field(default_factory=dict)  # by table, without `assessment`
     outside_id: str | None = None  # of the student
 
 
@@ -58,7 +58,9 @@ def record_of(run: Run, student: str, assessment: Assessment, walks: Sequence[Wa
             for step, answer in enumerate(walk.answers, 1)
         ],
     }
-    return Record(student, _start(run, assessment) | _end(assessment), rows)
+    # The garbage collector stops looking at tuples of plain values, but never at lists.
+    frozen: dict[str, Sequence[Row]] = {table: tuple(own) for table, own in rows.items()}
+    return Record(student, _start(run, assessment) | _end(assessment), frozen)
 
 
 def _start(run: Run, assessment: Assessment) -> dict[str, Any]:

@@ -191,7 +191,7 @@ class _Study:
 
         def recorded(assessment: Assessment, truth: Row, walks: list[Walk]) -> Record:
             record = record_of(run, name, assessment, walks)
-            record.rows["truths"] = [truth]
+            record.rows["truths"] = (truth,)
             return record
 
         def taken(assessment: Assessment) -> Row:
