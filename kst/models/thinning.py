@@ -15,7 +15,7 @@ from kst.structures.clause_family import ClauseFamily
 from kst.structures.clauses import closure, largest_state
 from kst.structures.family import Family
 
-EXACT_ROWS = 40_000  # about 10 ms a question
+EXACT_ROWS = 40_000  # a few milliseconds a question
 THINNED_ROWS = 12_000
 _SAMPLED_ORDERS = 200
 _BISECTIONS = 5
