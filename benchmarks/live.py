@@ -80,9 +80,10 @@ def learn(model, assessment):
 def serve(model):
     with TemporaryDirectory() as folder, Log(Path(folder, "log.db"), create=True) as log:
         run = log.add_run("live", "Simulated students", model, {})
-        with timed("Read the model from the log"):
+        with timed("Read the model from the log, and use it once"):
             model = log.model(run)
             model.posterior()
+            model.trace().assess([])
         truths = model.sample(STUDENTS, seed=1)
         with log.writing():
             first = assess(log, run, truths, [None] * STUDENTS, "An answer, initial assessment")

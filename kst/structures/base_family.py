@@ -91,6 +91,8 @@ class BaseFamily(ABC):
         """The smallest sets that lead from a state to a larger one."""
         if fringe := self.outer_fringe(state):
             return [1 << q for q in members(fringe)]
+        if state == self.everything:
+            return []
         return _smallest({s & ~state for s in self.generators() if s | state in self})
 
     @cached_property
