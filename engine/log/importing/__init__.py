@@ -12,7 +12,7 @@ from engine.log.importing.overlap import Overlap
 from engine.log.importing.plan import Request, imports_of, plan_import
 from engine.log.importing.sittings import mostly_repeats
 from engine.log.importing.sources import read_for_log
-from engine.log.importing.students import in_cohort, save_student
+from engine.log.importing.students import in_cohort, refuse_merging, save_student
 from engine.log.importing.writing import SETTINGS, replayed, write
 from engine.log.store import Log, Run
 from engine.practice.walk import WalkRule
@@ -205,6 +205,8 @@ def _request(
         warn(f"Students without any answer were left out: {silent:,}.")
         responses = responses.of_people(has_answers)
     occasion_name = occasion_name and clean(occasion_name)
+    if cohort and not renamed:
+        refuse_merging(responses.students, cohort)
     answers, people = file_answers(responses, occasion_name), in_cohort(responses.students, cohort)
     extras = answers[answers.extra]
     if several := [

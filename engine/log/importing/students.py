@@ -17,6 +17,22 @@ def in_cohort(students: Sequence[Student], cohort: str | None) -> list[Student]:
     return [Student(s.id, s.name or s.id, cohort or s.cohort or NO_COHORT) for s in students]
 
 
+def refuse_merging(students: Sequence[Student], cohort: str) -> None:
+    """Students of two classes must not become one, when `cohort` puts them into the same."""
+    first: dict[str, Student] = {}
+    for own in students:
+        other = first.setdefault(own.id, own)
+        names = own.name or own.id, other.name or other.id
+        has_moved = own.id not in names and _is_respelled(*names)
+        if own.cohort != other.cohort and not has_moved:
+            raise KstError(
+                f"{own.id!r} is a student of {other.cohort!r} and another of {own.cohort!r}, and "
+                f"they would become one in {cohort!r}. Nothing was added. Import each class under "
+                "a name of its own, or leave `cohort=` out. If they are the same student, say "
+                "`renamed=True`."
+            )
+
+
 def find_students(log: Log, people: Sequence[Student], format_1_runs: Collection[int]) -> list[int]:
     """By person: the student's id in the log, or a negative number for one who is new.
 
@@ -25,7 +41,7 @@ def find_students(log: Log, people: Sequence[Student], format_1_runs: Collection
     """
     by_id, by_id_and_name, by_name = {}, {}, defaultdict(list)
     for id, cohort, name, outside_id in log.db.execute(
-        "SELECT id, cohort, name, outside_id FROM students"
+        "SELECT id, members.cohort, name, outside_id FROM students JOIN members ON student = id"
     ):
         by_id[cohort, outside_id] = id
         by_name[cohort, name].append((id, has_id := outside_id not in (None, name)))
@@ -83,6 +99,7 @@ def save_student(log: Log, id: int, person: Student, is_latest: bool) -> int:
     if is_latest and person.cohort != NO_COHORT:
         log.db.execute(
             "UPDATE OR IGNORE students SET cohort = ? WHERE id = ? "
+            "AND NOT EXISTS (SELECT 1 FROM memberships WHERE student = students.id) "
             "AND NOT EXISTS (SELECT 1 FROM enrolments WHERE student = students.id)",
             [person.cohort, id],
         )

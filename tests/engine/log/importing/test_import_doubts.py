@@ -79,3 +79,16 @@ def test_files_on_one_small_clock(add):
     add(CLOCKED, first := "A,a,0,5|A,b,1,20")
     assert [add(CLOCKED, first), add(CLOCKED, "A,a,1,30")] == [0, 1]
     assert add(CLOCKED, "A,a,1,30|A,c,1,40", overlap="same") == 1
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "class,student_id,name,a,b\n5A,7,Ada,1,0\n5B,7,Cy,0,0\n",
+        "class,name,a,b\n5A,Ada,1,0\n5B,Ada,0,0\n",
+    ],
+)
+def test_students_of_two_classes_are_not_merged_under_one_class_name(table, tmp_path):
+    (file := tmp_path / "school.csv").write_text(table)
+    with pytest.raises(kst.KstError, match="would become one in 'North'"):
+        engine.import_responses(file, tmp_path / "district.db", cohort="North")
