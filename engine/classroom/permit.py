@@ -3,6 +3,7 @@
 What is out of reach is refused just like what does not exist.
 """
 
+import re
 from collections.abc import Collection
 from contextlib import suppress
 from typing import NamedTuple
@@ -48,9 +49,11 @@ class Permit:
         """None stands for the whole log, which is one table only while it has one course."""
         if name is not None:
             return self.cohort(name)
-        if self.actor.cohorts is None and len(self.school.rooms) == 1:
+        names = list(self.classes())
+        courses = {*self.school.rooms, *map(self._course_of, names)}
+        if self.actor.cohorts is None and len(courses) == 1:
             return None
-        if len(names := list(self.classes())) != 1:
+        if len(names) != 1:
             raise KstError("Say which class you mean.")
         return names[0]
 
@@ -90,9 +93,7 @@ class Permit:
             found = self.cohort(name)
         except NotFoundError:
             own = self.classes()
-            found = roster.spelled_like(name, own) or roster.spelled_like(
-                self._with_own_name(name), own
-            )
+            found = roster.spelled_like(name, own) or self._given_instead(name, own)
         if found and course and self._course_of(found) != self.school.room(course).course_id:
             raise KstError(f"The class {found!r} takes another course.")
         return found
@@ -100,6 +101,7 @@ class Permit:
     def class_for(self, name: str, course: int | str | None = None) -> str:
         """The class that a typed name means, which is added if there is none."""
         with self.log.writing():
+            self._take_up_new_classes()
             if found := self.find_class(name, course):
                 return found
             name = roster.tidy_name(name)
@@ -111,10 +113,23 @@ class Permit:
             cohorts.add(self.log, name, self.school.room(course).course_id)
             if self.actor.teacher is not None:
                 teachers.share(self.log, name, self.actor.teacher)
-                self.actor = self.actor._replace(
-                    cohorts=teachers.classes_of(self.log, self.actor.teacher)
-                )
+                self._take_up_new_classes()
             return name
+
+    def _take_up_new_classes(self) -> None:
+        """Another request of the same teacher may have added one since this was admitted."""
+        if self.actor.teacher is not None and not self.actor.is_limited:
+            own = teachers.classes_of(self.log, self.actor.teacher)
+            self.actor = self.actor._replace(cohorts=own)
+
+    def _given_instead(self, name: str, classes: Collection[str]) -> str | None:
+        """The one that `class_for` has added under another name, since this was taken."""
+        variant = self._with_own_name(name)
+        if variant == name and not cohorts.is_taken(self.log, name):
+            return None
+        unnumbered = {re.sub(r" \(\d+\)$", "", own): own for own in classes}
+        found = roster.spelled_like(variant, unnumbered)
+        return roster.spelled_like(variant, classes) or (found and unnumbered[found])
 
     def _with_own_name(self, name: str) -> str:
         if self.actor.teacher is None:
@@ -130,6 +145,7 @@ class Permit:
         Without a class, a known id means that student wherever they are.
         """
         with self.log.writing():
+            self._take_up_new_classes()
             if cohort is None and outside_id is not None:
                 for id in roster.with_outside_id(self.log, outside_id):
                     with suppress(NotFoundError):

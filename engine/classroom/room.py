@@ -175,7 +175,7 @@ class Classroom:
             work = self.work(student)
             if work.stage == "assessment" and not restart:
                 return work
-            self._claim(work.student)
+            self.claim(work.student)
             kind = kind or work.student.due or ("progress" if work.standing else "initial")
             if kind == "initial" and (grade := self.grade_of(work.student.cohort)):
                 settings = {"grade": grade} | settings
@@ -196,7 +196,7 @@ class Classroom:
                 answering.conclude(self, student, id, assessment)
         return self.work(student)
 
-    def _claim(self, student: Student) -> None:
+    def claim(self, student: Student) -> None:
         """A class without a course takes this one, and no student works in two."""
         cohorts.add(self.log, student.cohort, self.course_id)
         if (course := cohorts.named(self.log, student.cohort).course or 0) != self.course_id:
@@ -229,7 +229,7 @@ class Classroom:
             is_due = work.student.due == "progress" or (work.student.due and work.assessment)
             if work.standing is None or work.is_mid_assessment or is_due:
                 raise OutOfTurnError("Learning begins once the assessment is finished.")
-            self._claim(work.student)
+            self.claim(work.student)
             if own_questions is None:
                 last = questions.last(log, student)
                 own_questions = last.is_own if last else not self.course.with_questions
@@ -282,7 +282,7 @@ class Classroom:
         if len(answers) > MOST_PRACTICE:
             raise TooLargeError(f"Send at most {MOST_PRACTICE:,} answers at a time.")
         with self.log.writing():
-            self._claim(roster.student(self.log, student))
+            self.claim(roster.student(self.log, student))
             added = practice.add(self.log, self.course.run, student, answers)
             self.accounts.add(student, added)
         return len(added)

@@ -13,11 +13,11 @@ from kst.tables.workbook_output import check_fits
 from kst.tables.writing import TableFormat, names_workbook, write_rows, write_table
 
 _WHO = "assessments.id AS assessment, students.name AS student, cohort"
-# One id and name in two classes is read as one student who moved, so namesakes get their class.
+# One id and name in two classes is read as one student who moved, so namesakes get their number.
 _ID = (
     "coalesce(nullif(outside_id, students.name), students.name || iif(students.name IN "
     "(SELECT name FROM students WHERE ifnull(outside_id, name) = name GROUP BY name "
-    "HAVING count(*) > 1), ' (' || cohort || ')', '')) AS student_id"
+    "HAVING count(*) > 1), ' (#' || students.id || ')', '')) AS student_id"
 )
 # Simulated and live answers stay so when they are exported and imported.
 _WHENCE = (
@@ -134,7 +134,7 @@ def export_table(
             yield row
 
     with log.reading():
-        selection = selection or select(log)
+        selection = selection or select(log, cohort=cohort)
         if isinstance(file, str | os.PathLike):
             format: TableFormat = "xlsx" if names_workbook(file) else "csv"
             header, rows = table_rows(log, table, selection, cohort, format)

@@ -206,6 +206,7 @@ def read_log(
     path : str or path
     runs : sequence of int, optional
         By default the latest run, real students before simulated ones, and the runs like it.
+        That is the latest of the `cohort` and the `course`, where they are given.
     assessments : {"initial", "progress", "all"}, optional
         By default the initial ones.
     cohort : str, optional
@@ -236,7 +237,7 @@ def read_log(
     with Log(path) as log:
         if practice and assessments not in (None, "all"):
             raise KstError("With `practice=True`, all of a student's assessments are read.")
-        runs = [run.id for run in select_runs(log, runs)]
+        runs = [run.id for run in select_runs(log, runs, cohort, course)]
         if practice or (practice is None and assessments is None and has_practice(log, runs)):
             selection = select(log, runs, "all")
             responses = _with_practice(log, runs, cohort)
@@ -286,7 +287,7 @@ def logged_responses(
 ) -> Responses:
     """As `read_log`, from a log that is open."""
     with log.reading():
-        selection = selection or select(log)
+        selection = selection or select(log, cohort=cohort)
         require_cohort(log, selection, cohort)
         chosen, names = Assessments.read(log, selection, cohort), labels(log, selection)
         people = [names[id] for id in chosen.rows["id"].tolist()]

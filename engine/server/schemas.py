@@ -48,9 +48,12 @@ class NewClass(_Request):
     course: str | StrictInt | None = Field(None, description=_COURSE)
 
 
+_Name = Annotated[str, Field(min_length=1)]  # which also refuses half a character
+
+
 class NewKey(_Request):
     name: str = Field(description="What it is for.", examples=["Homework app"])
-    classes: Annotated[list[str], Field(min_length=1)] | None = Field(
+    classes: Annotated[list[_Name], Field(min_length=1)] | None = Field(
         None, description="Only these. By default all of yours, and those that it adds."
     )
 

@@ -92,7 +92,7 @@ def mastery_change(
     proportion(level, "The significance level", 0.001, 0.5)
     whole_number(seed, "The seed")
     with Log(db) as log, log.reading():
-        selection = select(log, runs, "all")
+        selection = select(log, runs, "all", cohort)
         require_cohort(log, selection, cohort)
         pairs, left_out = first_and_last(log, selection, cohort)
         require_one_class(log, pairs, left_out, may_mix=pool or cohort is not None)

@@ -109,7 +109,7 @@ def analyze(
     if model not in (None, "logged", "fitted"):
         raise KstError(f"The model is logged or fitted, not {model!r}.")
     with nullcontext(db) if isinstance(db, Log) else Log(db) as log, log.reading():
-        selection = select(log, runs, assessments)
+        selection = select(log, runs, assessments, cohort)
         studied = read_assessments(log, selection, cohort)
         is_imported = any(run.source == "imported" for run in studied.runs)
         imported = logged_responses(log, selection, cohort) if is_imported else None

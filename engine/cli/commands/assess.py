@@ -70,9 +70,11 @@ def command(
         )
         room = open_classroom(log, read, settings, walk_rule, removed)
         cohort = roster.spelled_like(cohort, roster.classes(log)) or cohort
-        (own,) = roster.enrol(log, [student], cohort)
+        with log.writing():
+            (own,) = roster.enrol(log, [student], cohort)
+            room.claim(own)
         if grade is not None:
-            room.set_grade(own.cohort, grade)
+            room.set_grade(roster.tidy_name(cohort), grade)
         if own.due or again:
             room.begin_assessment(own.id, again, seed=seed)
         terminal = Terminal(room, own.id)

@@ -49,7 +49,8 @@ def command(
     if as_json and not path:
         raise click.UsageError("With --json, name a FILE for the table.")
     with Log(db) as log:
-        rows = export_table(log, path or sys.stdout, table, select(log, **chosen), cohort)
+        selection = select(log, **chosen, cohort=cohort)
+        rows = export_table(log, path or sys.stdout, table, selection, cohort)
     if as_json:
         print_json({"table": table, "rows": rows, "file": path})
     elif path or not rows:

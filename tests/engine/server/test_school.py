@@ -11,6 +11,9 @@ import pytest
 from classroom_kit import COURSE, finish
 from fastapi.testclient import TestClient
 
+import engine
+from engine.classroom.permit import Permit
+from engine.classroom.trust import class_trust
 from engine.cli.publishing import open_classrooms
 from engine.log import access, clerk, roster, teachers, traces
 from engine.log.store import Log
@@ -77,8 +80,9 @@ def invited(head, name):
     return person
 
 
-def assess(person, id, knows):
-    question = person("POST", f"/students/{id}/assessments", own_questions=True).json()["question"]
+def assess(person, id, knows, **options):
+    begun = person("POST", f"/students/{id}/assessments", own_questions=True, **options)
+    question = begun.json()["question"]
     while question:
         answer = {"number": question["number"], "correct": question["item"] in knows}
         question = person("POST", f"/students/{id}/answers", **answer).json()["next"]
@@ -244,3 +248,66 @@ def test_under_a_lock_pages_are_served_and_health_says_why(head, site, monkeypat
         assert not replies
     writer.join()
     assert "Question 1" in replies[0].text and threads == {"log"}
+
+
+def test_a_class_is_added_once_by_requests_that_come_together_or_again(site):
+    """The last teacher finds both the name and its variant taken."""
+    for expected in "5B", "5B (Teacher)", "5B (Teacher) (2)":
+        actor = access.Actor(teachers.add(site.log, "Teacher"), frozenset())
+        admitted = [Permit(site.school, actor) for _ in range(3)]
+        added = {own.enrol("Ada", "5B", "Letters", "7") for own in admitted[:2]}
+        assert [own.cohort for own in added] == [expected] == [admitted[2].class_for("5b")]
+
+
+def test_an_erased_students_answers_are_not_taken_for_the_next_ones(head, site):
+    shares = []
+    for knows in "ABC", "":
+        assess(head, id := head.add("Ada", "5B", "Letters").json()["id"], knows)
+        shares.append(class_trust(site.school.room("Letters"), "5B").right)
+        head("DELETE", f"/students/{id}")
+    assert shares == [1, 0]
+
+
+def test_namesakes_stay_apart_in_a_download_that_names_no_other_class(head, site, tmp_path):
+    ids = [head.add(name, "5B", "Letters").json()["id"] for name in ("Ada", "Ben")]
+    head.add("Cy", "Club", "Letters")
+    roster.rename(site.log, ids[1], "Ada")
+    for id in ids:
+        assess(head, id, "A")
+        roster.join(site.log, id, "Club")
+    (file := tmp_path / "club.csv").write_bytes(head("GET", "/answers.csv?class=Club").content)
+    assert "5B" not in file.read_text()
+    engine.import_responses(file, tmp_path / "other.db")
+    assert len(set(engine.read_log(tmp_path / "other.db").students)) == 2
+
+
+def test_an_import_finds_a_student_in_any_of_their_classes(head, site, tmp_path):
+    ada = head.add("Ada", "5B", "Letters").json()["id"]
+    head.add("Ben", "Club", "Letters")
+    roster.join(site.log, ada, "Club")
+    (file := tmp_path / "quiz.csv").write_text("student,A,B\nAda,1,0\nBen,1,1\n")
+    engine.import_responses(file, site.log.path, cohort="Club")
+    assert [own.name for own in roster.students(site.log, "Club")] == ["Ada", "Ben"]
+
+
+def test_a_class_or_a_course_file_says_which_course_is_meant(head, site, course, letters, cli):
+    for cohort, title in ("5B", "Sums <b>"), ("7A", "Letters"):
+        id = head.add("Ada", cohort, title).json()["id"]
+        for _ in range(2):
+            assess(head, id, ["Add", "A"], kind="initial")
+    db = site.log.path
+    assert "Add" in engine.read_log(db, course=read_as_course(course)).items
+    assert "Add" in engine.read_log(db, cohort="5B").items
+    assert len(engine.mastery_change(db, cohort="5B").to_dict()["students"]) == 1
+    assert engine.analyze(db, cohort="5B", model="logged", bootstrap=0).scope.students == 1
+    assert '"Add"' in cli("export", db, "--cohort", "5B").stdout
+    refused = cli.error("assess", letters, "--db", db, "--student", "Ada", "--class", "5B")
+    assert "'5B' takes 'Sums <b>'" in refused
+    with Log(db) as log, pytest.raises(KstError, match="which class"):
+        Permit(Site(*served(log, letters)).school, access.Actor()).cohort_or_all(None)
+
+
+def test_half_a_character_in_a_keys_class_is_refused(head):
+    body = {"content": r'{"name": "App", "classes": ["\ud800"]}'}
+    headers = {"Authorization": f"Bearer {head.secret}", "Content-Type": "application/json"}
+    assert head.web.post("/api/keys", **body, headers=headers).status_code == 422
