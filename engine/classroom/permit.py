@@ -107,7 +107,9 @@ class Permit:
             name = roster.tidy_name(name)
             if self.actor.is_limited:
                 raise NotFoundError(f"There is no class {name!r}.")
-            if roster.spelled_like(name, roster.classes(self.log)):  # another teacher has it
+            # Where the administrator names no class, no teacher is to get the students.
+            taken = *roster.classes(self.log), roster.DEFAULT_CLASS, cohorts.NO_COHORT
+            if roster.spelled_like(name, taken):
                 name = self._with_own_name(name)
             name = cohorts.free_name(self.log, name)
             cohorts.add(self.log, name, self.school.room(course).course_id)

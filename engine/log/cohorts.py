@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from engine.log.store import Log
 
+NO_COHORT = "imported"  # the class of an import that names none
+
 
 class Cohort(NamedTuple):
     name: str

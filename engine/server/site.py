@@ -15,7 +15,7 @@ from importlib.util import find_spec
 from typing import Annotated, Any, TypeVar
 from urllib.parse import quote, urlencode
 
-from anyio import CapacityLimiter, to_process, to_thread
+from anyio import BrokenWorkerProcess, CapacityLimiter, to_process, to_thread
 from fastapi import Form, Path, Request
 from fastapi.responses import HTMLResponse, RedirectResponse, Response
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -25,6 +25,7 @@ from engine.classroom.school import School
 from engine.log import erasure
 from engine.log.clerk import Clerk
 from engine.log.errors import StorageError
+from engine.log.roster import alphabetical
 from engine.log.store import Log
 from engine.server import jobs
 from engine.server.charts import chart_of
@@ -54,6 +55,7 @@ TEMPLATES = Environment(
     auto_reload=False,
 )
 TEMPLATES.filters["counted"] = counted
+TEMPLATES.filters["by_name"] = lambda rows, key: sorted(rows, key=lambda r: alphabetical(r[key]))
 TEMPLATES.globals["has_lti"] = HAS_LTI
 TEMPLATES.globals["chart_of"] = chart_of
 
@@ -100,7 +102,10 @@ class Site:
     async def in_other_process(self, room: Classroom, job: Callable[..., T], *arguments: Any) -> T:
         """Run job(room, *arguments) in another process, while answers go on being taken."""
         own = jobs.in_classroom, self.log.path, room.published, job
-        return await to_process.run_sync(*own, *arguments, limiter=self._other_processes)
+        try:
+            return await to_process.run_sync(*own, *arguments, limiter=self._other_processes)
+        except BrokenWorkerProcess:  # as with a full disk, callers try again later
+            raise StorageError("The work was cut off, perhaps for lack of memory.") from None
 
     def is_far_behind(self, room: Classroom, students: list[int]) -> bool:
         """Whether rebuilding these students' traces here would hold others up."""

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from engine.log.cohorts import NO_COHORT
 from engine.log.importing.answers import (
     DAY,
     EARLIEST_MOMENT,
@@ -23,7 +24,7 @@ from engine.log.importing.overlap import (
     twins_by_time,
 )
 from engine.log.importing.sittings import cut, merged, mostly_repeats, with_moments
-from engine.log.importing.students import NO_COHORT, find_students, refuse_other_names
+from engine.log.importing.students import find_students, refuse_other_names
 from engine.log.importing.writing import Rewrite, rewrite_of
 from engine.log.reading import microseconds
 from engine.log.store import Log, Run

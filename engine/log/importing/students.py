@@ -5,11 +5,10 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from difflib import SequenceMatcher
 
+from engine.log.cohorts import NO_COHORT
 from engine.log.store import Log, as_json
 from kst.errors import KstError, counted
 from kst.responses import Student
-
-NO_COHORT = "imported"
 
 
 def in_cohort(students: Sequence[Student], cohort: str | None) -> list[Student]:

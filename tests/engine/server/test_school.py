@@ -1,5 +1,6 @@
 """Several teachers and courses on one server."""
 
+import os
 import re
 import sqlite3
 import threading
@@ -17,7 +18,7 @@ from engine.classroom.trust import class_trust
 from engine.cli.publishing import open_classrooms
 from engine.log import access, clerk, roster, teachers, traces
 from engine.log.store import Log
-from engine.server import background
+from engine.server import background, jobs
 from engine.server.app import create_app
 from engine.server.site import Site
 from kst.errors import KstError
@@ -311,3 +312,34 @@ def test_half_a_character_in_a_keys_class_is_refused(head):
     body = {"content": r'{"name": "App", "classes": ["\ud800"]}'}
     headers = {"Authorization": f"Bearer {head.secret}", "Content-Type": "application/json"}
     assert head.web.post("/api/keys", **body, headers=headers).status_code == 422
+
+
+def test_students_for_whom_the_administrator_names_no_class_go_to_no_teacher(head):
+    one = invited(head, "Teacher One")
+    for cohort in None, None, "Imported":
+        one.add("Ada", cohort)
+    assert one.classes() == ["Imported (Teacher One)", "Students (Teacher One)"]
+    assert head.add("Ben", None).json()["class"] == "Students"
+
+
+def test_the_gain_report_sorts_accented_names_by_their_letters(head):
+    for name in "Zoe", "Émile", "Adam", "Zack", "Édith":
+        id = head.add(name, "5B", "Letters").json()["id"]
+        for _ in range(2 * (name in ("Zack", "Édith"))):
+            assess(head, id, "A", kind="initial")
+    head.web.post("/teacher/sign-in", data={"secret": head.secret})
+    page = head.web.get("/teacher/class/gain?name=5B").text
+    assert "Adam; Émile; Zoe" in page and page.index("Édith") < page.index("Zack")
+
+
+class Fatal:
+    """Ends the process that receives it."""
+
+    def __reduce__(self):
+        return os._exit, (1,)
+
+
+def test_a_process_that_dies_at_its_job_gives_503(head, monkeypatch):
+    head.add("Ada", "5B")
+    monkeypatch.setattr(jobs, "gain", Fatal())
+    assert head("GET", "/classes/5B/gain").status_code == 503
