@@ -66,6 +66,7 @@ def _rehearse(room: Classroom) -> None:
     learner.go_back()
     learner.due_for_review()
     learner.progress_assessment(0).next_item()
+    assessment.model.trace().assess([])
 
 
 def serve(site: Site, listener: socket.socket, workers: int) -> None:

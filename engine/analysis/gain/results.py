@@ -151,8 +151,6 @@ class MasteryChange(_Learning):
         latest day of the first and the last assessments, as `first_dates` and `last_dates`.
     students : DataFrame
         `before`, `after` and `change`, in items.
-    classes : DataFrame
-        Their means by class, with the number of `students`.
     items : DataFrame
         The same, in shares of the students.
     left_out : DataFrame
@@ -170,6 +168,7 @@ class MasteryChange(_Learning):
 
     @property
     def classes(self) -> pd.DataFrame:
+        """The students' means by class, with their number as `students`."""
         by_class = self.students.groupby("cohort")
         return by_class.mean().assign(students=by_class.size())
 

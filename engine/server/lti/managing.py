@@ -38,7 +38,9 @@ def _address_problem(visit: Visit) -> str | None:
     try:
         site_of(tool_of(visit).base)
     except KstError:
-        return "An LMS needs an https:// address. Put the server behind TLS, and give it --url."
+        return (
+            "An LMS needs an https:// address. Put the server behind TLS, and start it with that."
+        )
     return None
 
 

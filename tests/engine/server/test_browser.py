@@ -1,7 +1,7 @@
 from real_servers import serving
 
 from engine.classroom.room import Classroom
-from engine.log import links, roster
+from engine.log import links, questions, roster
 from engine.log.store import Log
 from items import BUNDLED_NAME
 
@@ -127,5 +127,5 @@ def test_a_root_is_typed_with_the_keys_and_confirmed(page, tmp_path):
         assert page.locator("#reading msqrt").text_content() == "3"
         page.wait_for_selector("#answer:focus")
         press(page, "Enter")
-        answered = Classroom(log, 1).reply(ada, 1).question
+        answered = questions.find(log, ada, 1)
         assert (answered.given, answered.verdict) == ("2√(3)", "right")
