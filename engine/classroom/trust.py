@@ -92,11 +92,7 @@ def class_trust(room: Classroom, cohort: str) -> ClassTrust:
     with room.log.reading():
         every = [own for own in outlines(room.log, cohort) if own.shown_state is not None]
         used, version = every[-_MOST_ASSESSMENTS:], room.course.run.id
-        found = [
-            (own.student, forecast)
-            for own in used
-            for forecast in _forecasts(room.log, version, own.student, own.id)
-        ]
+        found = [(own.student, f) for own in used for f in _forecasts(room.log, version, own.id)]
     ordinary = [(student, own) for student, own in found if not own.is_extra]
     student = np.array([student for student, _ in ordinary], np.int64)
     chance = np.array([own.chance for _, own in ordinary], float)
@@ -123,11 +119,8 @@ def class_trust(room: Classroom, cohort: str) -> ClassTrust:
 
 
 @lru_cache(10 * _MOST_ASSESSMENTS)
-def _forecasts(log: Log, version: int, student: int, id: int) -> list[_Forecast]:
-    """Of a finished assessment. Another `version` of the course may have other names for items.
-
-    An erased assessment's `id` is given out again, but never its `student`.
-    """
+def _forecasts(log: Log, version: int, id: int) -> list[_Forecast]:
+    """Of a finished assessment. Another `version` of the course may have other names for items."""
     assessment, trials, extra_prior = before_answers(log, id)
     found = []
     for trial in trials:

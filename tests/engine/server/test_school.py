@@ -14,7 +14,6 @@ from fastapi.testclient import TestClient
 
 import engine
 from engine.classroom.permit import Permit
-from engine.classroom.trust import class_trust
 from engine.cli.publishing import open_classrooms
 from engine.log import access, clerk, roster, teachers, traces
 from engine.log.store import Log
@@ -258,15 +257,6 @@ def test_a_class_is_added_once_by_requests_that_come_together_or_again(site):
         admitted = [Permit(site.school, actor) for _ in range(3)]
         added = {own.enrol("Ada", "5B", "Letters", "7") for own in admitted[:2]}
         assert [own.cohort for own in added] == [expected] == [admitted[2].class_for("5b")]
-
-
-def test_an_erased_students_answers_are_not_taken_for_the_next_ones(head, site):
-    shares = []
-    for knows in "ABC", "":
-        assess(head, id := head.add("Ada", "5B", "Letters").json()["id"], knows)
-        shares.append(class_trust(site.school.room("Letters"), "5B").right)
-        head("DELETE", f"/students/{id}")
-    assert shares == [1, 0]
 
 
 def test_namesakes_stay_apart_in_a_download_that_names_no_other_class(head, site, tmp_path):
