@@ -22,4 +22,5 @@ TIMINGS = (
 )
 
 for timing in TIMINGS:
+    print(f"\n# {timing}", flush=True)
     subprocess.run([sys.executable, "-m", *f"benchmarks.{timing}".split()], check=True)

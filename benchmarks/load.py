@@ -39,9 +39,9 @@ ORIGINALS = 8  # who work through the year, and are then copied
 SECONDS = 10  # of each measurement
 CHECKED = 10  # every so many students are in a progress check; the others learn
 RUNS = [  # workers, through the pages, answers a second that are offered
-    *((1, False, rate) for rate in (200, 400, 600, 1_000)),
-    *((1, True, rate) for rate in (200, 400)),
-    *((2, False, rate) for rate in (600, 1_000)),
+    *((1, False, rate) for rate in (200, 400, 500, 1_000)),
+    *((1, True, rate) for rate in (200, 300)),
+    *((2, False, rate) for rate in (500, 1_000)),
 ]
 
 
@@ -55,6 +55,8 @@ def build(db: Path) -> None:
         with log.writing():
             for n, member in zip(range(STUDENTS), cycle(own.members)):
                 copy_student(log, member.id, f"Copy {n}", f"Class {n // 25}")
+            # Else copies would draw the same instances, which the server has at hand.
+            log.db.execute("UPDATE assessments SET seed = id")
 
 
 @dataclass

@@ -16,7 +16,6 @@ def delete(log: Log, students: Iterable[int], cohort: str | None = None) -> None
         for id in students:
             log.db.execute("DELETE FROM students WHERE id = ?", [roster.student(log, id).id])
         log.db.execute("DELETE FROM cohorts WHERE name = ?", [cohort])
-        log.db.execute("DELETE FROM carried")
         log.insert("unfinished_erasures", is_rewritten=False)
 
 

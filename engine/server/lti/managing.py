@@ -39,7 +39,7 @@ def _address_problem(visit: Visit) -> str | None:
         site_of(tool_of(visit).base)
     except KstError:
         return (
-            "An LMS needs an https:// address. Put the server behind TLS, and start it with that."
+            "An LMS needs an https:// address. Put the server behind TLS, and state that one."
         )
     return None
 
