@@ -18,7 +18,7 @@ from engine.analysis.gain.measure import measure_gain
 from engine.analysis.gain.statistics import critical
 from engine.log.records import record_of, write_records
 from engine.simulation.population import Population
-from engine.simulation.student import Student
+from engine.simulation.student import SimulatedStudent
 from items import BUNDLED_COURSE
 from items.model import course_model, measured
 from tests.gain_checks import (
@@ -110,7 +110,7 @@ def _unchanged_class(db: Path, models: list[kst.Model], population: Population) 
     """400 students take each version of a course, and learn nothing in between."""
     random, positions = np.random.default_rng(0), population.structure.domain.positions
     students = [
-        Student(population, of_class, state, number)
+        SimulatedStudent(population, of_class, state, number)
         for number, (of_class, state) in enumerate(
             zip(*population.draw(random.spawn(400)), strict=True)
         )

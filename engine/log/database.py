@@ -98,6 +98,13 @@ def checkpoint_if_due(db: Database, file: Path) -> None:
 def empty_write_ahead_file(db: Database) -> bool:
     """Then the log's own file has everything. False if another program is in the way."""
     with patience(db, 0.1):
+        # Without the lock SQLite checkpoints all the same. The fault above needs a write-ahead
+        # file with nothing left to copy, so this gives it a page.
+        try:
+            db.execute(f"PRAGMA user_version = {VERSION}")
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorname.startswith("SQLITE_BUSY"):
+                return False  # else the disk is full, which a checkpoint may mend
         return not db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
 
 

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import Any, TextIO
 
+from engine.log import cohorts
 from engine.log.selection import Selection, labels, select
 from engine.log.store import IN_COHORT, QUESTION_NAME, Log, joining_names
 from kst.bits import mask_of
@@ -134,6 +135,8 @@ def export_table(
             yield row
 
     with log.reading():
+        if cohort is not None and not cohorts.is_taken(log, cohort):
+            raise KstError(f"{log.path}: There is no class {cohort!r}.")
         selection = selection or select(log, cohort=cohort)
         if isinstance(file, str | os.PathLike):
             format: TableFormat = "xlsx" if names_workbook(file) else "csv"

@@ -333,3 +333,7 @@ def test_a_process_that_dies_at_its_job_gives_503(head, monkeypatch):
     head.add("Ada", "5B")
     monkeypatch.setattr(jobs, "gain", Fatal())
     assert head("GET", "/classes/5B/gain").status_code == 503
+
+
+def test_a_mistyped_class_is_not_exported_as_an_empty_table(cli, room, ada):
+    assert "no class 'Studnets'" in cli.error("export", room.log.path, "--cohort", "Studnets")
