@@ -42,15 +42,19 @@ def predict_hidden(
     workers: Workers = None,
     progress: Progress | None = None,
     people_a_job: int = 500,
+    compiled: bool = False,
 ) -> list[Floats]:
-    """Each task's rows. The tasks share the workers, and each must have a hidden answer."""
+    """Each task's rows. The tasks share the workers, and each must have a hidden answer.
+
+    Say whether the predictors are `compiled`: threads slow down those that are not.
+    """
     jobs = [
         (task, predictor, batch)
         for task, (predictor, held_out) in enumerate(tasks)
         for batch in held_out.batches(people_a_job)
     ]
     by_task: list[list[Floats]] = [[] for _ in tasks]
-    for done, (task, rows) in enumerate(spread(_run, jobs, workers, compiled=True), 1):
+    for done, (task, rows) in enumerate(spread(_run, jobs, workers, compiled), 1):
         by_task[task].append(rows)
         if progress:
             progress(done, len(jobs))

@@ -14,7 +14,7 @@ from kst.errors import KstError
 
 WAIT_SECONDS = 20  # for the lock
 
-_WRITE_AHEAD_BYTES = 16 * 2**20  # beyond which that file is copied into the log
+_WRITE_AHEAD_BYTES = 4 * 2**20  # beyond which that file is copied into the log
 
 # In WAL mode only FULL syncs at each commit, and macOS flushes the drive only with `fullfsync`.
 _SETTINGS = f"""

@@ -69,7 +69,7 @@ def held_out_predictions(
             tasks.append((predictor, HeldOut(responses.where(own != turn), hidden)))
 
     parts = [Predictions.none(studied.items)]
-    found = predict_hidden(tasks, workers, progress, _PEOPLE_A_JOB)
+    found = predict_hidden(tasks, workers, progress, _PEOPLE_A_JOB, compiled=True)
     for (_, held_out), rows in zip(tasks, found, strict=True):
         hidden = studied.responses.where(held_out.hidden.details["row"])
         answers = studied.student[hidden.person], hidden.item, hidden.correct

@@ -114,7 +114,7 @@ def test_each_commit_is_synced_and_checkpoints_shut_out_other_writers(log, other
         with log.writing():
             log.insert("items", name=str(n) * 10**6)
     assert refusals and log.path.stat().st_size > 30 * 10**6
-    assert log.path.with_name("log.db-wal").stat().st_size < 22 * 10**6
+    assert log.path.with_name("log.db-wal").stat().st_size < 10 * 10**6
 
 
 def test_no_checkpoint_is_made_beside_another_writer(log, other):
