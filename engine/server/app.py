@@ -27,7 +27,7 @@ from engine.server import api, health, reference, student_pages
 from engine.server.api import classes, keys, students, teaching
 from engine.server.api import evidence as evidence_api
 from engine.server.background import keep_finishing_erasures, keep_refitting, keep_traces_current
-from engine.server.guards import SentBeforeError, SignInError
+from engine.server.guards import SignInError
 from engine.server.site import CONTENT_POLICY, HAS_LTI, MOST_BYTES, Site, see
 from engine.server.teacher import (
     evidence,
@@ -39,6 +39,7 @@ from engine.server.teacher import (
     slips,
     today,
 )
+from engine.server.visits import SentBeforeError
 from kst.errors import KstError
 
 _HEADERS = {

@@ -7,7 +7,7 @@ from typing import Any, get_args
 
 from fastapi import APIRouter
 
-from engine.server.guards import Staff, Visit
+from engine.server.visits import Staff, Visit
 
 
 class Routes(APIRouter):

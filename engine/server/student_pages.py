@@ -14,9 +14,10 @@ from engine.classroom.room import Work
 from engine.log import links, questions
 from engine.log.errors import NotFoundError, OutOfTurnError
 from engine.log.questions import Question
-from engine.server.guards import UNKNOWN_CODE, Anyone, AtDesk, Desk
+from engine.server.guards import UNKNOWN_CODE, Anyone, AtDesk
 from engine.server.routes import Routes
 from engine.server.site import CONTENT_POLICY, LARGEST_ID, Id, see
+from engine.server.visits import Desk
 from items.marking.syntax.spelling import MOST_TYPED
 from kst.answers import DONT_KNOW
 

@@ -9,8 +9,9 @@ from engine.classroom import downloads, overview
 from engine.log import cohorts, roster
 from engine.server import schemas
 from engine.server.api import api_routes
-from engine.server.guards import Caller, CallerInClass, CallerListing, Staff
+from engine.server.guards import Caller, CallerInClass, CallerListing
 from engine.server.site import MEDIA_TYPES, download
+from engine.server.visits import Staff
 from kst.tables.writing import TableFormat
 
 router = api_routes()

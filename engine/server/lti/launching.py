@@ -24,7 +24,7 @@ from engine.lti.login import AGAIN, LOGIN_SECONDS, RefusedError, State
 from engine.lti.messages import Launch
 from engine.lti.registration import Tool
 from engine.lti.sites import require_among, site_of
-from engine.server.guards import Anyone, Choosing, Entering, Visit, lms_cookie_name
+from engine.server.guards import Anyone, Choosing, Entering, lms_cookie_name
 from engine.server.routes import Routes
 from engine.server.site import (
     CONTENT_POLICY,
@@ -34,6 +34,7 @@ from engine.server.site import (
     see,
     set_cookie_for_frames,
 )
+from engine.server.visits import Visit
 
 router = Routes(prefix="/lti")
 

@@ -11,10 +11,11 @@ from engine.log.lms_platforms import Platform
 from engine.lti import registration
 from engine.lti.registration import INVITATION_DAYS
 from engine.lti.sites import site_of, typed_sites
-from engine.server.guards import Administrator, InClass, Registering, Visit
+from engine.server.guards import Administrator, InClass, Registering
 from engine.server.lti.launching import chores_of, scripted, tool_of
 from engine.server.routes import Routes
 from engine.server.site import LARGEST_ID, Id, Text, class_path, see
+from engine.server.visits import Visit
 from kst.errors import KstError
 
 router = Routes()
@@ -38,9 +39,7 @@ def _address_problem(visit: Visit) -> str | None:
     try:
         site_of(tool_of(visit).base)
     except KstError:
-        return (
-            "An LMS needs an https:// address. Put the server behind TLS, and state that one."
-        )
+        return "An LMS needs an https:// address. Put the server behind TLS, and state that one."
     return None
 
 

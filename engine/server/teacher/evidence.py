@@ -11,9 +11,10 @@ from engine.classroom.growth import measure
 from engine.classroom.maps import student_map
 from engine.classroom.trust import class_trust
 from engine.server import jobs
-from engine.server.guards import InClass, StudentVisit, Visit, WithStudent
+from engine.server.guards import InClass, WithStudent
 from engine.server.routes import Routes
 from engine.server.site import download
+from engine.server.visits import StudentVisit, Visit
 from kst.tables.writing import TableFormat
 
 router = Routes(prefix="/teacher")

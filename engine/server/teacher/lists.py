@@ -9,10 +9,11 @@ from engine.classroom import enrolling
 from engine.classroom.class_lists import ClassList, Listing, Reading, read_file, read_pasted
 from engine.log import carried, links
 from engine.log.store import digest_of
-from engine.server.guards import CARRIED, Staff, Teacher
+from engine.server.guards import Teacher
 from engine.server.routes import Routes
 from engine.server.site import Text, class_path, see
 from engine.server.teacher.slips import see_slips
+from engine.server.visits import CARRIED, Staff
 from kst.errors import KstError
 
 router = Routes()

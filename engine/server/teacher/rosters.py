@@ -6,10 +6,11 @@ from typing import Annotated, Literal
 from fastapi import Form, Response
 
 from engine.log import cohorts, links, roster
-from engine.server.guards import InClass, Staff, WithStudent
+from engine.server.guards import InClass, WithStudent
 from engine.server.routes import Routes
 from engine.server.site import Text, class_path, see
 from engine.server.teacher.slips import renew_links
+from engine.server.visits import Staff
 from kst.errors import KstError, counted
 
 router = Routes(prefix="/teacher")

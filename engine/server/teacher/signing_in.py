@@ -6,9 +6,10 @@ from typing import Annotated
 from fastapi import Form, Response
 
 from engine.log import access
-from engine.server.guards import Anyone, Teacher, Visit, cookie_name
+from engine.server.guards import Anyone, Teacher, cookie_name
 from engine.server.routes import Routes
 from engine.server.site import Site, see
+from engine.server.visits import Visit
 
 router = Routes(prefix="/teacher")
 

@@ -10,9 +10,10 @@ from fastapi import Response
 
 from engine.log import links, roster
 from engine.log.roster import Student
-from engine.server.guards import InClass, Staff, WithStudent
+from engine.server.guards import InClass, WithStudent
 from engine.server.routes import Routes
 from engine.server.site import LOOPBACK, MEDIA_TYPES, Text, class_path
+from engine.server.visits import Staff
 from kst.tables.writing import table_bytes
 
 router = Routes(prefix="/teacher")
