@@ -11,7 +11,7 @@ import numpy as np
 from engine.practice.account import Account, Answered
 from engine.practice.walk import Outcome
 from kst.answers import Answer
-from kst.bits import Floats, mask_of
+from kst.bits import Floats, mask_of, picked
 from kst.models.posterior import Posterior
 from kst.models.tracing.trace import Trace
 
@@ -93,8 +93,7 @@ class Signs:
 
     @classmethod
     def from_notes(cls, notes: Mapping[str, Any], items: Iterable[str]) -> Self:
-        bits = reversed(f"{int(notes['signs']['learned'], 16):b}")
-        learned = {item for item, bit in zip(items, bits, strict=False) if bit == "1"}
+        learned = set(picked(items, int(notes["signs"]["learned"], 16)))
         return cls(**notes["signs"] | {"learned": learned})
 
 

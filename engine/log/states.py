@@ -1,12 +1,11 @@
 """States as the log holds them: hexadecimal, with a bit for each of the model's items."""
 
 from collections.abc import Collection, Sequence
-from itertools import compress
 
 import numpy as np
 
 from engine.log.store import Run
-from kst.bits import Bools, to_matrix
+from kst.bits import Bools, picked, to_matrix
 from kst.structures.structure import State
 
 
@@ -24,4 +23,4 @@ def encode_items(run: Run, items: Collection[str]) -> str:
 
 
 def decode_items(run: Run, state: str) -> State:
-    return frozenset(compress(run.item_ids, decode_states([state], len(run.item_ids))[0].tolist()))
+    return frozenset(picked(run.item_ids, int(state, 16)))

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import chain
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from engine.practice.growth import Growth
 from engine.practice.walk import Outcome
 from kst.answers import Answer, as_answer
-from kst.bits import Bools, Floats, from_matrix, mask_of, members, to_matrix, union
+from kst.bits import Bools, Floats, from_matrix, mask_of, members, picked, to_matrix, union
 from kst.models.model import Model
 from kst.models.posterior import HALF, best_notions
 from kst.models.tracing.advice import Ready
@@ -125,8 +126,7 @@ class Account:
     @property
     def learnable(self) -> list[str]:
         """The outer fringe or, if that is empty, the items of the smallest sets that lead on."""
-        notions = self._structure.notions
-        return [item for notion in members(self._growth.open) for item in notions[notion]]
+        return list(chain.from_iterable(picked(self._structure.notions, self._growth.open)))
 
     @property
     def recently_walked(self) -> dict[str, Outcome]:
@@ -361,7 +361,7 @@ class Account:
         """Take up what `notes` gave."""
         family, items, decided = self._structure.family, self._structure.items, notes["decided"]
         self._decided = decided and Growth(family, *(int(bits, 16) for bits in decided))
-        self._answered_rightly = frozenset(items[at] for at in members(int(notes["right"], 16)))
+        self._answered_rightly = frozenset(picked(items, int(notes["right"], 16)))
         self._last_walks = [(items[at], outcome) for at, outcome in notes["walks"]]
         if before := notes.get("before"):
             self._before = before[0], int(before[1], 16)

@@ -6,7 +6,7 @@ from functools import cached_property, partial, reduce
 from itertools import islice
 from operator import and_
 
-from kst.bits import Bools, mask_of, members, minimal, select, transpose, union
+from kst.bits import Bools, mask_of, members, minimal, picked, select, transpose, union
 from kst.errors import TooLargeError
 from kst.inference.circuit import Circuit
 from kst.inference.tree import circuit_of_clauses, count_states
@@ -94,11 +94,11 @@ class ClauseFamily(BaseFamily):
         return fringe & ~state | mask_of(q for q in users if self._has_clause(q, state))
 
     def inner_fringe(self, state: int) -> int:
-        return mask_of(
-            q
-            for q in members(state)
-            if all(self._has_clause(r, state ^ 1 << q) for r in members(self._users[q] & state))
-        )
+        needed = 0
+        for own in picked(self.clauses, state):
+            held = own if len(own) == 1 else [clause for clause in own if clause & state == clause]
+            needed |= reduce(and_, held, state)
+        return state & ~needed
 
     @cached_property
     def circuit(self) -> Circuit:

@@ -1,12 +1,12 @@
 """A knowledge structure, in item names."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
-from itertools import compress
+from itertools import chain, compress
 from typing import Any, Self
 
 import numpy as np
 
-from kst.bits import Bools, Ints, mask_of, members, minimal, select, to_matrix, union
+from kst.bits import Bools, Ints, mask_of, members, minimal, picked, select, to_matrix, union
 from kst.checks import whole_number
 from kst.errors import KstError, quoted, warn
 from kst.structures import paths
@@ -346,7 +346,7 @@ class Structure:
 
     def named(self, notions: int) -> State:
         """The items of some notions."""
-        return frozenset(item for notion in members(notions) for item in self.notions[notion])
+        return frozenset(chain.from_iterable(picked(self.notions, notions)))
 
     def in_order(self, items: Iterable[str]) -> list[str]:
         """Some items, in the order of `self.items`.

@@ -1,6 +1,5 @@
 """One student: adding, assessing, teaching and erasing."""
 
-from dataclasses import asdict
 from functools import partial
 from typing import Annotated, Any
 
@@ -27,7 +26,7 @@ _STILL_IN_THE_FILE = (
 
 
 def _content(content: Content | None) -> dict[str, str] | None:
-    return asdict(content) if content else None
+    return {"html": content.html, "text": content.text} if content else None
 
 
 def _question(room: Classroom, question: Question | None) -> dict[str, Any] | None:
@@ -44,8 +43,8 @@ def _question(room: Classroom, question: Question | None) -> dict[str, Any] | No
         "lesson": _content(room.lesson(question)),
     }
     if instance := room.instance(question):
-        choices = list(map(asdict, instance.choices))
-        shown |= {"prompt": asdict(instance.prompt), "choices": choices, "hint": instance.hint}
+        choices = list(map(_content, instance.choices))
+        shown |= {"prompt": _content(instance.prompt), "choices": choices, "hint": instance.hint}
     return shown
 
 
@@ -100,8 +99,8 @@ def _reply(room: Classroom, body: schemas.NewAnswer, reply: Reply) -> dict[str, 
         "number": body.number,
         "status": reply.status,
         "message": reply.message or None,
-        "answer": solution and asdict(solution.answer),
-        "explanation": solution and asdict(solution.explanation),
+        "answer": solution and _content(solution.answer),
+        "explanation": solution and _content(solution.explanation),
         "feedback": _content(reply.feedback),
         "outcome": reply.outcome,
         "next": _question(room, reply.next),

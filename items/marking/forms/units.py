@@ -68,6 +68,8 @@ def words(text: str) -> list[str]:
     >>> words("Square Feet/hr")
     ['2', 'ft', 'per', 'h']
     """
+    if not text:
+        return []
     for symbol, spelled in _CAPITALS.items():
         text = re.sub(symbol, spelled, text)
     text = re.sub(r"mph|kph|mpg", lambda short: _SHORT_RATES[short[0]], text.casefold())

@@ -31,7 +31,7 @@ _ARGUMENTS = {
 _Function = Callable[[Node], Node]
 
 
-@lru_cache(256)  # a key is read several times
+@lru_cache(2048)  # a key is read several times, and small numbers come again and again
 def parse(text: str, notation: Notation) -> Node:
     """The tree of a tidied text.
 

@@ -297,12 +297,9 @@ class Trace:
         before, now = self._student.mastered @ self._weights() + self._excess, later._mastery()
         is_due = (before > HALF) & (now < proportion(retention, "retention") * before)
         is_due &= self._student.clocks[:-2, IS_MET] > 0
-        due = [
-            Review(item, now.item(notion), float(now[notion] / before[notion]))
-            for notion in np.flatnonzero(is_due)
-            for item in structure.notions[notion]
-        ]
-        return sorted(due, key=lambda review: review.mastery)
+        due = np.flatnonzero(is_due)[now[is_due].argsort(kind="stable")]
+        rows = zip(due.tolist(), now[due].tolist(), (now[due] / before[due]).tolist(), strict=True)
+        return [Review(item, *own) for notion, *own in rows for item in structure.notions[notion]]
 
     def likely_missing(self, item: str) -> str | None:
         """The prerequisite of an item that is most likely to be missing, or None if it has none.
