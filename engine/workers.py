@@ -65,9 +65,13 @@ def spread(
 def _here(function: Callable[[_Job], _Result], jobs: Sequence[_Job]) -> list[_Result]:
     if len(jobs) == 1:
         return [function(jobs[0])]
-    from joblib import Parallel, delayed
+    from joblib import Parallel, cpu_count, delayed
+    from threadpoolctl import threadpool_limits
 
-    return list(Parallel(len(jobs), backend="threading")(map(delayed(function), jobs)))
+    # More threads than cores get in each other's way, but less than a job that is left alone would.
+    threads = len(jobs) if len(jobs) < 2 * cpu_count() else cpu_count()
+    with threadpool_limits(1, "blas"):  # its idle threads would spin on the same cores
+        return list(Parallel(threads, backend="threading")(map(delayed(function), jobs)))
 
 
 def _on_cluster(

@@ -1,7 +1,5 @@
 """The item bank: fresh instances of each topic's questions, from a seed."""
 
-import hashlib
-import json
 import re
 from collections.abc import Iterator, Mapping
 from functools import cached_property
@@ -15,21 +13,10 @@ from items.language.filling import Filling
 from items.language.template import paragraphs, template
 from items.marking.key import Mark
 from items.question import Instance, Question, checked_source
+from items.question_names import name_of
 from kst.errors import UnknownItemError, suggestion
 
-__all__ = ["Bank", "Content", "Instance", "Mark", "question_names"]
-
-_DEFINING = "let", "where", "text", "figure", "choices", "answer"
-
-
-def question_names(topic: Mapping[str, Any]) -> frozenset[str]:
-    """The names of a topic's questions, as `Bank.question_name` gives them."""
-    return frozenset(_name_of(own) for own in topic.get("question", ()) if isinstance(own, Mapping))
-
-
-def _name_of(question: Mapping[str, Any]) -> str:
-    text = json.dumps({key: question[key] for key in _DEFINING if key in question}, default=str)
-    return "q" + hashlib.sha256(text.encode()).hexdigest()[:10]
+__all__ = ["Bank", "Content", "Instance", "Mark"]
 
 
 class Bank:
@@ -131,7 +118,7 @@ class Bank:
         or added, the topic is renamed, or a hint or an explanation is reworded.
         """
         pool = self._pools[topic]
-        return _name_of(pool[Filling(f"{topic}\n{seed}").below(len(pool))])
+        return name_of(pool[Filling(f"{topic}\n{seed}").below(len(pool))])
 
     def instance(self, topic: str, seed: int, question: int | None = None) -> Instance:
         """One filling of one of a topic's questions.

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import NamedTuple
 
-from items.bank import question_names
+from items.question_names import question_names
 from kst.errors import quoted
 from kst.formats.course import Course
 

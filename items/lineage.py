@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from items.bank import question_names
+from items.question_names import question_names
 from kst.errors import KstError, counted, quoted, warn
 from kst.formats.course import Course
 from kst.responses import Responses

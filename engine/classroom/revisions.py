@@ -8,9 +8,9 @@ from itertools import count
 from engine.log import courses
 from engine.log.courses import Served
 from engine.log.store import Log
-from items.bank import question_names
 from items.changes import Changes, compare
 from items.lineage import Past
+from items.question_names import question_names
 from kst.errors import KstError, quoted
 from kst.formats.course import Course
 

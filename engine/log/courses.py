@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from engine.log.store import Log, Run, as_json, digest_of
-from items.bank import question_names
 from items.lineage import PastTopic, successors
+from items.question_names import question_names
 from kst.files import clean
 from kst.formats.course import Course
 
