@@ -66,7 +66,7 @@ class HeadlineFigures:
         estimate = pd.Series(self.figures(np.ones(self.students)))
         reach = np.full(len(estimate), np.nan)
         if resamples and self.students >= MIN_STUDENTS:
-            spread_out = partial(spread, workers=workers)
+            spread_out = partial(spread, workers=workers, compiled=True)
             drawn = bootstrap(self._resampled, resamples, _RESAMPLES_A_JOB, [seed, 1], spread_out)
             reach = Z_95 * pd.DataFrame(drawn).std().to_numpy()
         least = [-1 if name.startswith(_CORRELATIONS) else 0 for name in estimate.index]
