@@ -181,10 +181,12 @@ async def _explain(request: Request, error: Exception) -> Response:
     if _is_teachers_form(request):
         return problems.see_problem(request, status, message)
     back = "/teacher" if path.startswith("/teacher") else "/"
+    if path == "/" and request.method == "POST":  # else a reload would send the form again
+        return see(path)
     if path.startswith("/s/"):
         home = "/".join(path.split("/")[:3])
-        if request.method == "POST" and status < 500:  # else a reload would send the form again
-            return see(home)
+        if request.method == "POST":
+            return see(home if status < 500 else f"{home}/unsaved")
         back = back if status == 404 else home
     is_framed = hasattr(request.state, "frame_ancestors")
     if path.startswith("/lti/") or (is_framed and status in (403, 404)):

@@ -27,6 +27,9 @@ router = Routes()
 _KEYS = {"^": "power", "²": "squared", "√(": "square root", "(": "open bracket"}
 _KEYS |= {")": "close bracket", "/": "divided by", "π": "pi", "|": "absolute value bar"}
 _KEYS |= {"≤": "at most", "≥": "at least", "±": "plus or minus", "∞": "infinity"}
+_UNSAVED = (
+    "That was not saved, but all your earlier work is. If it happens again, tell your teacher."
+)
 _HOW_TO_KEEP = "To keep your answer as it is, choose “I have checked”."
 
 
@@ -83,10 +86,10 @@ def front(visit: Anyone) -> Response:
 
 
 @router.post("/")
-def enter(visit: Anyone, code: Annotated[str, Form()] = "") -> Response:
+async def enter(visit: Anyone, code: Annotated[str, Form()] = "") -> Response:
     code = links.code_in(code)
-    if links.student_of(visit.log, code) is None:
-        return visit.see("/", problem=UNKNOWN_CODE, typed=code)
+    if await visit.site.read(partial(links.student_of, visit.log, code)) is None:
+        return await visit.site.write(partial(visit.see, "/", problem=UNKNOWN_CODE, typed=code))
     return see(f"/s/{code}")
 
 
@@ -179,6 +182,12 @@ def learn(desk: AtDesk, topic: Annotated[str, Form()]) -> Response:
         if desk.room.work(desk.student).stage != "waiting":
             desk.room.begin_walk(desk.student, topic, own_questions=False)
     return see(desk.home)
+
+
+@router.get("/s/{code}/unsaved")
+def unsaved(desk: AtDesk) -> Response:
+    """Where a form leads while the log is locked or the disk is full."""
+    return desk.page("problem.html", 503, code=503, message=_UNSAVED, back=desk.home)
 
 
 @router.get("/s/{code}/{rest:path}")

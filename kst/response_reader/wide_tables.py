@@ -136,7 +136,10 @@ def _is_beside_items(table: Table, column: int, marker: Marker, is_odd: bool) ->
         return is_odd or not match or word in words.TOTAL
     if word in (*words.COHORT, *words.ATTEMPT):
         return "0" not in cells or not marker.holds_marks(table, column)
-    if word in words.STUDENT and len(set(cells)) == len(table.numbers):
+    if word in words.ID and word not in words.LOGIN:
+        return True
+    is_one_person = word in (*words.PERSON, *words.BARE_ID) and len(set(cells)) == 1
+    if is_one_person or (word in words.STUDENT and len(set(cells)) == len(table.numbers)):
         return True
     return len(cells) - sum(map(marker.is_mark, cells)) > len(cells) // 10  # fewer are slips
 

@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, get_args
 
@@ -12,7 +12,7 @@ from engine.log.importing.overlap import Overlap
 from engine.log.importing.plan import Request, imports_of, plan_import
 from engine.log.importing.sittings import mostly_repeats
 from engine.log.importing.sources import read_for_log
-from engine.log.importing.students import in_cohort, refuse_merging, save_student
+from engine.log.importing.students import in_cohort, in_known_classes, refuse_merging, save_student
 from engine.log.importing.writing import SETTINGS, replayed, write
 from engine.log.store import Log, Run
 from engine.practice.walk import WalkRule
@@ -105,7 +105,7 @@ def import_responses(
     title : str, optional
         Of the run. By default, the file's name.
     cohort : str, optional
-        The class of all of the students.
+        The class of all of the students. One of the log's may be spelled in other capitals.
     occasion_name : str, optional
         A name for the sitting that the file holds, such as "june".
     overlap : {"same", "new"}, optional
@@ -149,6 +149,7 @@ def import_responses(
 
     with Log(db, create=True) as log:
         with log.reading(), naming(name):
+            request = replace(request, people=in_known_classes(log, request.people))
             earlier, plan = len(imports_of(log)), plan_import(log, request)
         if plan is None:
             logging.getLogger("kst").info(

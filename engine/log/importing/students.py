@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from difflib import SequenceMatcher
 
+from engine.log import roster
 from engine.log.cohorts import NO_COHORT
 from engine.log.store import Log, as_json
 from kst.errors import KstError, counted
@@ -14,6 +15,17 @@ from kst.responses import Student
 def in_cohort(students: Sequence[Student], cohort: str | None) -> list[Student]:
     """Each with a class and a name, which is the id where the file has no other."""
     return [Student(s.id, s.name or s.id, cohort or s.cohort or NO_COHORT) for s in students]
+
+
+def in_known_classes(log: Log, people: Sequence[Student]) -> list[Student]:
+    """A class that the log has is meant, whatever the capitals and spaces."""
+    known = roster.classes(log)
+    spelled = {own: own for own in dict.fromkeys(person.cohort for person in people)}
+    for own in spelled:
+        # Two classes that the file tells apart stay apart.
+        if (found := roster.spelled_like(own, known)) and found not in spelled.values():
+            spelled[own] = found
+    return [person._replace(cohort=spelled[person.cohort]) for person in people]
 
 
 def refuse_merging(students: Sequence[Student], cohort: str) -> None:

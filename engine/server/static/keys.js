@@ -9,3 +9,9 @@ for (const key of document.querySelectorAll(".keys button")) {
   });
 }
 box.setSelectionRange(box.value.length, box.value.length);
+
+// The second half of a double Enter must not confirm a reading that nobody has looked at.
+const confirming = document.querySelector(".actions > .unhurried:first-child");
+box.addEventListener("keydown", (event) => {
+  if (event.key === "Enter" && (event.repeat || confirming?.getAnimations().length)) event.preventDefault();
+});

@@ -8,6 +8,7 @@ from items import BUNDLED_NAME
 
 def press(page, *keys):
     """The last key leads to another page, which must fit a phone."""
+    page.evaluate("document.getAnimations().forEach(own => own.finish())")  # a moment passes
     with page.expect_navigation():
         for key in keys:
             page.keyboard.press(key)

@@ -34,6 +34,7 @@ ALLOWED = {
     "GET /health": EVERYONE,
     # A student's pages
     "GET /s/{code}": DESK,
+    "GET /s/{code}/unsaved": DESK,
     "GET /s/{code}/{rest:path}": DESK,
     "GET /s/{code}/answers/{number}": DESK,
     "GET /s/{code}/topics": DESK,

@@ -36,6 +36,7 @@ def enter(page, text=None):
     if text is not None:
         page.locator("input:not([type=hidden])").fill(str(text))
     page.wait_for_selector("input:focus")
+    page.evaluate("document.getAnimations().forEach(own => own.finish())")  # a moment passes
     with page.expect_navigation():
         page.keyboard.press("Enter")
 
@@ -76,6 +77,23 @@ def test_a_double_enter_does_not_use_up_the_chance_to_check(page, room, ada, hom
             with page.expect_navigation():
                 page.get_by_role("button", name="I have checked").click()
     assert [row["correct"] for row in room.log.db["answers"].rows] == [1, 0]
+
+
+def test_a_double_enter_does_not_confirm_how_an_answer_was_read(page, room, ada, home):
+    room.begin_assessment(ada, items=["Roots"])
+    page.goto(home)
+    enter(page, "2sqrt(3)")
+    page.wait_for_selector("#answer:focus")
+    page.evaluate("""() => {  // back to the page's first instant, however slow this test is
+        const button = document.querySelector(".actions > button");
+        button.style.animation = "none"; button.offsetWidth; button.style.animation = "";
+        button.getAnimations()[0].pause();
+        button.form.addEventListener("submit", () => sessionStorage.sent = true);
+    }""")
+    page.keyboard.press("Enter")
+    assert not page.evaluate("sessionStorage.sent")
+    enter(page)
+    assert room.log.db["answers"].count == 1
 
 
 def test_back_and_reload_repeat_nothing_and_show_no_error(page, room, ada, home, address):

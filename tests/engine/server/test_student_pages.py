@@ -1,13 +1,15 @@
 """What a student's pages say, and that none of their forms can be sent again by a reload."""
 
 import re
+import sqlite3
+from contextlib import closing
 from html import unescape
 from urllib.parse import quote
 
 import pytest
 from classroom_kit import COURSE, PRODUCT, SIDE_TOPICS, finish, solve
 
-from engine.log import links
+from engine.log import database, links
 
 
 @pytest.fixture
@@ -163,3 +165,19 @@ def test_the_api_says_the_same(web, room, ada, home):
     assert result["next"][0] == {"item": "Add", "kind": "go-back", "score": None, "goal": None}
     assert result["set_aside"] == ["Miles"]
     assert (result["change"]["cause"], result["change"]["go_back"]) == ("failed", "Add")
+
+
+def test_a_form_that_cannot_be_saved_leads_to_a_page_that_says_so(
+    web, room, ada, code, home, monkeypatch
+):
+    room.begin_assessment(ada)
+    monkeypatch.setattr(database, "WAIT_SECONDS", 0.05)
+    answer = {"number": 1, "dont_know": True}
+    with closing(sqlite3.connect(room.log.path)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        assert "Question 1" in web.post("/", data={"code": code}).text
+        assert web.post("/", data={"code": "unknown"}).request.method == "GET"
+        refused = web.post(f"{home}/answer", data=answer)
+    assert (refused.request.method, refused.status_code) == ("GET", 503)
+    assert "That was not saved" in refused.text and f'href="{home}"' in refused.text
+    assert "Question 2" in web.post(f"{home}/answer", data=answer).text

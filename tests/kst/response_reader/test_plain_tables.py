@@ -164,3 +164,17 @@ def test_a_long_frame_comes_back_in_order_of_time(answers):
     for student, own in frame.replace({np.nan: None}).groupby("student"):
         expected = own.sort_values("time").to_numpy().tolist()
         assert found[found.student == student].to_numpy().tolist() == expected
+
+
+@pytest.mark.parametrize(
+    ("header", "ids"),
+    [("student_id", "111"), ("user id", "011"), ("id", "111"), ("student", "000")],
+)
+def test_ids_that_look_like_marks_are_no_item(read, header, ids):
+    rows = [f"{id},{attempt},1,0" for attempt, id in enumerate(ids, 1)]
+    found = read("|".join([f"{header},attempt,a,b", *rows]))
+    assert (found.people, found.items) == (tuple(sorted({*ids})), ("a", "b"))
+
+
+def test_a_test_may_ask_about_email(read):
+    assert read("name,email,browser|A,1,0|B,1,1|C,1,0").items == ("email", "browser")

@@ -92,3 +92,16 @@ def test_students_of_two_classes_are_not_merged_under_one_class_name(table, tmp_
     (file := tmp_path / "school.csv").write_text(table)
     with pytest.raises(kst.KstError, match="would become one in 'North'"):
         engine.import_responses(file, tmp_path / "district.db", cohort="North")
+
+
+def test_a_class_of_the_log_is_meant_whatever_its_capitals_and_spaces(add):
+    add("student,a,b", "ann,1,0", cohort="5B Room 12", occasion_name="pre")
+    assert add("student,a,b", "ann,1,0", cohort="5b room12", occasion_name="pre") == 0
+    add("class,student,a,b", "5b  room 12,ann,1,1", occasion_name="post")
+    assert [(own.id, own.cohort) for own in {*add.logged().students}] == [("ann", "5B Room 12")]
+
+
+def test_two_classes_that_a_file_tells_apart_stay_apart(add):
+    add("student,a,b", "ann,1,0", cohort="5B", occasion_name="pre")
+    add("class,student,a,b", "5b,ann,0,0|5B,ann,1,1", occasion_name="post")
+    assert sorted(own.cohort for own in {*add.logged().students}) == ["5B", "5b"]
