@@ -24,6 +24,8 @@ from kst.errors import KstError
 
 _SETUP = "KST_WORKER"  # the environment variable that tells a worker what to serve
 BACKLOG = 4096
+# Everybody waits for a collection of garbage, so young ones are kept short, and full ones rare.
+_COLLECTIONS = 2_000, 2, 1_000
 
 
 @contextmanager
@@ -52,6 +54,7 @@ def warm_up(rooms: Sequence[Classroom]) -> None:
     for room in rooms:
         _rehearse(room)
     gc.freeze()  # else each full collection walks through all of Numba, while students wait
+    gc.set_threshold(*_COLLECTIONS)
 
 
 def _rehearse(room: Classroom) -> None:
