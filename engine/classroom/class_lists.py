@@ -14,7 +14,7 @@ from kst.errors import KstError, KstWarning, TooLargeError
 from kst.files import clean, read_text
 from kst.response_reader import words
 from kst.tables.sheet import Sheet, is_spreadsheet
-from kst.tables.table import MISSING, keyword
+from kst.tables.table import AS_DECIMAL, MISSING, ROUNDED, keyword
 
 MOST_ROWS = 10_000  # a whole school's, of which one class is taken
 MOST_COLUMNS = 1_000
@@ -24,14 +24,18 @@ _FILE = "class-list"
 
 _NAME = [*words.NAME, "lastfirst", "namelastfirst", "displayname", "sortablename", "childname"]
 _NAME += [*words.PERSON, "child", "names", "students", "pupils", "studentnames", "schüler", "élève"]
-_NAME += ["nom", "nombre", "naam", "nome", "alumno", "estudiante"]
-_FIRST = [*words.FIRST_NAME, "first", "prenom"]
-_LAST = [*words.LAST_NAME, "last", "apellido", "apellidos", "cognome", "sobrenome"]
+_NAME += ["nom", "nombre", "naam", "nome", "alumno", "estudiante", "preferredname", "englishname"]
+_FIRST = [*words.FIRST_NAME, "first", "prenom", "fname", "firstnames", "givennames", "forenames"]
+_FIRST += ["firstmiddle", "firstmiddlename", "firstandmiddlename", "firstandmiddlenames"]
+_FIRST += ["preferredfirstname", "preferredforename"]
+_LAST = [*words.LAST_NAME, "last", "apellido", "apellidos", "cognome", "sobrenome", "lname"]
+_LAST += ["preferredlastname", "preferredsurname", "lastinitial"]
 _ID = [*words.ID, "identifier", "sourcedid", "orgdefinedid", "upn", *words.BARE_ID]
 _ID += ["sisloginid", "emailaddr", "mail", "emailadresse"]
 _COHORT = [*words.COHORT, "sections", "group", "groups", "period", "form", "reg", "reggroup"]
-_KNOWN = {*_NAME, *_FIRST, *_LAST, *_ID, *_COHORT}
-_OWNER = re.compile("^(?:student|pupil|child|legal)s?(?=.)")  # as in "Student's first name"
+_KNOWN = {*_NAME, *_FIRST, *_LAST, *_ID, *_COHORT, "role", "roles"}
+# As in "Student's first name" and "Legal surname".
+_OWNED = re.compile(f"(?:(?:student|pupil|child|legal)s?)+({'|'.join(_KNOWN)})")
 
 # Gradebooks have these among the students.
 _NO_STUDENTS = {*words.SUMMARY - words.ALSO_NAMES, "date", "points", "pointspossible"}
@@ -45,6 +49,7 @@ _FOOTER = re.compile(r"(?i)(total|page|count)\b.*\d|\d+ (students|pupils)$|print
 _ADDRESS = re.compile(r"[<(]?([\w.+'-]{1,64}@[\w.-]+\w)[>)]?")
 _BULLET = re.compile(r"^(?:\(?\d{1,4}[.):]|[-*•·\N{EN DASH}](?= )|•)\s*(?=[^\W\d])")
 _NUMBER = re.compile(r"^\d{1,3} (?:- )?(?=[^\W\d])")
+_IN_QUOTES = re.compile(r'^"([^"]*)"$')
 _OF_A_TABLE = re.compile(r'\0|^"[^"]*(" *,|" *$|$)|^sep=')
 _SUFFIX = re.compile(r"(?i)(jr|sr|ii|iii|iv)\.?")
 
@@ -182,7 +187,7 @@ def _mostly(cells: Sequence[str], holds: Callable[[str], object]) -> bool:
 def _word(header: str) -> str:
     """A header's keyword, without whose it is."""
     own = keyword(header)
-    return own if own in _KNOWN or (rest := _OWNER.sub("", own)) not in _KNOWN else rest
+    return owned[1] if own not in _KNOWN and (owned := _OWNED.fullmatch(own)) else own
 
 
 def _header_words(row: Sequence[str]) -> int:
@@ -261,11 +266,18 @@ class ClassList:
         return Reading(name, last, id, cohorts[0] if self.header and cohorts else 0)
 
     def _filled(self, column: int) -> int:
-        return len(set(self._cells(column)) - {""})
+        return len(set(self._ids(column).values()) - {""})
+
+    def _ids(self, column: int) -> dict[str, str]:
+        """The id that each cell stands for, as a file of answers would have it."""
+        cells = {cell for cell in self._cells(column) if not ROUNDED.fullmatch(cell)}
+        are_decimals = all(AS_DECIMAL.fullmatch(cell) for cell in cells if cell[:1].isdigit())
+        return {cell: cell.removesuffix(".0") if are_decimals else cell for cell in cells}
 
     def _holds_ids(self, column: int) -> bool:
         """Seat numbers, marks and dates are none."""
-        cells = self._cells(column)
+        ids = self._ids(column)
+        cells = [ids.get(cell, "") for cell in self._cells(column)]
         return 2 * self._filled(column) > len(cells) and _mostly(
             cells, re.compile(r"\S+@\S+|[A-Za-z]*-?\d{4,}[A-Za-z]?").fullmatch
         )
@@ -308,11 +320,17 @@ class ClassList:
             raise KstError("Choose the column that has the names.")
         is_numbered = _mostly(self._cells(reading.name), _NUMBER.match)
         only = reading.only if reading.only in self.classes(reading.group) else ""
+        ids = self._ids(reading.id) if reading.id else {}
         entries = []
         for position, row in enumerate(self._rows):
             name, last, id, cohort = (row[column - 1] if column else "" for column in columns)
             if position >= self._first and only and cohort != only:
                 continue
+            name, last, id = (
+                _IN_QUOTES.sub(r"\1", name),
+                _IN_QUOTES.sub(r"\1", last),
+                ids.get(id, ""),
+            )
             name = _BULLET.sub("", _NUMBER.sub("", name) if is_numbered else name)
             if (address := _ADDRESS.search(name)) and address[0] != name:
                 name, id = name.replace(address[0], "").strip(' ",-'), id or address[1]

@@ -15,6 +15,8 @@ from kst.errors import KstError, quoted, suggestion
 Row = tuple[str, ...]
 
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "-", "."}
+AS_DECIMAL = re.compile(r"\d+\.0")  # as pandas saves a column of numbers with a gap
+ROUNDED = re.compile(r"\d([.,]\d{1,5})?E\+\d\d")  # as Excel saves a number of 12 digits or more
 
 # Excel saves TRUE and FALSE in its user's language.
 _WORDS = {

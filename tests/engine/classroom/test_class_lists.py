@@ -113,6 +113,23 @@ TYPED = {
         NUMBERS,
     ),
     "ids that a spreadsheet rounded": (lines("1.2E+11,{first} {last}", "ID,Name"), PLAIN, []),
+    "rounded ids that differ": (
+        lines("1.{n}E+11,{first} {last},{mail}", "Student ID,Name,Email"),
+        PLAIN,
+        MAILS,
+    ),
+    "ids saved as decimals": (lines("{first} {last},410{n}.0"), PLAIN, ["4101", "4102", "4103"]),
+    "ids that are decimals": (
+        "ID,Name\n1.0,Ann Lee\n1.1,José Pérez\n2.0,Max O'Neil",
+        PLAIN,
+        ["1.0", "1.1", "2.0"],
+    ),
+    "quoted twice": (lines('{id},"""{last},  {first}"""', "ID,Name"), TURNED, NUMBERS),
+    "a column of roles": (
+        lines("Student,G8,{first} {last}", "Role,Grade,English Name", "Teacher,,Kim Roy"),
+        PLAIN,
+        [],
+    ),
 }
 
 
@@ -139,6 +156,23 @@ def test_a_list_is_read_pasted_or_saved(kind):
 )
 def test_names_stay_as_they_are(names):
     assert read("\n".join(names)) == (names, [])
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "Legal Surname,Legal Forename",
+        "Pupil's Surname,Pupil's Forename",
+        "Student Surname,Student Given Names",
+        "Student Legal Last Name,Student Legal First Name",
+        "Student Last,Student First Middle",
+        "Last Name,Preferred Name",
+        "Last Initial,First Name",
+        "LName,FName",
+    ],
+)
+def test_both_parts_of_a_name_are_found(header):
+    assert read(lines("{last},{first}", header)) == (PLAIN, [])
 
 
 def test_spreadsheets():
