@@ -24,7 +24,23 @@ _FILE = "class-list"
 
 _NAME = [*words.NAME, "lastfirst", "namelastfirst", "displayname", "sortablename", "childname"]
 _NAME += [*words.PERSON, "child", "names", "students", "pupils", "studentnames", "schüler", "élève"]
-_NAME += ["nom", "nombre", "naam", "nome", "alumno", "estudiante", "preferredname", "englishname"]
+_NAME += [
+    "nom",
+    "nombre",
+    "naam",
+    "nome",
+    "alumno",
+    "estudiante",
+    "nombrecompleto",
+    "nameofstudent",
+]
+_NAME += [
+    "nameofthestudent",
+    "apellidosynombre",
+    "nombreyapellidos",
+    "preferredname",
+    "englishname",
+]
 _FIRST = [*words.FIRST_NAME, "first", "prenom", "fname", "firstnames", "givennames", "forenames"]
 _FIRST += ["firstmiddle", "firstmiddlename", "firstandmiddlename", "firstandmiddlenames"]
 _FIRST += ["preferredfirstname", "preferredforename"]
@@ -32,6 +48,8 @@ _LAST = [*words.LAST_NAME, "last", "apellido", "apellidos", "cognome", "sobrenom
 _LAST += ["preferredlastname", "preferredsurname", "lastinitial"]
 _ID = [*words.ID, "identifier", "sourcedid", "orgdefinedid", "upn", *words.BARE_ID]
 _ID += ["sisloginid", "emailaddr", "mail", "emailadresse"]
+# A platform's gradebook, known by one header, takes the id that its quiz exports have too.
+_QUIZ_IDS = {"sisloginid": "id", "orgdefinedid": "orgdefinedid", "lastaccess": "username"}
 _COHORT = [*words.COHORT, "sections", "group", "groups", "period", "form", "reg", "reggroup"]
 _KNOWN = {*_NAME, *_FIRST, *_LAST, *_ID, *_COHORT, "role", "roles"}
 # As in "Student's first name" and "Legal surname".
@@ -252,8 +270,7 @@ class ClassList:
         name, last = self._name_columns()
         others = [column for column in self.columns if column not in (name, last)]
         if self.header:
-            # Canvas's quiz exports know a student by its "ID", so the gradebook's must too.
-            ids = self._called(["id"] * ("sisloginid" in self._words) + _ID)
+            ids = self._called([id for sign, id in _QUIZ_IDS.items() if sign in self._words] + _ID)
             cohorts = self._called(_COHORT)
         else:
             ids, cohorts = [column for column in others if self._holds_ids(column)], others
@@ -272,7 +289,8 @@ class ClassList:
         """The id that each cell stands for, as a file of answers would have it."""
         cells = {cell for cell in self._cells(column) if not ROUNDED.fullmatch(cell)}
         are_decimals = all(AS_DECIMAL.fullmatch(cell) for cell in cells if cell[:1].isdigit())
-        return {cell: cell.removesuffix(".0") if are_decimals else cell for cell in cells}
+        prefix = "#" * ("endoflineindicator" in self._words)  # Brightspace marks text so
+        return {cell: cell.removeprefix(prefix).removesuffix(".0" * are_decimals) for cell in cells}
 
     def _holds_ids(self, column: int) -> bool:
         """Seat numbers, marks and dates are none."""

@@ -92,6 +92,23 @@ TYPED = {
         PLAIN,
         MAILS,
     ),
+    "Brightspace": (
+        lines(
+            "#{id},#{first},{last},{first},{mail},8,#",
+            "OrgDefinedId,Username,Last Name,First Name,Email,Quiz,End-of-Line Indicator",
+        ),
+        PLAIN,
+        NUMBERS,
+    ),
+    "Blackboard": (
+        lines(
+            "{last},{first},u{n},{id},2026-09-01,Yes",
+            "Last Name,First Name,Username,Student ID,Last Access,Availability",
+        ),
+        PLAIN,
+        ["u1", "u2", "u3"],
+    ),
+    "a header of several words": (lines("{n},{first} {last}", "No,Name of Student"), PLAIN, []),
     "OneRoster": (
         lines(
             "u{n},active,true,student,{first},{last},{id},secret",
