@@ -71,6 +71,8 @@ def test_pages_downloads_and_api_agree_and_speak_a_teachers_words(web, room, tau
     assert f"{first['first']} first result" in pages[paths[0]]
     assert f"{growth['now']:.1f} can do now" in pages[f"/teacher/class/growth?{QUERY}"]
     assert "<b>Late has not started" in pages[f"/teacher/class/growth?{QUERY}"]
+    assert "student, from Sep 7, 2026 to Sep" in pages[f"/teacher/class/growth?{QUERY}"]
+
     for name in "results", "growth":
         reply = web.get(f"/teacher/class/{name}.csv?{QUERY}")
         assert f'"5-B-Zoe-i-{name}-{date.today()}.csv"' in reply.headers["Content-Disposition"]
@@ -93,6 +95,15 @@ def test_pages_downloads_and_api_agree_and_speak_a_teachers_words(web, room, tau
     for name in "results", "growth", "answers", "practice":
         assert table(web.get(f"/teacher/class/{name}.csv?name=Empty").content) == []
     assert web.get("/teacher/students/1/map?area=None").status_code == 404
+
+
+def test_growth_within_one_day_names_it_once(web, room):
+    [ada] = roster.enrol(room.log, ["Ada"], "Day")
+    for kind in "initial", "progress":
+        room.begin_assessment(ada.id, kind)
+        finish(room, ada.id)
+    web.post("/teacher/sign-in", data={"secret": web.secret})
+    assert "a student, on " in text_of(web.get("/teacher/class/growth?name=Day").text)
 
 
 def test_a_students_page_waits_for_a_fit_only_after_new_assessments(room, taught):
