@@ -1,7 +1,7 @@
 """A small LMS on loopback that can be made to misbehave. It signs and checks with PyJWT.
 
-It has the habits that were read in Moodle's and Canvas's source. Tests against a platform that
-others wrote are in engine/server/lti/test_open_edx.py.
+It has the habits that were seen in Moodle and read in Canvas's source. Tests against a platform
+that others wrote are in engine/server/lti/test_open_edx.py.
 """
 
 import html
@@ -224,7 +224,8 @@ def _handler(lms):
             call = SimpleNamespace(path=parts.path, query=query, headers=self.headers, body=body)
             status, content, headers = lms.answer(call)
             content = (content if isinstance(content, str) else json.dumps(content)).encode()
-            self.send_response(status)
+            code, _, phrase = str(status).partition(" ")  # such as 404, or "404 No such column"
+            self.send_response(int(code), phrase or None)
             for name, value in (headers | {"Content-Length": len(content)}).items():
                 self.send_header(name, value)
             self.end_headers()

@@ -31,6 +31,10 @@ MOST_BYTES = 8 * 1024 * 1024  # in a reply
 _KEYS_SECONDS = 3600  # for which a key set is kept
 _KEYS_REST_SECONDS = 5  # between two fetches, which anybody can set off by naming an unknown key
 _LONGEST_WAIT = 86_400  # that a platform can ask for
+_NO_TOKEN = (
+    "It does not let this server in. Its administrator can check the registration, "
+    "and that the LMS can fetch this server's public key set."
+)
 
 
 class PlatformError(KstError):
@@ -40,6 +44,9 @@ class PlatformError(KstError):
         super().__init__(message)
         self.status = status
         self.wait = wait  # the seconds that the platform asked for
+
+    def with_advice(self, advice: str) -> "PlatformError":
+        return PlatformError(f"{str(self).rstrip('. ')}. {advice}", self.status, self.wait)
 
 
 class Reply(NamedTuple):
@@ -131,7 +138,12 @@ class Caller:
                 "client_assertion": self.key.sign(claims | {"jti": secrets.token_hex(16)}),
                 "scope": scope,
             }
-            reply = await self.call(platform.sites, "POST", platform.token_url, data=form)
+            try:
+                reply = await self.call(platform.sites, "POST", platform.token_url, data=form)
+            except PlatformError as error:
+                if error.status in (400, 401, 404):  # Moodle's is 404 if it cannot fetch our keys
+                    raise error.with_advice(_NO_TOKEN) from None
+                raise
             new = reply.read_as(_Token, "access token")
             self._tokens[platform, scope] = new.access_token, time.monotonic() + new.expires_in / 2
             return new.access_token
@@ -166,10 +178,11 @@ def _refusal(site: str, response: httpx.Response, body: bytes) -> PlatformError:
         return PlatformError(f"{site} asks for fewer calls.", 429, wait)
     if response.is_redirect:
         return PlatformError(f"{site} redirects elsewhere, which is not followed.", status)
-    if message := re.search(r'"(?:message|error_description|detail)": ?"(.+?)"[,}]', said):
+    if message := re.search(r'"(?:message|error_description|detail|reason)": ?"(.+?)"[,}]', said):
         said = message[1]
-    said = response.reason_phrase if said.startswith("<") or not said else said[:200]
-    return PlatformError(f"{site} answered {status}: {said}", status, wait)
+    if said.startswith("<") or said in ("", "[]"):  # Moodle's is [], with the reason as the phrase
+        said = response.reason_phrase.partition("{")[0]  # where it repeats what it was sent
+    return PlatformError(f"{site} answered {status}: {said[:200]}", status, wait)
 
 
 def _seconds(retry_after: str) -> float | None:

@@ -31,6 +31,11 @@ _LONGEST_WAIT_IN_TROUBLE = 15 * 60  # of one grade
 _LONGEST_WAIT_IF_REFUSED = 6 * 3600
 
 _HEADERS = {"Content-Type": "application/vnd.ims.lis.v1.score+json"}
+_LIKELY_CAUSES: dict[int | None, str] = {
+    400: "This user may not be a student of the course.",
+    404: "The activity or its column may have been deleted.",
+    500: "The grade may be locked in the gradebook.",
+}
 
 
 class GradeSender:
@@ -95,6 +100,9 @@ class GradeSender:
             await self._caller.service(
                 platform, SCORE_SCOPE, "POST", url, headers=_HEADERS, content=body
             )
+        except PlatformError as error:
+            cause = _LIKELY_CAUSES.get(error.status)
+            return error.with_advice(cause) if cause else error
         except KstError as error:
             return error
         return None
@@ -109,7 +117,7 @@ class GradeSender:
                 continue
             longest = _LONGEST_WAIT_IN_TROUBLE if _is_trouble(error) else _LONGEST_WAIT_IF_REFUSED
             lms_grades.put_off(self._log, grade, str(error), _backoff(grade.failures, longest))
-        if troubles := [error for error in errors if error and _is_trouble(error)]:
+        if troubles := [error for error in errors if error and _stops_all(error)]:
             self._pause(platform, troubles)
 
     def _pause(self, platform: Platform, errors: list[KstError]) -> None:
@@ -119,8 +127,14 @@ class GradeSender:
         lms_grades.pause(self._log, platform.id, seconds, str(errors[0]))
 
 
+def _stops_all(error: KstError) -> bool:
+    """Moodle answers 500 for a locked grade, and that must hold up no other."""
+    is_one_grade = isinstance(error, PlatformError) and error.status == 500 and not error.wait
+    return _is_trouble(error) and not is_one_grade
+
+
 def _is_trouble(error: KstError) -> bool:
-    """With the whole platform, and not with one grade."""
+    """It may soon pass, unlike a refusal."""
     if not isinstance(error, PlatformError):
         return False
     return error.status in (None, 408, 429) or (error.status or 0) >= 500 or bool(error.wait)

@@ -225,3 +225,31 @@ def test_erasing_a_student_leaves_nothing(room, web, lms):
     assert "sub-4711" not in "\n".join(room.log.db.conn.iterdump())
     for table in "lms_students", "lms_grades", "lms_sessions":
         assert room.log.db[table].count == 0
+
+
+@pytest.mark.parametrize(
+    ("path", "status", "body", "shown"),
+    [
+        ("/scores", '400 Bad score{"userId": "u1"}', "[]", "400: Bad score. This user may not be"),
+        ("/scores", 404, {"status": 404, "reason": "No item 6"}, "404: No item 6. The activity or"),
+        ("/scores", 500, "[]", "500: Internal Server Error. The grade may be locked"),
+        ("/token", 404, "<html>", "404: Not Found. It does not let this server in."),
+    ],
+)
+def test_moodles_refusals_are_explained(room, web, lms, path, status, body, shown):
+    lms.trouble = lambda call: call.path.endswith(path) and (status, body, {})
+    lms.launch(web)
+    assess(room)
+    assert shown in eventually(lambda: lms_grades.failures(room.log, "Maths 101"))[0].problem
+
+
+def test_a_locked_grade_holds_up_no_other(room, web, lms, monkeypatch):
+    monkeypatch.setattr(grades, "_FIRST_WAIT", 3600)
+    lms.trouble = lambda call: '"locked"' in call.body and (500, "[]", {})
+    lms.launch(web, "locked")
+    assess(room)
+    eventually(lambda: lms_grades.failures(room.log, "Maths 101"))
+    assert room.log.value("SELECT paused_until FROM lms_platforms") == 0
+    lms.launch(web)
+    assess(room, 2)
+    eventually(lambda: lms.grade() == (1, 3))
