@@ -1,5 +1,6 @@
 """Classes that stand for a course in a learning management system: who is in them, and links."""
 
+import re
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -31,6 +32,7 @@ class Activity(NamedTuple):
 
 _CLASSES = f"SELECT {', '.join(LinkedClass._fields)} FROM lms_classes JOIN cohorts ON name = cohort"
 _ACTIVITIES = f"SELECT {', '.join(Activity._fields)} FROM lms_activities"
+_KNOWN = "SELECT student, name FROM lms_students WHERE realm = ? AND sub = ? AND course = ?"
 
 
 def of_context(log: Log, context: str) -> list[LinkedClass]:
@@ -84,11 +86,10 @@ def enrol(log: Log, linked: LinkedClass, realm: str, sub: str, name: str) -> int
 
     Only this table decides who that is, and no id that a teacher or a program could type.
     """
-    sql = "SELECT student, name FROM lms_students WHERE realm = ? AND sub = ? AND course = ?"
-    if known := log.db.execute(sql, [realm, sub, linked.course]).fetchone():
+    if known := log.db.execute(_KNOWN, [realm, sub, linked.course]).fetchone():
         student: int = known[0]
         roster.join(log, student, linked.cohort)
-        if name and name != known[1]:
+        if name and _words(name) != _words(known[1]):
             roster.rename(log, student, name)
             log.db.execute("UPDATE lms_students SET name = ? WHERE student = ?", [name, student])
     else:
@@ -100,8 +101,34 @@ def enrol(log: Log, linked: LinkedClass, realm: str, sub: str, name: str) -> int
         row = {"realm": realm, "sub": sub, "course": linked.course, "name": name}
         log.insert("lms_students", student=student, **row)
     sql = "DELETE FROM lms_leavers WHERE student = ? AND cohort = ?"
-    log.db.execute(sql, [student, linked.cohort])
+    if log.db.execute(sql, [student, linked.cohort]).rowcount:
+        # Moodle deletes the grades of whoever is unenrolled.
+        for activity in activities(log, linked.cohort):
+            lms_grades.owe_all(log, activity.id, student)
     return student
+
+
+def _words(name: str) -> list[str]:
+    """Moodle may say "Lee, Ann" in a launch and "Ann Lee" in the roster. That is no new name."""
+    return sorted(re.findall(r"[^\s,]+", name))
+
+
+def withdraw_if_idle(log: Log, linked: LinkedClass, realm: str, sub: str) -> None:
+    """Take a user off a class's students, unless they have worked in it."""
+    student = log.value(_KNOWN, realm, sub, linked.course)
+    if linked.cohort not in (classes := roster.classes_of(log, student) if student else []):
+        return
+    has_worked = log.value(
+        "SELECT 1 FROM assessments WHERE student = ?1 "
+        "UNION SELECT 1 FROM practice WHERE student = ?1",
+        student,
+    )
+    if len(classes) == 1 and not has_worked:
+        log.db.execute("DELETE FROM students WHERE id = ?", [student])
+    elif len(classes) > 1 and not (
+        has_worked and lms_grades.has_opened(log, student, linked.cohort)
+    ):
+        roster.leave(log, student, linked.cohort)
 
 
 def note_leavers(log: Log, cohort: str, present: Collection[int]) -> None:
@@ -190,5 +217,13 @@ def stop_grading(log: Log, cohort: str, activity: int) -> None:
     with log.writing():
         sql = "UPDATE lms_activities SET line_item = NULL WHERE id = ? AND cohort = ?"
         if not log.db.execute(sql, [activity, cohort]).rowcount:
+            raise NotFoundError("This class has no such activity.")
+        lms_grades.owe_all(log, activity)
+
+
+def send_grades_again(log: Log, cohort: str, activity: int) -> None:
+    """Also those that the LMS once took."""
+    with log.writing():
+        if activity not in [own.id for own in activities(log, cohort)]:
             raise NotFoundError("This class has no such activity.")
         lms_grades.owe_all(log, activity)

@@ -83,13 +83,19 @@ def is_full(log: Log, assessment: int) -> bool:
     return bool(log.value("SELECT kind = 'initial' FROM assessments WHERE id = ?", assessment))
 
 
-def owe_all(log: Log, activity: int) -> None:
-    """After its column or its meaning has changed. Without a column, nothing is owed."""
+def has_opened(log: Log, student: int, cohort: str) -> bool:
+    """Any activity of the class."""
+    sql = "SELECT 1 FROM lms_grades JOIN lms_activities ON id = activity"
+    return bool(log.value(f"{sql} WHERE student = ? AND cohort = ?", student, cohort))
+
+
+def owe_all(log: Log, activity: int, student: int | None = None) -> None:
+    """Where the LMS may lack an activity's grades, or one student's. That takes a column."""
     log.db.execute(
         "UPDATE lms_grades SET changes = changes + 1, score = NULL, failures = 0, problem = NULL, "
         "due = (SELECT 0 FROM lms_activities WHERE id = ?1 AND line_item IS NOT NULL) "
-        "WHERE activity = ?1",
-        [activity],
+        "WHERE activity = ?1 AND student = ifnull(?2, student)",
+        [activity, student],
     )
 
 

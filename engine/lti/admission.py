@@ -75,11 +75,15 @@ def place(room: Classroom, platform: Platform, launch: Launch, choice: Choice) -
 
 
 def admit_teacher(log: Log, platform: Platform, launch: Launch) -> int:
-    """The teacher's id. They teach all classes of the LMS's course."""
+    """The teacher's id. They teach all classes of the LMS's course.
+
+    They may have been taken for a student: Moodle's roster lists a non-editing teacher as one.
+    """
     outside_id = teacher_id(platform, launch)
     id = teachers.add(log, launch.full_name or f"Teacher {outside_id[4:10]}", outside_id)
     for linked in lms_classes.of_context(log, context_of(platform, launch)):
         lms_classes.confirm_teacher(log, linked.cohort, id)
+        lms_classes.withdraw_if_idle(log, linked, platform.realm, launch.sub)
     return id
 
 

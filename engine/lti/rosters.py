@@ -27,6 +27,11 @@ class Member(Person):
     sub: Id = Field(alias="user_id")
     status: str = "Active"
 
+    @property
+    def full_name(self) -> str:
+        """Moodle's roster writes & as &amp;, though its launch does not."""
+        return super().full_name.replace("&amp;", "&")
+
 
 class _Page(BaseModel):
     members: list[Member]

@@ -159,9 +159,17 @@ async def fetch_roster(visit: InClass) -> Response:
 
 
 @router.post("/teacher/class/lms/retry")
-def retry_grades(visit: InClass) -> Response:
-    lms_grades.retry(visit.log, visit.cohort)
-    return visit.see(class_path(visit.cohort, "/settings"), is_retrying=True)
+def retry_grades(
+    visit: InClass, activity: Annotated[int | None, Form(ge=1, le=LARGEST_ID)] = None
+) -> Response:
+    """Those that are owed, or all of one activity."""
+    if activity:
+        lms_classes.send_grades_again(visit.log, visit.cohort, activity)
+    else:
+        lms_grades.retry(visit.log, visit.cohort)
+    return visit.see(
+        class_path(visit.cohort, "/settings"), is_retrying=not activity, resent=activity
+    )
 
 
 @router.post("/teacher/class/lms/stop")

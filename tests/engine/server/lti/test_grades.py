@@ -253,3 +253,21 @@ def test_a_locked_grade_holds_up_no_other(room, web, lms, monkeypatch):
     lms.launch(web)
     assess(room, 2)
     eventually(lambda: lms.grade() == (1, 3))
+
+
+def test_grades_that_the_lms_has_lost_are_sent_again(room, web, lms, post):
+    for student, sub in enumerate(("u1", "u2"), 1):
+        lms.launch(web, sub, activity="graded-assessment")
+        assess(room, student)
+    eventually(lambda: len(lms.gradebook) == 2 and is_settled(room))
+    lms.gradebook.clear()
+    for subs in ["u2"], ["u1", "u2"]:  # one is unenrolled, and enrolled again
+        lms.members = [{"user_id": sub, "roles": ["Learner"]} for sub in subs]
+        lms.launch(web, "t", [INSTRUCTOR], activity="graded-assessment")
+    eventually(lambda: is_settled(room))
+    assert (lms.grade("u1"), lms.grade("u2")) == ((1, 3), None)
+    resend = "/teacher/class/lms/retry?name=Maths+101"
+    assert "Send all its grades again" in web.get(SETTINGS).text
+    assert post(resend, activity=99).status_code == 404
+    assert "being sent again" in post(resend, activity=1).text
+    eventually(lambda: lms.grade("u2") == (1, 3))

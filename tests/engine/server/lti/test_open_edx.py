@@ -67,7 +67,9 @@ def test_launch_deep_linking_roster_and_grade(room, address, strict_page, open_e
 
     frame = open_unit("user=Teacher+T")
     frame.get_by_role("link", name="Settings").click()
-    frame.get_by_role("button", name="Fetch the list now").click()
+    frame.wait_for_url("**/settings?*")
+    with frame.expect_navigation():
+        frame.get_by_role("button", name="Fetch the list now").click()
     frame.wait_for_selector("text=The list of members was fetched")
     assert_accessible(frame)
     # Pupil C helps in the forum, and so has the role of an assistant beside that of a learner.

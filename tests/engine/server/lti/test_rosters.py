@@ -2,6 +2,7 @@
 
 import time
 
+from classroom_kit import finish
 from lms import INSTRUCTOR, LEARNER, eventually
 
 from engine.log import access, roster, teachers
@@ -85,5 +86,31 @@ def test_a_bad_roster_changes_nothing(room, web, lms, foreign, post, monkeypatch
     ]:
         lms.trouble = lambda call, reply=reply: call.path == "/members" and reply
         shown = post(FETCH).text
-        assert message in shown and "Not on that list" not in shown, message
+        assert message in shown and "Not among its students" not in shown, message
     assert (names(room), teaching(room), foreign.calls) == (["User a"], ["User t"], [])
+
+
+def test_a_teacher_who_was_taken_for_a_student_is_none_unless_they_worked(room, web, lms):
+    lms.members = [member("tutor"), member("former"), member("elsewhere")]
+    lms.launch(web, "t", [INSTRUCTOR])
+    lms.members = None
+    lms.launch(web, "former")
+    lms.launch(web, "looking")  # as after Moodle's "Switch role to"
+    lms.launch(web, "elsewhere", context="c2")
+    for student in 2, 3:
+        room.begin_assessment(student, seed=1)
+        finish(room, student)
+    for sub in "tutor", "former", "looking", "elsewhere":
+        lms.launch(web, sub, [INSTRUCTOR])
+    assert [own.name for own in roster.students(room.log, "Maths 101")] == ["User former"]
+    assert names(room) == ["User former", "User elsewhere"] and room.work(3).standing
+
+
+def test_a_name_written_in_another_way_is_no_new_name(room, web, lms, post):
+    lms.members = [member("a", name="Ann Lee &amp; Co")]
+    lms.launch(web, "t", [INSTRUCTOR])
+    assert names(room) == ["Ann Lee & Co"]
+    roster.rename(room.log, 1, "Annie")
+    lms.launch(web, "a", name="Lee & Co, Ann")
+    lms.launch(web, "t", [INSTRUCTOR])
+    assert names(room) == ["Annie"]
