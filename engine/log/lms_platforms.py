@@ -70,6 +70,15 @@ def save(log: Log, own: Platform, deployments: Iterable[str]) -> int:
     return int(id)
 
 
+def add_or_renew(log: Log, own: Platform, new_deployments: Iterable[str]) -> None:
+    """An LMS may register again under its client id. What was added here by hand stays."""
+    with log.writing():
+        for old in platforms(log, own.issuer):
+            if (old.client_id, old.realm) == (own.client_id, own.realm):
+                own = own._replace(id=old.id, sites=tuple(dict.fromkeys(old.sites + own.sites)))
+        save(log, own, [*deployments(log, own.id), *new_deployments])
+
+
 def remove(log: Log, id: int) -> None:
     """Its sessions end. Classes and work stay, and owed grades wait for a new registration."""
     with log.writing():

@@ -93,7 +93,7 @@ async def register(
 
     def save() -> None:
         visit.use_up()
-        lms_platforms.save(visit.log, platform, deployments)
+        lms_platforms.add_or_renew(visit.log, platform, deployments)
 
     await visit.site.write(save)
     return scripted(visit, "lms_registered.html", platform=platform, deployments=deployments)

@@ -132,3 +132,17 @@ def test_the_server_needs_no_extra():
         "assert not app.HAS_LTI and 'engine.server.lti' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_moodle_updates_its_registration(room, web, invite, register, foreign):
+    register(foreign, deployments="d1 d2", sites=["https://further.example"])
+    home = foreign.launch(web)
+    made = {"client_id": "client-1", TOOL: {"deployment_id": "d1"}}
+    query = foreign.take_registrations(made, jwks_uri="https://other.example/keys")
+    assert "already" in web.get(invite(foreign.url), params=query).text  # it is another's keys
+    query = foreign.take_registrations(made, token_endpoint=f"{foreign.url}/new")
+    assert "School is registered" in web.get(invite(foreign.url), params=query).text
+    [own] = lms_platforms.platforms(room.log)
+    assert own.token_url == f"{foreign.url}/new" and "https://further.example" in own.sites
+    assert lms_platforms.deployments(room.log, own.id) == ["d1", "d2"]
+    assert web.get(home.url).status_code == 200
