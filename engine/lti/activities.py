@@ -69,7 +69,8 @@ class Choice(NamedTuple):
         return rooms[self.course]
 
     def title(self, room: Classroom) -> str:
-        return f"{self.area or room.course.title}: {KINDS[self.kind].name.lower()}"
+        """What tells a course's activities apart comes first: an LMS cuts long titles short."""
+        return f"{KINDS[self.kind].name}: {self.area or room.course.title}"
 
 
 def chosen(rooms: Mapping[int, Classroom], course: int, kind: str, area: str) -> Choice:

@@ -234,7 +234,7 @@ def test_deep_linking(room, web, lms, foreign):
     assert (claims[f"{LINKING}data"], claims[f"{CLAIM}deployment_id"]) == ("kept", "d1")
     [link] = claims[f"{LINKING}content_items"]
     assert (link["title"], link["url"]) == (
-        "=Products: learning",
+        "Learning: =Products",
         "https://tool.example/lti/launch",
     )
     assert link["lineItem"]["scoreMaximum"] == 100
