@@ -34,7 +34,11 @@ _HOW_TO_KEEP = "To keep your answer as it is, choose “I have checked”."
 
 
 def _page(desk: Desk, template: str, work: Work, **context: Any) -> Response:
-    return desk.page(template, home=desk.home, work=work, **context)
+    is_framed = desk.request.headers.get("Sec-Fetch-Dest") in ("frame", "iframe")
+    page = desk.page(template, home=desk.home, work=work, is_framed=is_framed, **context)
+    if is_framed or context.get("keys"):
+        page.headers["Content-Security-Policy"] = f"{CONTENT_POLICY}; script-src 'self'"
+    return page
 
 
 def _stones(desk: Desk, question: Question) -> range:
@@ -54,7 +58,7 @@ def _asking(desk: Desk, work: Work, question: Question) -> Response:
     if question.first_try is not None and not notice and not reading:
         notice = answering.advice(desk.room, question, question.first_try)
     # Nothing of the answer, nor of whether this is the extra problem, may be shown.
-    page = _page(
+    return _page(
         desk,
         "question.html",
         work,
@@ -75,9 +79,6 @@ def _asking(desk: Desk, work: Work, question: Question) -> Response:
         reading=reading,
         keys=_KEYS if instance.is_symbolic else {},
     )
-    if instance.is_symbolic:
-        page.headers["Content-Security-Policy"] = f"{CONTENT_POLICY}; script-src 'self'"
-    return page
 
 
 @router.get("/")

@@ -79,3 +79,10 @@ def test_dynamic_registration_closes_its_frame(room, page, address):
         assert_accessible(page.frames[1])
         page.frames[1].get_by_role("button", name="Finish").click()
         page.wait_for_function("document.title == 'org.imsglobal.lti.close'")
+
+
+def test_the_answer_box_has_the_focus_in_a_frame(page, address, lms):
+    page.goto(lms.course_page(address, lms.claims()))
+    (frame := page.frame("tool")).wait_for_url("**/s/*")
+    frame.get_by_role("button", name="Start").click()
+    frame.wait_for_selector("[autofocus]:focus", timeout=10_000)
