@@ -24,23 +24,9 @@ _FILE = "class-list"
 
 _NAME = [*words.NAME, "lastfirst", "namelastfirst", "displayname", "sortablename", "childname"]
 _NAME += [*words.PERSON, "child", "names", "students", "pupils", "studentnames", "schüler", "élève"]
-_NAME += [
-    "nom",
-    "nombre",
-    "naam",
-    "nome",
-    "alumno",
-    "estudiante",
-    "nombrecompleto",
-    "nameofstudent",
-]
-_NAME += [
-    "nameofthestudent",
-    "apellidosynombre",
-    "nombreyapellidos",
-    "preferredname",
-    "englishname",
-]
+_NAME += ["nom", "nombre", "naam", "nome", "alumno", "estudiante", "nombrecompleto"]
+_NAME += ["apellidosynombre", "nombreyapellidos", "nameofstudent", "nameofthestudent"]
+_NAME += ["preferredname", "englishname"]
 _FIRST = [*words.FIRST_NAME, "first", "prenom", "fname", "firstnames", "givennames", "forenames"]
 _FIRST += ["firstmiddle", "firstmiddlename", "firstandmiddlename", "firstandmiddlenames"]
 _FIRST += ["preferredfirstname", "preferredforename"]
@@ -344,11 +330,8 @@ class ClassList:
             name, last, id, cohort = (row[column - 1] if column else "" for column in columns)
             if position >= self._first and only and cohort != only:
                 continue
-            name, last, id = (
-                _IN_QUOTES.sub(r"\1", name),
-                _IN_QUOTES.sub(r"\1", last),
-                ids.get(id, ""),
-            )
+            name, last = (_IN_QUOTES.sub(r"\1", own) for own in (name, last))
+            id = ids.get(id, "")
             name = _BULLET.sub("", _NUMBER.sub("", name) if is_numbered else name)
             if (address := _ADDRESS.search(name)) and address[0] != name:
                 name, id = name.replace(address[0], "").strip(' ",-'), id or address[1]

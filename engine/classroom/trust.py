@@ -22,7 +22,7 @@ from kst.bits import Bools, Floats, Ints
 from kst.models.rates import AVERAGE, shifted
 
 Finding = Literal["as predicted", "better", "worse", "too few"]
-Verdict = Literal["held", "partly held", "did not hold", "too few"]
+Verdict = Literal["held", "too cautious", "partly held", "did not hold", "too few"]
 
 _BANDS = 5
 _MOST_ASSESSMENTS = 400  # the newest
@@ -172,6 +172,10 @@ def _verdict(bands: list[Band]) -> Verdict:
         return "too few"
     if all(own.finding == "as predicted" for own in judged):
         return "held"
+    # Likely answers that were right still more often, and the reverse, do not speak against it.
+    off = [own for own in judged if own.finding != "as predicted" and not own.low < 0.5 < own.high]
+    if off and all((own.finding == "better") == (own.low > 0.5) for own in off):
+        return "too cautious"
     gaps, answers = np.array([(abs(own.right - own.predicted), own.answers) for own in judged]).T
     return "did not hold" if np.average(gaps, weights=answers) > _GRAVE else "partly held"
 

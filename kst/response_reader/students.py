@@ -1,6 +1,5 @@
 """Who the students of a table are. A student is an id, apart from name and class."""
 
-import re
 from collections import Counter
 
 import numpy as np
@@ -10,10 +9,7 @@ from kst.errors import KstError, quoted
 from kst.response_reader import words
 from kst.response_reader.columns import Columns
 from kst.responses import Student
-from kst.tables.table import MISSING, Row, Table, keyword, numbered
-
-_AS_DECIMAL = re.compile(r"\d+\.0")  # as pandas saves a column of numbers with a gap
-_ROUNDED = re.compile(r"\d([.,]\d{1,5})?E\+\d\d")  # as Excel saves a number of 12 digits or more
+from kst.tables.table import AS_DECIMAL, MISSING, ROUNDED, Row, Table, keyword, numbered
 
 
 def find_students(columns: Columns, usable: list[int]) -> None:
@@ -139,14 +135,14 @@ def identify(columns: Columns) -> tuple[tuple[str, ...], tuple[Student, ...], In
         rows = [str(row + 1) for row in range(len(table.numbers))]
         return tuple(rows), (), np.arange(len(rows))
     ids, person = ids_of(columns, table)
-    for id in (id for id in ids if not id or _ROUNDED.fullmatch(id)):
+    for id in (id for id in ids if not id or ROUNDED.fullmatch(id)):
         row, column = int(np.argmax(person == ids.index(id))), (roles["student"] or [0])[0]
         rounded = (
             f"{id!r} is a long id that a spreadsheet has rounded, so several may now be one. Use "
             "the file as it was before, or open that with this column as text."
         )
         raise table.error(row, column, rounded if id else "The student's cell is empty.")
-    if all(_AS_DECIMAL.fullmatch(id) for id in ids):
+    if all(AS_DECIMAL.fullmatch(id) for id in ids):
         ids = [id[:-2] for id in ids]
     if any("@" in id for id in ids):  # students type their address in either case
         first, same = numbered(np.array([id.lower() if "@" in id else id for id in ids], object))

@@ -10,6 +10,7 @@ from engine.log import roster
 from engine.log.store import Log
 from engine.simulation.demo import demo_course
 from engine.simulation.school_class import SimulatedClass
+from kst import DONT_KNOW
 
 
 def test_each_answer_has_the_prediction_that_stood_before_it(room, ada):
@@ -38,3 +39,17 @@ def test_a_class_that_guesses_is_not_trusted_and_its_neighbour_is(tmp_path):
     assert (careful.verdict, careful.students, careful.surprises) == ("held", 14, [])
     assert guessing.verdict in ("partly held", "did not hold")
     assert "better" in [band.finding for band in guessing.bands if band.high < 0.5]
+
+
+def test_students_who_never_slip_get_right_results_and_no_warning(tmp_path):
+    with Log(tmp_path / "log.db", create=True) as log:
+        room = Classroom(log, publish(log, demo_course(), simulated=True).id)
+        grades = log.model(room.course.run).outline.grades
+        for seed, student in enumerate(roster.enrol(log, map(str, range(16)), "5B")):
+            known = {item for item, grade in grades.items() if grade <= 3 + seed % 3}
+            question = room.begin_assessment(student.id, own_questions=True, seed=seed).question
+            while question:
+                answer = question.item in known or DONT_KNOW
+                question = room.answer(student.id, question.number, answer).next
+            assert len(room.work(student.id).standing.state ^ known) <= 2
+        assert class_trust(room, "5B").verdict == "too cautious"
