@@ -39,9 +39,9 @@ ORIGINALS = 8  # who work through the year, and are then copied
 SECONDS = 10  # of each measurement
 CHECKED = 10  # every so many students are in a progress check; the others learn
 RUNS = [  # workers, through the pages, answers a second that are offered
-    *((1, False, rate) for rate in (200, 400, 500, 1_000)),
-    *((1, True, rate) for rate in (200, 300)),
-    *((2, False, rate) for rate in (500, 1_000)),
+    *((1, False, rate) for rate in (100, 200, 400, 1_000)),
+    *((1, True, rate) for rate in (100, 200)),
+    *((2, False, rate) for rate in (300, 1_000)),
 ]
 
 
