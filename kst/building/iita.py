@@ -157,7 +157,7 @@ def iita(
     seen = ~np.eye(len(items), dtype=bool) & (pairs.together > 0)
     if not seen.any():
         raise KstError("IITA needs people who answered at least two items.")
-    most = pairs.together[seen].max()
+    most = pairs.together[seen].max().item()
     seen &= pairs.together >= min(min_together, most)
     # Counterexamples as they would be among as many people as the best-covered pair has.
     levels = np.where(seen, -(-pairs.only_second * most // np.maximum(pairs.together, 1)), -1)

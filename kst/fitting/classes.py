@@ -233,7 +233,7 @@ def _run(
             gradient = form.gradient(point, counts)
             values.climb(gradient, len(students) / len(batch), _PACE / 2**halvings)
             total += counts.log_likelihoods.sum()
-            seen += sizes[batch].sum()
+            seen += int(sizes[batch].sum())
             iterations += 1
         bound = total / seen - values.divergence() / sizes.sum()
         halvings += bool(bound < best + _PROGRESS)

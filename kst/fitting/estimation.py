@@ -140,7 +140,7 @@ class Estimator:
         if self._method == "MD":
             _, _, errors, chances, at_leaves = self._equal_shares
             by_rate = errors * log(rates + (rates == 0)) + (chances - errors) * log(1 - rates)
-            objective = by_rate.sum() + at_leaves @ log(leaves)
+            objective = float(by_rate.sum() + at_leaves @ log(leaves))
         else:
             expected = self._passes.expect(rates, leaves, self._method)
             objective, _, errors, chances, at_leaves = expected

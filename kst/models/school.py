@@ -36,7 +36,7 @@ def school_prior(outline: Outline, family: Family, is_graded: bool) -> ClassPrio
     # Each kind has its share of the school, and its number of latent classes.
     kinds = [(0.6, CLASSES, school.at_own_pace())]
     if is_graded:
-        more = 8 * (outline.levels.max() >= _FEW_GRADES)
+        more = 8 if outline.levels.max() >= _FEW_GRADES else 0
         kinds += [(0.28, 16 + more, school.in_mid_year()), (0.12, 8 + more, school.at_year_end())]
     parts = [(share, _classes(family.span, taught, count)) for share, count, taught in kinds]
     weights = np.concatenate([share * part.weights for share, part in parts])

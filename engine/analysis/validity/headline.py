@@ -96,7 +96,8 @@ class HeadlineFigures:
             rank = ranks(score)
             right = np.bincount(rank, own.correct) / np.bincount(rank)
             rank = np.cumsum((np.diff(right, prepend=-1) != 0) | (right % 1 != 0))[rank]
-            return [by_student(rank, rank.max(initial=0) + 1, own.correct == k) for k in (0, 1)]
+            rows = int(rank.max(initial=0)) + 1
+            return [by_student(rank, rows, own.correct == k) for k in (0, 1)]
 
         cell = 2 * own.in_state + own.correct
         terms = biserial_terms(own.probability, own.correct, own.item)

@@ -54,7 +54,7 @@ class _Fit:
     def __init__(self, students: Sequence[Hindsight]) -> None:
         self._students = students
         spans = [span for own in students if (span := own.evidence.days.sum())]
-        self._unit = np.array([*[1 / np.median(spans or [1])] * 2, 1])
+        self._unit = np.array([*[1 / np.median(spans or [np.float64(1)])] * 2, 1])
         loss, self._values = self._search(_START)
         if self._values[3] < 0.5:  # a start that is too fast for everybody leads nowhere
             slower_loss, slower = self._search(_SLOW_START)

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csc_array
 from scipy.special import expit, logit
 
@@ -32,7 +33,7 @@ def fit_form(
     """
     offsets: Floats = logit(expected)
     first = int(_CHECKED * len(right))
-    weights = np.zeros(SHARED_WEIGHTS + items * FEATURES, np.float32)
+    weights: NDArray[np.float32] = np.zeros(SHARED_WEIGHTS + items * FEATURES, np.float32)
     ends = UNITS * FEATURES, UNITS * (FEATURES + 1), SHARED_WEIGHTS
     inward, outward, direct, by_item = np.split(weights, ends)
     inward, by_item = inward.reshape(UNITS, FEATURES), by_item.reshape(items, FEATURES)
@@ -64,7 +65,8 @@ def fit_form(
         on_items: Any = (
             csc_array((errors, item[batch], np.arange(_BATCH + 1)), (items, _BATCH)) @ own
         )
-        slope = np.concatenate([on_inward.ravel(), errors @ levels, errors @ own, on_items.ravel()])
+        parts = on_inward.ravel(), errors @ levels, errors @ own, on_items.ravel()
+        slope: NDArray[np.float32] = np.concatenate(parts)
         slope -= decay * weights
         velocity += 0.1 * (slope - velocity)
         power += max(0.01, 1 / (step + 1)) * (slope**2 - power)
