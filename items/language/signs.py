@@ -20,7 +20,6 @@ _SIGN = re.compile(r"([+\-−])(\s*)$")
 _OPERAND = re.compile(rf"(?:[\w)\]}}!°%{SLOTS}]|</\w+>)$")
 _COMMAND = re.compile(rf"(?!{_GREEK})\\[a-zA-Z]+$|\\(?:text|begin)\{{[^{{}}]*\}}$")
 _TIMES = re.compile(r"(?:[×·⋅*÷/]|\\(?:times|cdot|div))\s*$")
-_THEN_TIMES = re.compile(r"\s*(?:[×·⋅*÷/]|\\(?:times|cdot|div))")
 _THEN_POWER = re.compile(r"\s*\^|[²³]|<sup>")
 _ENDS_TERM = re.compile(r"[+\-−=<>≤≥≠,;:?&\n]|\.(?!\d)|\\(?:[lgn]eq?|[lg]t|q?quad|text|end)\b|\\\\")
 

@@ -18,10 +18,9 @@ PROMPT = "Keep going: factor it completely."
 
 
 @pytest.fixture
-def course(tmp_path):
-    path = tmp_path / "course.toml"
-    path.write_text(FACTORING, encoding="utf-8")
-    return path
+def course(course):
+    course.write_text(FACTORING, encoding="utf-8")
+    return course
 
 
 @pytest.fixture
