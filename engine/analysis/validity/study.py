@@ -112,7 +112,8 @@ def analyze(
         selection = select(log, runs, assessments, cohort)
         studied = read_assessments(log, selection, cohort)
         is_imported = any(run.source == "imported" for run in studied.runs)
-        imported = logged_responses(log, selection, cohort) if is_imported else None
+        may_be_practice = is_imported and not _is_stated_as_tests(studied)
+        imported = logged_responses(log, selection, cohort) if may_be_practice else None
 
     extras = ExtraProblems(studied)
     pairs = extras.pairs
@@ -164,6 +165,13 @@ def analyze(
         predictions,
         _practice_in(imported, studied, seed) if imported else None,
     )
+
+
+def _is_stated_as_tests(studied: StudiedAssessments) -> bool:
+    """An import was told `practice=False`, and no other was read as practice."""
+    details = [run.details for run in studied.runs]
+    is_stated = any(own.get("practice_stated") is False for own in details)
+    return is_stated and not any(own.get("practice") for own in details)
 
 
 def _practice_in(

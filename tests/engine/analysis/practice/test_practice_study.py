@@ -78,6 +78,12 @@ def test_the_commands_take_a_table_or_an_imported_log(log, cli, tmp_path):
     assert "As a log of practice" in imported.report()
 
 
+def test_a_log_that_was_imported_as_no_practice_is_not_analyzed_as_practice(log, tmp_path):
+    engine.import_responses(log.head(48 * 20), tmp_path / "log.db", practice=False)
+    study = engine.analyze(tmp_path / "log.db", bootstrap=0, model="logged", workers=1)
+    assert study.practice is None
+
+
 def test_answers_that_are_no_practice_or_too_little_are_refused(log):
     with pytest.raises(kst.KstError, match="not practice"):
         engine.analyze_practice(log.drop_duplicates(["student", "item"]))
