@@ -1,7 +1,8 @@
 """One student's learning, from the end of an assessment to the start of the next."""
 
 from collections.abc import Iterable
-from typing import Any
+from copy import deepcopy
+from typing import Any, Self
 
 from engine.assessment import Assessment
 from engine.practice.account import Account, Answered, smallest_state
@@ -152,6 +153,12 @@ class Learner(Account):
             self._walk = None
         return outcome
 
+    def copy(self) -> Self:
+        """One that goes on without changing this one, in its walks too."""
+        twin, walks = super().copy(), (self.walks, self._unfinished, self._walk)
+        twin.walks, twin._unfinished, twin._walk = deepcopy(walks)
+        return twin
+
     def progress_assessment(
         self, seed: int | None = None, model: Model | None = None, **settings: Any
     ) -> Assessment:
@@ -173,7 +180,7 @@ class Learner(Account):
         known = model.structure.domain.positions
         settings = vars(self.assessment.settings.for_progress(known, **settings))
         later = _FollowUp(model, seed, start=starting_point(self.trace, model), **settings)
-        later.before = self.copy() if model is self.assessment.model else None
+        later.before = super().copy() if model is self.assessment.model else None
         return later
 
 

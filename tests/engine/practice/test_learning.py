@@ -137,3 +137,13 @@ def test_a_progress_assessment_fits_an_edited_course_and_stated_lengths():
     assert learner.progress_assessment(model=smaller).settings.items == ("q1",)
     assert learner.progress_assessment(min_questions=20).settings.max_questions == 20
     assert learner.progress_assessment(max_questions=2).settings.min_questions == 2
+
+
+def test_a_copy_goes_on_with_a_walk_of_its_own():
+    learner = learner_of(kst.Model(kst.Structure.from_prerequisites([("add", "multiply")])))
+    learner.start("add")
+    finish(twin := learner.copy(), "add", True)
+    assert (twin.state, [walk.outcome for walk in twin.walks]) == ({"add"}, ["mastered"])
+    assert (learner.state, list(learner.walk.answers)) == (set(), [])
+    finish(learner, "add", True)
+    assert learner.state == {"add"}
