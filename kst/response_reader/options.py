@@ -1,7 +1,7 @@
 """What a user may say about a table of answers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 from kst.checks import proportion
 from kst.errors import KstError
@@ -38,6 +38,15 @@ class Options:
         proportion(self.credit, "The share of marks that counts as right", least=0.001)
         if self.empty not in ("not-asked", "wrong"):
             raise KstError(f"empty must be 'not-asked' or 'wrong', not {self.empty!r}.")
+
+    def stated(self) -> list[str]:
+        """The names of those that are not left as they are. A Series cannot be compared to None."""
+        pairs = ((own.name, getattr(self, own.name), own.default) for own in fields(self))
+        return [
+            name
+            for name, value, usual in pairs
+            if value is not usual and (usual is None or value != usual)
+        ]
 
 
 def listed(given: Code | Sequence[Code] | None) -> list[str]:

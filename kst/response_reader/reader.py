@@ -103,14 +103,8 @@ def as_responses(given: ResponsesLike) -> Responses:
 
 def _already_read(responses: Responses, options: Options) -> Responses:
     """Only the pass mark can still be changed."""
-    # A command's structure may need these.
-    of_files: dict[str, Any] = {"encoding": options.encoding, "sheet": options.sheet}
-    usual = vars(Options(credit=options.credit, group=options.group, **of_files))
-    if odd := [
-        f"`{name}=`"
-        for name, value in vars(options).items()
-        if value is not usual[name] and value != usual[name]
-    ]:
+    allowed = "credit", "group", "encoding", "sheet"  # a command's structure may need the last two
+    if odd := [f"`{name}=`" for name in options.stated() if name not in allowed]:
         raise KstError(f"{', '.join(odd)} is for a table. These answers are already marked.")
     if options.credit == 1 or responses.score is None:
         return responses
@@ -161,7 +155,7 @@ def _plain_table(sheet: Sheet, options: Options) -> Table:
 
 
 def _from_frame(frame: "pd.DataFrame", options: Options) -> Responses:
-    if options == Options() and (responses := _from_marked_frame(frame)) is not None:
+    if not options.stated() and (responses := _from_marked_frame(frame)) is not None:
         return responses
     table = frame_table(frame)
     own = table if table.header[0] else table.only_columns(range(1, len(table.header)))

@@ -92,3 +92,14 @@ def test_batches_hold_each_person_once(read):
     batches = list(responses.batches(2))
     assert [own for own, _ in batches] == [slice(0, 2), slice(2, 5), slice(5, 6)]
     assert pd.concat([some.wide() for _, some in batches]).equals(responses.wide())
+
+
+def test_options_may_be_given_as_series():
+    chosen, key = (
+        pd.DataFrame({"Q1": ["A", "B"], "Q2": ["C", "C"]}),
+        pd.Series({"Q1": "A", "Q2": "C"}),
+    )
+    responses = kst.read_responses(chosen, key=key)
+    assert responses.wide().to_numpy().tolist() == [[1, 1], [0, 1]]
+    with pytest.raises(kst.KstError, match="`key=` is for a table"):
+        kst.read_responses(responses, key=key)
