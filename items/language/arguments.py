@@ -18,10 +18,10 @@ def usage(name: str, function: Callable[..., Any]) -> str:
     return f"{name}({', '.join(p for p in _signature(function).parameters if p != 'self')})"
 
 
-def converters(
+def parameters(
     name: str, function: Callable[..., Any], count: int, keywords: Iterable[str]
-) -> dict[int | str, Convert]:
-    """A check for each argument of a call, by its position or keyword."""
+) -> dict[int | str, inspect.Parameter]:
+    """The one that each argument of a call goes to, by the argument's position or keyword."""
     signature = _signature(function)
     own = [None] * ("self" in signature.parameters)
     try:
@@ -29,10 +29,15 @@ def converters(
     except TypeError:
         raise KstError(f"The call does not match {usage(name, function)}.") from None
     return {
-        key: _converter(signature.parameters[parameter].annotation, f"{parameter!r} of {name}")
+        key: signature.parameters[parameter]
         for parameter, keys in bound.arguments.items()
         for key in (keys if isinstance(keys, tuple) else [keys])
     }
+
+
+def converter(name: str, parameter: inspect.Parameter) -> Convert:
+    """The check for an argument of the function of this name."""
+    return _converter(parameter.annotation, f"{parameter.name!r} of {name}")
 
 
 def _converter(annotation: Any, subject: str) -> Convert:

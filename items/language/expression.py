@@ -13,7 +13,8 @@ from fractions import Fraction
 from typing import Any
 
 from items.content import DecimalNumber, Number, join
-from items.language.arguments import converters, usage
+from items.figures.graphs import Plotted
+from items.language.arguments import converter, parameters, usage
 from items.language.filling import DRAWS, Filling, size
 from items.language.functions import FUNCTIONS
 from items.language.plotted import plotted
@@ -26,7 +27,6 @@ MOST_NESTING = 40
 MOST_EXPONENT = 100
 
 _STEPS_A_CALL = 5
-_PLOTTING = "curve", "shade", "solution_line"  # their first argument is in x and y
 # What Python raises when an author gives a function or an operator the wrong kind of value.
 _MISUSE = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 
@@ -184,12 +184,8 @@ def translate(node: ast.expr, names: Collection[str], depth: int = 0) -> Express
         case ast.ListComp(body, [loop]) | ast.GeneratorExp(body, [loop]):
             return _comprehension(body, loop, names, depth + 1)
         case ast.Call(ast.Name(name), arguments, keywords):
-            named = {keyword.arg or "**": inner(keyword.value) for keyword in keywords}
-            parts = [
-                plotted(argument, inner) if name in _PLOTTING and not n else inner(argument)
-                for n, argument in enumerate(arguments)
-            ]
-            return _call(name, parts, named)
+            named = {keyword.arg or "**": keyword.value for keyword in keywords}
+            return _call(name, arguments, named, inner)
     raise KstError(
         f"The part at character {node.col_offset + 1} ({type(node).__name__}) is not in the "
         "question language. Use numbers, lists, arithmetic, comparisons and its functions."
@@ -249,13 +245,25 @@ def _comprehension(
     return compute
 
 
-def _call(name: str, arguments: list[Expression], named: dict[str, Expression]) -> Expression:
+def _call(
+    name: str,
+    nodes: list[ast.expr],
+    named_nodes: dict[str, ast.expr],
+    inner: Callable[[ast.expr], Expression],
+) -> Expression:
     draws = name in DRAWS
     function = DRAWS.get(name) or FUNCTIONS.get(name)
     if function is None:
         raise KstError(f"There is no function {name!r}.{suggestion(name, [*DRAWS, *FUNCTIONS])}")
 
-    convert = converters(name, function, len(arguments), named)
+    bound = parameters(name, function, len(nodes), named_nodes)
+    convert = {key: converter(name, parameter) for key, parameter in bound.items()}
+
+    def argument(key: int | str, node: ast.expr) -> Expression:
+        return plotted(node, inner) if bound[key].annotation is Plotted else inner(node)
+
+    named = {key: argument(key, node) for key, node in named_nodes.items()}
+    arguments = [argument(n, node) for n, node in enumerate(nodes)]
 
     def compute(filling: Filling) -> Any:
         filling.spend(_STEPS_A_CALL)

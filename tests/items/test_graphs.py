@@ -121,3 +121,10 @@ def test_a_point_and_its_label_cover_no_number():
         for ((left, level), text), (ink, size) in product(numbers, [(label, 5), (dot, 4)]):
             is_beside = abs(left - ink[0]) >= 4 * len(text) + size
             assert is_beside or abs(level - ink[1]) >= 5 + size, (x, y, text)
+
+
+@pytest.mark.parametrize(
+    "call", ["graph(curve(of=x**2))", "graph(shade(where=y < x))", "solution_line(where=x > 2)"]
+)
+def test_what_is_plotted_may_be_given_by_keyword(call):
+    assert figure(call) == figure(re.sub(r"(of|where)=", "", call))
