@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 
 from engine.analysis.practice.baseline import earlier
+from engine.analysis.rates import rates
 from engine.analysis.validity.layers import layers
-from kst.bits import Bools, Floats, Ints, to_matrix
+from kst.bits import Floats, Ints, to_matrix
 from kst.responses import Responses
-from kst.statistics import wilson
 from kst.structures.structure import Structure
 
 _TRIES = 10
@@ -15,19 +15,6 @@ LEARNED_AFTER = 3  # right answers in a row
 _BY_TIME = {"10 minutes": 600, "day": 86_400, "week": 604_800, "month": 2_592_000}
 _BY_ANSWERS = {"1": 1, "10": 10, "100": 100, "1,000": 1000}
 _MOST_CELLS = 5_000_000  # answers times notions, for the layers
-
-
-def rates(keys: Ints, name: str, right: Bools, predicted: Floats) -> pd.DataFrame:
-    """By key: the answers, their mean prediction, and the share right with its interval."""
-    groups = pd.DataFrame({"predicted": predicted, "right": right}).groupby(keys)
-    table = groups.mean().rename_axis(name)
-    table.insert(0, "answers", groups.size().to_numpy())
-    low, high = wilson(table.right * table.answers, table.answers)
-    return table.assign(low=low, high=high)
-
-
-def calibration(right: Bools, predicted: Floats) -> pd.DataFrame:
-    return rates(np.minimum(10 * predicted, 9).astype(np.int64) + 1, "tenth", right, predicted)
 
 
 def learning_curve(responses: Responses, predicted: Floats, mastered: Floats) -> pd.DataFrame:

@@ -12,6 +12,7 @@ from engine.analysis.practice.baseline import logistic_predictions
 from engine.analysis.practice.results import PracticeEvaluation, PracticeStudy
 from engine.analysis.practice.review import questions_to_review
 from engine.analysis.prediction.scores import by_person, losses, scores
+from engine.analysis.rates import calibration
 from engine.workers import Workers, spread
 from kst.bits import Bools
 from kst.errors import KstError, warn
@@ -77,7 +78,7 @@ def evaluate_practice(
     table = scores(np.array([*found.values()]), right).set_axis(
         pd.Index([*found], name="predictor")
     )
-    calibrations = {name: curves.calibration(right, chances) for name, chances in found.items()}
+    calibrations = {name: calibration(right, chances) for name, chances in found.items()}
     table["calibration_error"] = [
         np.average(abs(own.right - own.predicted), weights=own.answers)
         for own in calibrations.values()

@@ -6,13 +6,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from engine.analysis.rates import rates
 from engine.analysis.validity.observations import Predictions
 from engine.analysis.validity.statistics import phi, point_biserial, tetrachoric
 from engine.analysis.validity.vincent import MIN_OF_EACH, correlations_at, has_enough
-from kst.bits import Floats, Ints
-from kst.statistics import ratio, wilson
-
-_BINS = 10
+from kst.bits import Floats
+from kst.statistics import ratio
 
 
 def state_tables(predictions: Predictions) -> NDArray[Any]:
@@ -54,21 +53,6 @@ def corrected_point_biserial(table: NDArray[Any], epsilon: Floats) -> float:
     return float(point_biserial(score, correct, together, 1, table[:, known].ravel())[0])
 
 
-def calibration(predictions: Predictions) -> pd.DataFrame:
-    """By tenth of the predicted probability: how often the answer was right."""
-    tenth = np.minimum(predictions.probability * _BINS, _BINS - 1).astype(np.int64)
-    return _rates(predictions, tenth + 1, "tenth")
-
-
 def by_layer(predictions: Predictions) -> pd.DataFrame:
     """By layer, negative inside the state and positive outside: how often the answer was right."""
-    return _rates(predictions, predictions.layer, "layer")
-
-
-def _rates(predictions: Predictions, keys: Ints, name: str) -> pd.DataFrame:
-    index, group, answers = np.unique(keys, return_inverse=True, return_counts=True)
-    right = np.bincount(group, predictions.correct)
-    low, high = wilson(right, answers)
-    predicted = np.bincount(group, predictions.probability) / answers
-    columns = {"answers": answers, "predicted": predicted, "right": right / answers}
-    return pd.DataFrame(columns | {"low": low, "high": high}, pd.Index(index, name=name))
+    return rates(predictions.layer, "layer", predictions.correct, predictions.probability)

@@ -8,6 +8,7 @@ import numpy as np
 
 from engine.analysis.practice.results import PracticeStudy
 from engine.analysis.practice.study import analyze_practice
+from engine.analysis.rates import calibration
 from engine.analysis.validity import causes, final_state, vincent
 from engine.analysis.validity.assessments import StudiedAssessments, read_assessments
 from engine.analysis.validity.careless import (
@@ -156,7 +157,7 @@ def analyze(
         vincent.vincent_by_careless(curves, careless.epsilon),
         vincent.vincent_by_difficulty(curves),
         final,
-        final_state.calibration(predictions),
+        calibration(predictions.correct, predictions.probability),
         final_state.by_layer(predictions),
         careless,
         pooled,

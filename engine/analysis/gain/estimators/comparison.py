@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from itertools import product
 from math import prod
 from numbers import Real
@@ -61,19 +61,23 @@ class EstimatorComparison(AnalysisResult):
     errors: pd.DataFrame
     classes: int
 
+    @cached_property
+    def _trees(self) -> DecisionTrees:
+        return grow_trees(self.errors)
+
     @property
     def summary(self) -> str:
         size = f"{counted(len(self.errors), 'setting')}, with {self.classes:,} classes for each"
-        return f"Simulated: {size}. {decision_trees(self).summary}"
+        return f"Simulated: {size}. {self._trees.summary}"
 
     def parts(self) -> Iterator[Part]:
         yield self.summary
         if len(self.errors) <= _MOST_SHOWN:
             yield Grid.of(self.errors, "Mean absolute errors (- if ever undefined)")
-        yield decision_trees(self).grid()
+        yield self._trees.grid()
 
     def to_dict(self) -> dict[str, Any]:
-        trees = plain(decision_trees(self).trees)
+        trees = plain(self._trees.trees)
         return super().to_dict() | {"settings": len(self.errors), "trees": trees}
 
     def write_table(self, path: PathLike) -> None:
