@@ -117,8 +117,12 @@ class Bank:
         It comes from what the question asks and its answer. So it stays when questions are moved
         or added, the topic is renamed, or a hint or an explanation is reworded.
         """
-        pool = self._pools[topic]
-        return name_of(pool[Filling(f"{topic}\n{seed}").below(len(pool))])
+        return name_of(self._pools[topic][self._draw(topic, seed)[0]])
+
+    def _draw(self, topic: str, seed: int) -> tuple[int, Filling]:
+        """The position of the question that a seed picks, and the filling that goes on from it."""
+        filling = Filling(f"{topic}\n{seed}")
+        return filling.below(len(self._pools[topic])), filling
 
     def instance(self, topic: str, seed: int, question: int | None = None) -> Instance:
         """One filling of one of a topic's questions.
@@ -145,8 +149,7 @@ class Bank:
         """
         if topic not in self._pools:
             raise UnknownItemError(f"{topic!r} has no questions.{suggestion(topic, self.items)}")
-        pool, filling = self._pools[topic], Filling(f"{topic}\n{seed}")
-        drawn = filling.below(len(pool))
+        drawn, filling = self._draw(topic, seed)
         position = drawn if question is None else question
         with blaming(f"Topic {topic!r}, question {position + 1}"):
             return self._question(topic, position).instance(filling, self._is_published)

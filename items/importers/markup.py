@@ -9,14 +9,13 @@ from xml.etree.ElementTree import Element, TreeBuilder
 import nh3
 
 from items.importers.package import MOST_DEPTH
-from items.language.mathml import BRANCHES, LEAVES
+from items.language.rich_text import MATH
 from kst.errors import TooLargeError
 
 MOST_TEXT = 100_000  # characters of one text, without its images
 MOST_TAGS = 5_000
 
 EMPTY = {"br", "hr", "img"}
-MATH = {"math", "mrow", *LEAVES, *BRANCHES}
 MATH_GROUPS = {"mstyle", "mpadded", "semantics", "mfenced"}
 # A question that has one of these would make no sense without it.
 UNSHOWN = {

@@ -11,7 +11,8 @@ from urllib.parse import unquote
 from xml.etree.ElementTree import Element
 
 from items.importers.drafts import FindFile, Text
-from items.importers.markup import EMPTY, MATH, MATH_GROUPS, UNSHOWN, parse_html
+from items.importers.markup import EMPTY, MATH_GROUPS, UNSHOWN, parse_html
+from items.language.rich_text import TAGS
 from items.language.slots import SLOT, filled
 from kst.errors import KstError
 from kst.formats.images import data_url
@@ -19,9 +20,7 @@ from kst.formats.images import data_url
 IMAGE_FOLDER = "images"
 MOST_IMAGES = 200  # of one question
 
-_PLAIN_TAGS = "p div blockquote pre ul ol li dl dt dd table caption thead tbody tfoot tr th td"
-_PLAIN_TAGS += " h1 h2 h3 h4 h5 h6 b strong i em u s del ins code small sub sup br hr"
-_TAGS = {tag: tag for tag in (*_PLAIN_TAGS.split(), *MATH)} | dict.fromkeys(MATH_GROUPS, "mrow")
+_TAGS = {tag: tag for tag in (*TAGS, "h1", "h2")} | dict.fromkeys(MATH_GROUPS, "mrow")
 _TAGS |= {"strike": "s", "tt": "code", "kbd": "code", "samp": "code", "var": "i", "cite": "i"}
 _TAGS |= {"mark": "b", "center": "div", "figure": "div", "figcaption": "div"}
 # A question may speak of "the underlined word".

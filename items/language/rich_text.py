@@ -12,9 +12,10 @@ _BLOCKS = {"p", "div", "blockquote", "pre", "ul", "ol", "dl", "dt", "dd", "table
 _BLOCKS |= {"h3", "h4", "h5", "h6"}
 _INLINE = {"b", "strong", "i", "em", "u", "s", "del", "ins", "code", "small", "sub", "sup"}
 _EMPTY = {"br", "hr"}
-_MATH = {"math", "mrow", *LEAVES, *BRANCHES}
+MATH = {"math", "mrow", *LEAVES, *BRANCHES}
+TAGS = {*_BLOCKS, *_INLINE, *_EMPTY, *MATH, "li", "thead", "tbody", "tfoot", "tr", "th", "td"}
 _CLEANER = nh3.Cleaner(
-    tags={*_BLOCKS, *_INLINE, *_EMPTY, *_MATH, "li", "thead", "tbody", "tfoot", "tr", "th", "td"},
+    tags=TAGS,
     clean_content_tags={"script", "style", "title", "annotation", "annotation-xml"},
     attributes={"*": set(), "ol": {"start", "type"}}
     | {cell: {"colspan", "rowspan"} for cell in ("th", "td")},
@@ -53,14 +54,14 @@ class _PlainText(HTMLParser):
             self._tags.append(tag)
 
     def handle_data(self, data: str) -> None:
-        if data.strip() or self._tags[-1] not in {*_MATH, "ol"}:
+        if data.strip() or self._tags[-1] not in {*MATH, "ol"}:
             self.parts[-1].append(data if "pre" in self._tags else re.sub(r"\s+", " ", data))
 
     def handle_endtag(self, tag: str) -> None:
         parts = self.parts.pop()
         self._tags.pop()
         text = "".join(parts)
-        if tag in _MATH:
+        if tag in MATH:
             text = plain_text(tag, parts)
         elif tag in ("sup", "sub") and text.strip():
             text = ("^" if tag == "sup" else "_") + bracketed(text.strip())
