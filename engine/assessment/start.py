@@ -12,6 +12,12 @@ from kst.models.rates import by_item
 from kst.models.tracing.trace import Trace
 
 
+def known_probabilities(trace: Trace, model: Model) -> dict[str, float]:
+    """For a progress assessment. The log keeps these, so that it replays whatever arrives later."""
+    known = model.structure.domain.positions
+    return {item: chance for item, chance in trace.probabilities.items() if item in known}
+
+
 def starting_point(
     model: Model, start: Trace | Mapping[str, float] | None
 ) -> tuple[Floats | None, Trace | None]:
@@ -21,8 +27,7 @@ def starting_point(
     if isinstance(start, Trace):
         if start.model is model:
             return np.array([*start.probabilities.values()]).round(4), start
-        known = model.structure.domain.positions
-        start = {item: chance for item, chance in start.probabilities.items() if item in known}
+        start = known_probabilities(start, model)
     # An item that is new since the earlier result starts as it does for everybody.
     given = by_item(model.structure.domain, start, np.nan, "start")[0]
     if np.isnan(given).any():

@@ -50,7 +50,7 @@ class Permit:
         if name is not None:
             return self.cohort(name)
         names = list(self.classes())
-        courses = {*self.school.rooms, *map(self._course_of, names)}
+        courses = {*self.school.rooms, *map(self.school.course_of, names)}
         if self.actor.cohorts is None and len(courses) == 1:
             return None
         if len(names) != 1:
@@ -74,8 +74,8 @@ class Permit:
 
     def classes_taking(self, cohort: str | None, course: int | str | None = None) -> list[str]:
         """Those within reach that take the course of a class or, without one, this course."""
-        id = self._course_of(cohort) if cohort else self.school.room(course).course_id
-        return [own for own in self.classes() if self._course_of(own) == id]
+        id = self.school.course_of(cohort) if cohort else self.school.room(course).course_id
+        return [own for own in self.classes() if self.school.course_of(own) == id]
 
     def placement(self, student: int) -> Placement:
         own = self.classes_of(self.student(student).id)
@@ -94,7 +94,7 @@ class Permit:
         except NotFoundError:
             own = self.classes()
             found = roster.spelled_like(name, own) or self._given_instead(name, own)
-        if found and course and self._course_of(found) != self.school.room(course).course_id:
+        if found and course and self.school.course_of(found) != self.school.room(course).course_id:
             raise KstError(f"The class {found!r} takes another course.")
         return found
 
@@ -166,11 +166,8 @@ class Permit:
 
             return roster.enrol_by_id(self.log, outside_id, name, own, is_kin)
 
-    def _course_of(self, cohort: str) -> int:
-        return cohorts.named(self.log, cohort).course or min(self.school.rooms)
-
     def _share_course(self, one: str, other: str) -> bool:
-        return self._course_of(one) == self._course_of(other)
+        return self.school.course_of(one) == self.school.course_of(other)
 
     def join(self, student: int, cohort: str) -> None:
         """Put a student into a further class of the same course."""

@@ -10,6 +10,7 @@ from functools import lru_cache, partial
 from typing import Any, Literal
 
 from engine.assessment import Assessment, Settings
+from engine.assessment.start import known_probabilities
 from engine.classroom import answering, asking
 from engine.classroom.accounts import Accounts
 from engine.classroom.answering import Reply
@@ -33,10 +34,10 @@ from engine.log.roster import Kind, Student
 from engine.log.store import Log
 from engine.log.traces import Standing
 from engine.practice.account import Account
-from engine.practice.learner import new_walk, starting_point
+from engine.practice.learner import new_walk
 from items.bank import Content, Instance
 from kst.answers import Answer
-from kst.errors import KstError, TooLargeError, UnknownItemError, quoted, suggestion
+from kst.errors import KstError, TooLargeError, quoted
 from kst.models.outline import Grade
 
 Stage = Literal["waiting", "assessment", "choosing", "learning"]
@@ -183,7 +184,7 @@ class Classroom:
             if kind == "initial":
                 assessment = Assessment(log.model(run), seed, **settings)
             elif work.standing:
-                start = starting_point(self.accounts.today(student).trace, log.model(run))
+                start = known_probabilities(self.accounts.today(student).trace, log.model(run))
                 assessment = Assessment(log.model(run), seed, start=start, **settings)
             else:
                 raise OutOfTurnError("A progress assessment needs earlier answers to start from.")
@@ -236,9 +237,7 @@ class Classroom:
             under_way = work.question
             if under_way and (under_way.item, under_way.is_own) == (item, own_questions):
                 return work
-            if item not in run.item_ids:
-                hint = suggestion(item, list(run.item_ids))
-                raise UnknownItemError(f"The course has no item {item!r}.{hint}")
+            courses.require_item(run, item)
             account = self.accounts.today(student)
             left = questions.of_unfinished_walks(log, student).get(item)
             if not (account.may_resume if left else account.may_start)(item):
@@ -270,7 +269,7 @@ class Classroom:
     def _log_without_questions(self, student: int, account: Account) -> int:
         """The log hangs walks from an assessment that has their item. This one changes nothing."""
         log, run, model = self.log, self.course.run, self.log.model(self.course.run)
-        start = starting_point(account.trace, model)
+        start = known_probabilities(account.trace, model)
         empty = Assessment(model, start=start, max_questions=0, extra_problem=False)
         standings.save(log, run, id := log_start(log, run, student, empty), account.state)
         self.accounts.add(student, [timeline.sitting(log, id)])

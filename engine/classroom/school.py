@@ -27,10 +27,12 @@ class School:
         found[0].take_up_refit()
         return found[0]
 
-    def room_of(self, cohort: str) -> Classroom:
+    def course_of(self, cohort: str) -> int:
         """A class that has no course yet, as after an import, is shown in the oldest."""
-        course = cohorts.named(self.log, cohort).course or min(self.rooms)
-        if course not in self.rooms:
+        return cohorts.named(self.log, cohort).course or min(self.rooms)
+
+    def room_of(self, cohort: str) -> Classroom:
+        if (course := self.course_of(cohort)) not in self.rooms:
             title = courses.title(self.log, course)
             raise NotFoundError(f"This class takes {title!r}, which is not being served now.")
         (room := self.rooms[course]).take_up_refit()

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from engine.log.store import Log, Run, as_json, digest_of
 from items.lineage import PastTopic, successors
 from items.question_names import question_names
+from kst.errors import UnknownItemError, suggestion
 from kst.files import clean
 from kst.formats.course import Course
 
@@ -42,6 +43,12 @@ def names_today(log: Log, run: Run) -> dict[str, str]:
     today = run.item_ids
     renames = (pair for own in versions(log, run.course) for pair in own.renamed.items())
     return {was: now for was, now in renames if now in today} | {item: item for item in today}
+
+
+def require_item(run: Run, item: str) -> None:
+    if item not in run.item_ids:
+        hint = suggestion(item, list(run.item_ids))
+        raise UnknownItemError(f"The course has no item {item!r}.{hint}")
 
 
 def last_asked_from(log: Log) -> Run | None:

@@ -4,12 +4,13 @@ from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
+from engine.log.courses import require_item
 from engine.log.errors import OutOfTurnError
 from engine.log.roster import LONGEST_ID, check_text
 from engine.log.store import ANSWER_CODE, Log, Run
 from engine.log.timeline import Attempt, practice_time
 from kst.answers import DONT_KNOW, Answer, answer_code, as_answer
-from kst.errors import KstError, UnknownItemError, suggestion
+from kst.errors import KstError
 
 _MOST_AHEAD = timedelta(days=1)  # a clock may be wrong by a time zone
 
@@ -50,9 +51,7 @@ def add(log: Log, run: Run, student: int, answers: Iterable[Practice]) -> list[A
 
 
 def _check(run: Run, own: Practice) -> None:
-    if own.item not in run.item_ids:
-        hint = suggestion(own.item, list(run.item_ids))
-        raise UnknownItemError(f"The course has no item {own.item!r}.{hint}")
+    require_item(run, own.item)
     for text, what in (own.question, "A question's name"), (own.id, "An answer's id"):
         if text is not None:
             check_text(text, what, LONGEST_ID)

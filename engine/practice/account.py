@@ -222,7 +222,7 @@ class Account:
 
         Once nothing is left to learn, every item may be reviewed.
         """
-        notion, ready = self._notion(item), self._growth.open
+        notion, ready = self._structure.notion_position(item), self._growth.open
         if ready >> notion & 1 or not ready or item in self.due_for_review():
             return True
         back = self.go_back()
@@ -231,7 +231,7 @@ class Account:
     def may_resume(self, item: str) -> bool:
         """Whether an unfinished walk on an item can go on: not while a prerequisite is missing."""
         growth = self._growth
-        return bool((growth.open | growth.state) >> self._notion(item) & 1)
+        return bool((growth.open | growth.state) >> self._structure.notion_position(item) & 1)
 
     def advance(self, time: Time) -> None:
         """Let time pass. Probabilities fall and reviews become due, and the state stays.
@@ -271,7 +271,7 @@ class Account:
 
         Else an early right answer would say that the item, and much beyond it, was known all along.
         """
-        if not self._growth.state >> self._notion(item) & 1:
+        if not self._growth.state >> self._structure.notion_position(item) & 1:
             self._unseen.append(lambda trace: trace.teach(item, _TAUGHT))
 
     def take_step(self, item: str, answer: Answer, question: str | None, time: Time) -> None:
@@ -283,7 +283,11 @@ class Account:
     def end_walk(self, item: str, outcome: Outcome) -> None:
         """Take a walk's outcome. Failure can take away only the item and what it needs."""
         self._last_walks = [*self._last_walks, (item, outcome)][-_POSTPONED_FOR:]
-        notion, family, growth = self._notion(item), self._structure.family, self._growth
+        notion, family, growth = (
+            self._structure.notion_position(item),
+            self._structure.family,
+            self._growth,
+        )
         self._before = outcome, growth.state
         if outcome == "mastered":
             growth.learn(notion)
@@ -312,16 +316,14 @@ class Account:
     def _note(self, answers: Sequence[Answered]) -> None:
         self._answered_rightly |= {item for item, answer, _ in answers if answer is True}
 
-    def _notion(self, item: str) -> int:
-        return int(self._structure.notion_of[self._structure.domain.position(item)])
-
     def _follow_trace(self, answers: Sequence[Answered]) -> None:
         """Let the trace settle the notions that these answers bear on, and no others."""
         if (growth := self._decided) is None:
             return
         family, state = self._structure.family, growth.state
-        right = [self._notion(item) for item, answer, _ in answers if answer is True]
-        wrong = [self._notion(item) for item, answer, _ in answers if answer is not True]
+        notion = self._structure.notion_position
+        right = [notion(item) for item, answer, _ in answers if answer is True]
+        wrong = [notion(item) for item, answer, _ in answers if answer is not True]
         missed = mask_of(wrong) & state
         may_join = union(family.necessary[q] for q in right) & ~state
         may_leave = missed | union(family.necessary[q] for q in wrong) & state & ~growth.learned
@@ -370,7 +372,7 @@ class Account:
 def smallest_state(model: Model, items: Iterable[str]) -> int:
     """As bits of notions. Items that the model lacks are left out."""
     structure, positions = model.structure, model.structure.domain.positions
-    notions = mask_of(int(structure.notion_of[positions[q]]) for q in items if q in positions)
+    notions = mask_of(structure.notion_position(q) for q in items if q in positions)
     if notions in structure.family:
         return notions
     (held,) = to_matrix([notions], structure.family.size)

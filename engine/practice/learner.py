@@ -5,13 +5,14 @@ from copy import deepcopy
 from typing import Any, Self
 
 from engine.assessment import Assessment
+from engine.assessment.start import known_probabilities
 from engine.practice.account import Account, Answered, smallest_state
 from engine.practice.next_steps import NextStep, next_steps
 from engine.practice.walk import Outcome, Walk, WalkRule
 from kst.answers import DONT_KNOW, Answer, as_answer
 from kst.errors import KstError
 from kst.models.model import Model
-from kst.models.tracing.trace import Time, Trace
+from kst.models.tracing.trace import Time
 from kst.structures.structure import State
 
 
@@ -179,7 +180,7 @@ class Learner(Account):
         model = model or self.assessment.model
         known = model.structure.domain.positions
         settings = vars(self.assessment.settings.for_progress(known, **settings))
-        later = _FollowUp(model, seed, start=starting_point(self.trace, model), **settings)
+        later = _FollowUp(model, seed, start=known_probabilities(self.trace, model), **settings)
         later.before = super().copy() if model is self.assessment.model else None
         return later
 
@@ -192,12 +193,6 @@ def new_walk(account: Account, item: str, rule: WalkRule) -> Walk:
     return Walk(item, rule, rule.name == "aleks" and item in account.uncertain)
 
 
-def starting_point(trace: Trace, model: Model) -> dict[str, float]:
-    """For a progress assessment. The log keeps these, so that it replays whatever arrives later."""
-    known = model.structure.domain.positions
-    return {item: chance for item, chance in trace.probabilities.items() if item in known}
-
-
 def state_after(assessment: Assessment, learned: Iterable[str]) -> State:
     """The state to go on from: the result, with the extra problem's answer taken in.
 
@@ -207,13 +202,13 @@ def state_after(assessment: Assessment, learned: Iterable[str]) -> State:
     model, structure = assessment.model, assessment.model.structure
     positions, necessary = structure.domain.positions, structure.family.necessary
     misses = [
-        (int(structure.notion_of[positions[trial.item]]), 2 if trial.answer is DONT_KNOW else 1)
+        (structure.notion_position(trial.item), 2 if trial.answer is DONT_KNOW else 1)
         for trial in assessed.trials
         if trial.answer is not True and not trial.extra
     ]
 
     def is_spared(item: str) -> bool:
-        needed = necessary[structure.notion_of[positions[item]]]
+        needed = necessary[structure.notion_position(item)]
         return sum(weight for notion, weight in misses if needed >> notion & 1) < 2
 
     spared = [item for item in learned if item in positions and is_spared(item)]

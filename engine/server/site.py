@@ -129,6 +129,7 @@ class Site:
 
 
 Id = Annotated[int, Path(ge=1, le=LARGEST_ID)]
+FormId = Annotated[int, Form(ge=1, le=LARGEST_ID)]
 Text = Annotated[str, Form()]
 
 

@@ -16,7 +16,7 @@ from engine.log.errors import NotFoundError, OutOfTurnError
 from engine.log.questions import Question
 from engine.server.guards import UNKNOWN_CODE, Anyone, AtDesk
 from engine.server.routes import Routes
-from engine.server.site import CONTENT_POLICY, LARGEST_ID, Id, see
+from engine.server.site import CONTENT_POLICY, FormId, Id, Text, see
 from engine.server.visits import Desk
 from items.marking.syntax.spelling import MOST_TYPED
 from kst.answers import DONT_KNOW
@@ -87,7 +87,7 @@ def front(visit: Anyone) -> Response:
 
 
 @router.post("/")
-async def enter(visit: Anyone, code: Annotated[str, Form()] = "") -> Response:
+async def enter(visit: Anyone, code: Text = "") -> Response:
     code = links.code_in(code)
     if await visit.site.read(partial(links.student_of, visit.log, code)) is None:
         return await visit.site.write(partial(visit.see, "/", problem=UNKNOWN_CODE, typed=code))
@@ -106,11 +106,11 @@ def home(desk: AtDesk) -> Response:
 @router.post("/s/{code}/answer")
 async def answer(
     desk: AtDesk,
-    number: Annotated[int, Form(ge=1, le=LARGEST_ID)],
-    answer: Annotated[str, Form()] = "",
+    number: FormId,
+    answer: Text = "",
     dont_know: Annotated[bool, Form()] = False,
-    seen: Annotated[str, Form()] = "",  # the text whose reading the page showed
-    key: Annotated[str, Form()] = "",
+    seen: Text = "",  # the text whose reading the page showed
+    key: Text = "",
     by_enter: Annotated[bool, Form()] = False,
 ) -> Response:
     room = desk.room
@@ -178,7 +178,7 @@ def topics(desk: AtDesk) -> Response:
 
 
 @router.post("/s/{code}/learn")
-def learn(desk: AtDesk, topic: Annotated[str, Form()]) -> Response:
+def learn(desk: AtDesk, topic: Text) -> Response:
     with suppress(OutOfTurnError):
         if desk.room.work(desk.student).stage != "waiting":
             desk.room.begin_walk(desk.student, topic, own_questions=False)

@@ -46,15 +46,12 @@ class Outline:
     def to_dict(self) -> dict[str, Any]:
         return {name: own for name in ("grades", "areas") if (own := getattr(self, name))}
 
-    def _notion(self, item: str) -> int:
-        return int(self.structure.notion_of[self.structure.domain.position(item)])
-
     @cached_property
     def in_area(self) -> Bools:
         """[area, notion]."""
         matrix = np.zeros((len(self.areas), self.structure.family.size), np.bool_)
         for row, own in zip(matrix, self.areas.values(), strict=True):
-            row[[self._notion(item) for item in own]] = True
+            row[[self.structure.notion_position(item) for item in own]] = True
         return matrix
 
     @cached_property
@@ -66,7 +63,7 @@ class Outline:
         """The grades from the lowest. Numbers order them, and depth places those without one."""
         depths: dict[tuple[str, float | None], list[int]] = {}
         for item, grade in self.grades.items():
-            depth = self.structure.family.depths[self._notion(item)]
+            depth = self.structure.family.depths[self.structure.notion_position(item)]
             depths.setdefault(self._reading[grade], []).append(depth)
         # "Level 1" to "Level 4" are a series. Beside them, "Algebra 1" is only a name.
         series = Counter(words for words, number in depths if number is not None)
@@ -108,7 +105,7 @@ class Outline:
             return np.unique(bands, return_inverse=True)[1].astype(float)
         levels = np.full(family.size, np.nan)
         for item, grade in self.grades.items():
-            levels[self._notion(item)] = self._ranks[self._reading[grade]]
+            levels[self.structure.notion_position(item)] = self._ranks[self._reading[grade]]
         stated = ~np.isnan(levels)
         needs = to_matrix(family.necessary, family.size)
         for notion in np.flatnonzero(~stated):

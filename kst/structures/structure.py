@@ -302,6 +302,10 @@ class Structure:
         is_whole = self.family.size == len(self.items)  # then each notion is one item
         return (is_whole or len(self.named(notions)) == len(names)) and notions in self.family
 
+    def notion_position(self, item: str) -> int:
+        """Where the notion of an `item` stands among `notions`."""
+        return int(self.notion_of[self.domain.position(item)])
+
     def _notions_of(self, items: Iterable[str]) -> int:
         return mask_of(self.notion_of[[self.domain.position(item) for item in items]].tolist())
 
@@ -459,7 +463,7 @@ class Structure:
         >>> [sorted(atom) for atom in either.atoms("c")]
         [['a', 'c'], ['b', 'c']]
         """
-        notion = int(self.notion_of[self.domain.position(item)])
+        notion = self.notion_position(item)
         return [self.named(atom) for atom in self.family.span.atoms(notion)]
 
     def surmise_function(self) -> dict[str, list[State]]:
@@ -638,7 +642,7 @@ class Structure:
         domain = Domain(items)
         chosen: dict[int, list[int]] = {}
         for position, item in enumerate(domain.items):
-            chosen.setdefault(int(self.notion_of[self.domain.position(item)]), []).append(position)
+            chosen.setdefault(self.notion_position(item), []).append(position)
         groups, family = self.family.project(list(chosen))
         return type(self)(domain, _compose(groups, list(chosen.values())), family)
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from fastapi import Query, Response
 
 from engine.classroom import downloads, overview
-from engine.log import cohorts, roster
+from engine.log import roster
 from engine.server import schemas
 from engine.server.api import api_routes
 from engine.server.guards import Caller, CallerInClass, CallerListing
@@ -51,7 +51,7 @@ def get_course(
 
 
 def _class(visit: Staff, name: str) -> dict[str, Any]:
-    course = cohorts.named(visit.log, name).course or min(visit.site.rooms)
+    course = visit.site.school.course_of(name)
     room = visit.site.rooms.get(course)
     students = len(roster.students(visit.log, name))
     grade = room and room.grade_of(name)

@@ -7,11 +7,11 @@ for the browser. Where it cannot, the launch goes on in a window of its own.
 import asyncio
 import secrets
 from functools import partial
-from typing import Annotated, Any
+from typing import Any
 from urllib.parse import urlencode
 
 from anyio import to_thread
-from fastapi import Form, Response
+from fastapi import Response
 from fastapi.responses import JSONResponse
 
 from engine.log import lms_classes, lms_platforms, lms_sessions
@@ -28,7 +28,7 @@ from engine.server.guards import Anyone, Choosing, Entering, lms_cookie_name
 from engine.server.routes import Routes
 from engine.server.site import (
     CONTENT_POLICY,
-    LARGEST_ID,
+    FormId,
     Text,
     class_path,
     see,
@@ -254,7 +254,7 @@ def show_choices(visit: Choosing, course: str = "") -> Response:
 @router.post("/choice/{code}")
 async def choose(
     visit: Choosing,
-    course: Annotated[int, Form(ge=1, le=LARGEST_ID)],
+    course: FormId,
     kind: Text,
     area: Text = "",
 ) -> Response:

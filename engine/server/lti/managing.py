@@ -14,7 +14,7 @@ from engine.lti.sites import site_of, typed_sites
 from engine.server.guards import Administrator, InClass, Registering
 from engine.server.lti.launching import chores_of, scripted, tool_of
 from engine.server.routes import Routes
-from engine.server.site import LARGEST_ID, Id, Text, class_path, see
+from engine.server.site import LARGEST_ID, FormId, Id, Text, class_path, see
 from engine.server.visits import Visit
 from kst.errors import KstError
 
@@ -173,6 +173,6 @@ def retry_grades(
 
 
 @router.post("/teacher/class/lms/stop")
-def stop_grading(visit: InClass, activity: Annotated[int, Form(ge=1, le=LARGEST_ID)]) -> Response:
+def stop_grading(visit: InClass, activity: FormId) -> Response:
     lms_classes.stop_grading(visit.log, visit.cohort, activity)
     return see(class_path(visit.cohort, "/settings"))

@@ -9,18 +9,16 @@ from engine.log import access, cohorts, courses, erasure, refits, roster, teache
 from engine.lti.overview import overview
 from engine.server.guards import Administrator, InClass, Teacher
 from engine.server.routes import Routes
-from engine.server.site import LARGEST_ID, Id, Text, class_path, see
+from engine.server.site import FormId, Id, Text, class_path, see
 from kst.errors import KstError
 
 router = Routes(prefix="/teacher")
-
-_FormId = Annotated[int, Form(ge=1, le=LARGEST_ID)]
 
 
 @router.get("")
 def show_classes(visit: Teacher) -> Response:
     log, site, classes = visit.log, visit.site, visit.permit.classes()
-    taken = {name: cohorts.named(log, name).course or min(site.rooms) for name in classes}
+    taken = {name: site.school.course_of(name) for name in classes}
     titles = {id: courses.title(log, id) for id in {*taken.values(), *site.rooms}}
     return visit.page(
         "classes.html",
@@ -68,19 +66,19 @@ def set_grade(visit: InClass, grade: Text = "") -> Response:
 
 
 @router.post("/class/course")
-def set_course(visit: InClass, course: _FormId) -> Response:
+def set_course(visit: InClass, course: FormId) -> Response:
     visit.site.school.set_course(visit.cohort, course)
     return see(class_path(visit.cohort, "/settings"))
 
 
 @router.post("/class/share")
-def share(visit: InClass, teacher: _FormId) -> Response:
+def share(visit: InClass, teacher: FormId) -> Response:
     teachers.share(visit.log, visit.cohort, teacher)
     return see(class_path(visit.cohort, "/settings"))
 
 
 @router.post("/class/unshare")
-def unshare(visit: InClass, teacher: _FormId) -> Response:
+def unshare(visit: InClass, teacher: FormId) -> Response:
     teachers.unshare(visit.log, visit.cohort, teacher)
     has_left = teacher == visit.actor.teacher
     return see("/teacher" if has_left else class_path(visit.cohort, "/settings"))

@@ -1,14 +1,13 @@
 """Signing a teacher's browser in and out, and joining by invitation."""
 
 import secrets
-from typing import Annotated
 
-from fastapi import Form, Response
+from fastapi import Response
 
 from engine.log import access
 from engine.server.guards import Anyone, Teacher, cookie_name
 from engine.server.routes import Routes
-from engine.server.site import Site, see
+from engine.server.site import Site, Text, see
 from engine.server.visits import Visit
 
 router = Routes(prefix="/teacher")
@@ -39,7 +38,7 @@ def _signed_in(visit: Visit, teacher: int | None, response: Response) -> Respons
 
 
 @router.post("/sign-in")
-def sign_in(visit: Anyone, secret: Annotated[str, Form()] = "") -> Response:
+def sign_in(visit: Anyone, secret: Text = "") -> Response:
     if (actor := access.with_secret(visit.log, secret)) is None:
         return see("/teacher/sign-in?why=refused")
     return _signed_in(visit, actor.teacher, see("/teacher"))

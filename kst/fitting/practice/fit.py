@@ -15,6 +15,7 @@ from kst.models.model import Model
 from kst.models.outline import Grade
 from kst.models.priors import depth_prior
 from kst.models.rates import CARELESS, GUESS, ByItem
+from kst.models.tracing.graph import learning_space
 from kst.models.tracing.histories import histories_of, sittings
 from kst.responses import Responses
 from kst.statistics import Map
@@ -117,7 +118,7 @@ def fit_practice(
         start = Model(structure, careless, guess, fitted=True, **stated)
     else:
         start = Model(structure, careless, guess, prior="depth", **stated)
-        family = start.tracing.family
+        family = learning_space(start.family)
         start = start.changed(prior=depth_prior(family, classes), tree=family)
 
     histories, questions = histories_of(answers, is_practice)

@@ -315,7 +315,7 @@ class Trace:
         str or None
         """
         structure = self.model.structure
-        notion = int(structure.notion_of[structure.domain.position(item)])
+        notion = structure.notion_position(item)
         return weakest_prerequisite(structure, notion, self._mastery())
 
     def progress_model(self) -> "Model":
