@@ -4,27 +4,20 @@ python -m benchmarks.growth [accuracy [STILL LEARNING] | speed [STUDENTS DAYS]]
 """
 
 import sys
-import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 import kst
 from benchmarks.common import print_rows
+from benchmarks.teaching import simulated_room
 from engine.classroom.downloads import answers_table
-from engine.classroom.editions import publish
 from engine.classroom.growth.measure import class_growth, student_growth
-from engine.classroom.room import Classroom
 from engine.classroom.trust import class_trust
-from engine.log.store import Log
 from engine.simulation.habits import Habits
 from engine.simulation.school_class import PLANTED
 from items import BUNDLED_COURSE
-from kst.formats.course import Course
 from tests.growth_checks import taught_class
 
 # Who the students are changes from class to class. Few of them are as the model assumes.
@@ -44,12 +37,6 @@ _CASES: dict[str, dict[str, Any]] = {
 }
 
 
-@contextmanager
-def _room(course: Course) -> Iterator[Classroom]:
-    with tempfile.TemporaryDirectory() as folder, Log(Path(folder, "log.db"), create=True) as log:
-        yield Classroom(log, publish(log, course, simulated=True).id)
-
-
 def accuracy(still: int = 8, learning: int = 4) -> None:
     """So many classes of each kind that learns nothing, and of each that learns."""
     course, rows = kst.read_course(BUNDLED_COURSE), []
@@ -57,7 +44,7 @@ def accuracy(still: int = 8, learning: int = 4) -> None:
         if not (classes := still if case.get("learning") == 0 else learning):
             continue
         found, errors = [], []
-        with _room(course) as room:
+        with simulated_room(course) as room:
             for seed in range(classes):
                 students = _STUDENTS[seed % len(_STUDENTS)]
                 own, truth = taught_class(room, 28, seed, cohort=str(seed), **case, **students)
@@ -79,7 +66,7 @@ def accuracy(still: int = 8, learning: int = 4) -> None:
 
 
 def speed(students: int = 30, days: int = 180) -> None:
-    with _room(kst.read_course(BUNDLED_COURSE)) as room:
+    with simulated_room(kst.read_course(BUNDLED_COURSE)) as room:
         options = {"planted": PLANTED, "own_questions": False, "learning": 0.1}
         own, _ = taught_class(
             room, students, checks=max(days // 20, 1), days=min(days, 20) - 1, **options

@@ -129,7 +129,7 @@ def _logged(db: Path) -> dict[str, list[tuple[str, int]]]:
     return {name: [r[1:] for r in own] for name, own in itertools.groupby(rows, lambda r: r[0])}
 
 
-def _client(server: dict[str, Any], secret: str) -> httpx.Client:
+def client(server: dict[str, Any], secret: str) -> httpx.Client:
     headers = {"Authorization": f"Bearer {secret}"}
     options = {"timeout": 90, "trust_env": False, "follow_redirects": True}
     return httpx.Client(base_url=server["url"], headers=headers, **options)
@@ -180,7 +180,7 @@ def kills(course: object, db: Path, times: int, students: int) -> dict[str, int]
         for number in range(times):
             with serving(course, db) as server:
                 if not number:
-                    with _client(server, secret := server["secret"]) as web:
+                    with client(server, secret := server["secret"]) as web:
                         _launch_all(lms, web, secret, pupils)
                     lms.trouble = _slow_and_shaky(lms, on_their_way)
                 # Every second kill waits a little for a call to the LMS to be under way.
@@ -188,7 +188,7 @@ def kills(course: object, db: Path, times: int, students: int) -> dict[str, int]
                 asyncio.run(asyncio.wait_for(_until_killed(pupils, server, secret, is_ripe), 120))
                 cut_off += len(on_their_way)
             in_flight += sum(pupil.unanswered is not None for pupil in pupils)
-        with serving(course, db) as server, _client(server, secret) as web:
+        with serving(course, db) as server, client(server, secret) as web:
             for pupil in pupils:
                 asyncio.run(pupil.work(server["port"], secret, False))
             differing = _grades_that_differ(lms, web)

@@ -5,7 +5,7 @@ import os
 import shutil
 import socket
 import threading
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 
 import pytest
 import uvicorn
@@ -34,15 +34,25 @@ def _chromium():
 
 
 @pytest.fixture
-def page(_chromium):
+def open_page(_chromium):
+    @contextmanager
+    def opened():
+        browser, loop = _chromium
+        asyncio._set_running_loop(loop)
+        with browser.new_context(viewport={"width": 360, "height": 700}) as context:
+            context.set_default_timeout(90_000)
+            yield context.new_page()
+        # Playwright leaves its loop marked as running, which would stop others' `asyncio.run`.
+        asyncio._set_running_loop(None)
+
+    return opened
+
+
+@pytest.fixture
+def page(open_page):
     """A phone's, without cookies or history. `page.context.new_page()` opens another tab."""
-    browser, loop = _chromium
-    asyncio._set_running_loop(loop)
-    with browser.new_context(viewport={"width": 360, "height": 700}) as context:
-        context.set_default_timeout(90_000)
-        yield context.new_page()
-    # Playwright leaves its loop marked as running, which would stop other tests' `asyncio.run`.
-    asyncio._set_running_loop(None)
+    with open_page() as own:
+        yield own
 
 
 @pytest.fixture

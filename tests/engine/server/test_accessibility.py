@@ -13,5 +13,7 @@ def test_the_check_fails_on_a_fault_even_where_it_is_folded_away(page, address):
         assert_accessible(page)
 
 
-def test_the_browser_leaves_no_event_loop_behind():
+def test_the_browser_leaves_no_event_loop_behind(open_page):
+    with open_page() as page:
+        page.goto("about:blank")
     assert asyncio.run(asyncio.sleep(0, "done")) == "done"

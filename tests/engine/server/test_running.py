@@ -9,16 +9,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
-from real_servers import kills, serving
+from real_servers import client, kills, serving
 
 from engine.log import access, erasure, roster
 from engine.log.store import Log
-
-
-def client(server):
-    headers = {"Authorization": f"Bearer {server['secret']}"}
-    options = {"timeout": 90, "trust_env": False, "follow_redirects": True}
-    return httpx.Client(base_url=server["url"], headers=headers, **options)
 
 
 def test_three_kills_lose_and_double_nothing(course, tmp_path):
@@ -84,7 +78,10 @@ def test_the_secret_is_shown_only_at_the_first_start_and_ctrl_c_is_quiet(course,
 @pytest.mark.parametrize("workers", [1, 2])
 def test_after_sigterm_the_logs_own_file_has_everything(course, tmp_path, workers):
     db, copy = tmp_path / "class.db", tmp_path / "copy.db"
-    with serving(course, db, "--workers", workers) as server, client(server) as api:
+    with (
+        serving(course, db, "--workers", workers) as server,
+        client(server, server["secret"]) as api,
+    ):
         api.post("/api/students", json={"name": "Ada"}).raise_for_status()
         with Log(db) as idle:  # another program has it open, so closing alone would not do
             idle.runs()
@@ -105,7 +102,7 @@ def test_an_erasure_without_room_says_so_and_is_finished_later(course, room):
     db, (gone,) = room.log.path, roster.enrol(room.log, ["Zebulon"])
     roster.enrol(room.log, [f"{n:0100}" for n in range(2000)])
     room.log.gather()
-    with serving(course, db, "--new-secret") as server, client(server) as api:
+    with serving(course, db, "--new-secret") as server, client(server, server["secret"]) as api:
         pid, unlimited = server["process"].pid, resource.RLIM_INFINITY
         resource.prlimit(pid, resource.RLIMIT_FSIZE, (db.stat().st_size // 2, unlimited))
         reply = api.delete(f"/api/students/{gone.id}")

@@ -22,15 +22,6 @@ def by_name(cases):
     return pytest.mark.parametrize("case", cases, ids=lambda case: case["file"])
 
 
-@pytest.fixture
-def read(tmp_path):
-    def read(text, **options):
-        (tmp_path / "export.csv").write_text(text, encoding="utf-8")
-        return kst.read_responses(tmp_path / "export.csv", **options)
-
-    return read
-
-
 def rows(responses, *columns):
     return list(responses.to_frame()[list(columns)].itertuples(index=False, name=None))
 

@@ -6,15 +6,6 @@ import kst
 from kst.response_reader.reader import as_responses
 
 
-@pytest.fixture
-def read(tmp_path):
-    def read(text, **options):
-        (tmp_path / "answers.csv").write_text(text, encoding="utf-8")
-        return kst.read_responses(tmp_path / "answers.csv", **options)
-
-    return read
-
-
 @pytest.mark.parametrize(
     ("text", "people", "items"),
     [
