@@ -444,7 +444,13 @@ class Model:
 
     def _given_each(self, many: ResponsesLike) -> Iterable[Posterior]:
         responses = as_responses(many).on(self.structure.items)
-        return (self.given(responses.pairs(person)) for person in range(len(responses)))
+        names, asked = [*responses.questions, None], responses.question
+        for person, first in enumerate(responses.starts[:-1].tolist()):
+            posterior = Posterior(self)
+            for at, (item, answer) in enumerate(responses.pairs(person), first):
+                shifts = self.questions.shifts_of(item, None if asked is None else names[asked[at]])
+                posterior.observe(self.structure.domain.position(item), answer, shifts)
+            yield posterior
 
     def log_likelihood(self, answers: "Answers | ResponsesLike") -> float:
         """The log of the probability of some answers.

@@ -50,3 +50,13 @@ def test_it_gives_what_each_persons_posterior_does(name):
         best = posterior.best_notions()
         assert np.array_equal(found.states[person], best)
         assert found.expected_errors[person] == pytest.approx(posterior.expected_errors(best))
+
+
+def test_the_models_own_methods_weigh_questions_as_an_import_does():
+    model = MODELS["questions"]()
+    answers = random_answers(model.structure.items, np.random.default_rng(0), 600)
+    found = replay(model, answers)
+    states = found.states[:, model.structure.notion_of]
+    assert np.array_equal(model.best_state(answers), states)
+    errors = abs(model.posterior(answers).to_numpy() - states).sum(axis=1)
+    assert errors == pytest.approx(found.expected_errors)
